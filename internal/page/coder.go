@@ -1,0 +1,189 @@
+// Package page is the binary form of stored state.
+//
+// State is a set of pages: named byte strings of moderate size, so that a
+// commit writes only the ones that changed. A type describes its page once, in
+// a function that takes a [Coder], and that function both writes and reads it.
+//
+// Reading trusts nothing: a length is checked against the bytes that remain
+// before anything is allocated, and after the first fault every later read
+// leaves its target alone.
+package page
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+)
+
+// ErrDamaged marks a page that cannot be what this program wrote.
+var ErrDamaged = errors.New("damaged page")
+
+// A Coder writes values to a page, or reads them from one.
+type Coder struct {
+	buf     []byte
+	reading bool
+	err     error
+}
+
+// Encode returns the page that code describes. It is never nil.
+func Encode(code func(*Coder)) []byte {
+	c := Coder{buf: []byte{}}
+	code(&c)
+	return c.buf
+}
+
+// Decode fills what code describes from data, all of which it must use.
+// Nothing it reads refers to data afterwards.
+func Decode(data []byte, code func(*Coder)) error {
+	c := Coder{buf: data, reading: true}
+	code(&c)
+	c.Check(len(c.buf) == 0, "bytes after its end")
+	return c.err
+}
+
+// Reading reports whether the Coder fills values in.
+func (c *Coder) Reading() bool { return c.reading }
+
+// Check fails a read, with the reason given, unless ok. It reports whether the
+// page is sound so far.
+func (c *Coder) Check(ok bool, reason string) bool {
+	if !ok && c.reading && c.err == nil {
+		c.err = fmt.Errorf("%w: %s", ErrDamaged, reason)
+	}
+	return c.err == nil
+}
+
+// take returns the next n bytes of a page being read.
+func (c *Coder) take(n int) ([]byte, bool) {
+	if !c.Check(n <= len(c.buf), "cut short") {
+		return nil, false
+	}
+	b := c.buf[:n]
+	c.buf = c.buf[n:]
+	return b, true
+}
+
+// Integer is any type that [Int] can code.
+type Integer interface {
+	~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint8 | ~uint16 | ~uint32 | ~uint64
+}
+
+// Int codes an integer as a varint.
+func Int[T Integer](c *Coder, v *T) {
+	if !c.reading {
+		c.buf = binary.AppendVarint(c.buf, int64(*v))
+		return
+	}
+	x, n := binary.Varint(c.buf)
+	if c.Check(n > 0 && int64(T(x)) == x, "a bad integer") {
+		*v, c.buf = T(x), c.buf[n:]
+	}
+}
+
+// Count codes an integer from 0 to limit.
+func (c *Coder) Count(v *int, limit int) {
+	if !c.reading {
+		Int(c, v)
+		return
+	}
+	var n int
+	Int(c, &n)
+	if c.Check(n >= 0 && n <= limit, "a count out of range") {
+		*v = n
+	}
+}
+
+// length codes the length of a list whose items take at least size bytes each.
+func (c *Coder) length(n, size int) int {
+	if c.reading {
+		n = 0
+	}
+	c.Count(&n, len(c.buf)/size)
+	return n
+}
+
+// Bool codes a boolean.
+func (c *Coder) Bool(v *bool) {
+	n := 0
+	if *v {
+		n = 1
+	}
+	c.Count(&n, 1)
+	if c.reading {
+		*v = n == 1
+	}
+}
+
+// Float codes a finite number.
+func (c *Coder) Float(v *float64) {
+	one := [1]float64{*v}
+	c.Array(one[:])
+	if c.reading {
+		*v = one[0]
+	}
+}
+
+// Array codes finite numbers whose count the reader already knows.
+func (c *Coder) Array(v []float64) {
+	c.RawArray(v)
+	if c.reading {
+		c.Check(!slices.ContainsFunc(v, func(x float64) bool { return x-x != 0 }), "a number that is not finite")
+	}
+}
+
+// RawArray is [Coder.Array] for numbers that may be NaN or infinite.
+func (c *Coder) RawArray(v []float64) {
+	if !c.reading {
+		at := len(c.buf)
+		c.buf = slices.Grow(c.buf, 8*len(v))[:at+8*len(v)]
+		for i, x := range v {
+			binary.LittleEndian.PutUint64(c.buf[at+8*i:], math.Float64bits(x))
+		}
+	} else if b, ok := c.take(8 * len(v)); ok {
+		for i := range v {
+			v[i] = math.Float64frombits(binary.LittleEndian.Uint64(b[8*i:]))
+		}
+	}
+}
+
+// Floats codes a list of finite numbers.
+func (c *Coder) Floats(v *[]float64) {
+	Resize(c, v, 8)
+	c.Array(*v)
+}
+
+// Bytes codes a byte string.
+func (c *Coder) Bytes(v *[]byte) {
+	if n := c.length(len(*v), 1); !c.reading {
+		c.buf = append(c.buf, *v...)
+	} else if b, ok := c.take(n); ok {
+		*v = slices.Clone(b)
+	}
+}
+
+// Text codes a string.
+func (c *Coder) Text(v *string) {
+	if n := c.length(len(*v), 1); !c.reading {
+		c.buf = append(c.buf, *v...)
+	} else if b, ok := c.take(n); ok {
+		*v = string(b)
+	}
+}
+
+// Resize codes the length of a list whose items take at least size bytes each.
+// A read replaces the list with that many zero items.
+func Resize[T any](c *Coder, list *[]T, size int) {
+	if n := c.length(len(*list), size); c.reading {
+		*list = make([]T, n)
+	}
+}
+
+// List codes a list of items that each take at least one byte.
+func List[T any](c *Coder, list *[]T, code func(*Coder, *T)) {
+	Resize(c, list, 1)
+	for i := 0; i < len(*list) && c.err == nil; i++ {
+		code(c, &(*list)[i])
+	}
+}

@@ -1,0 +1,26 @@
+package online
+
+// A Point is a set of numeric features. Either part may be empty.
+type Point struct {
+	// Dense holds a value for each of the model's columns, in any unit and
+	// around any offset. NaN is a missing value.
+	Dense []float64
+	// Index and Value hold the sparse features that are not zero, such as
+	// words. Each index names a slot, and appears at most once.
+	Index []int32
+	Value []float64
+}
+
+// An Example is a point to learn from.
+type Example struct {
+	Point
+	// Label is the label's text; see [ParseLabel].
+	Label string
+	// Importance weights the point: 1 is ordinary, and 0 teaches nothing.
+	Importance float64
+	// Repeat marks a point from a later pass, which trains but is not scored.
+	Repeat bool
+	// Served, if set, is the label that was answered for this point earlier.
+	// The model's accuracy then scores it in place of a fresh answer.
+	Served string
+}
