@@ -11,9 +11,8 @@ import (
 )
 
 const (
-	// Up to exactDirect unknowns a Newton step is solved by Cholesky's method,
-	// and past it by conjugate gradients, which need no matrix.
-	exactDirect      = 400
+	// exactDirect is the most unknowns for which a step's matrix is ever built.
+	exactDirect      = 2000
 	exactNewtonSteps = 500
 )
 
@@ -34,9 +33,9 @@ func newExactNewton(points, unknowns int) exactNewton {
 	}
 }
 
-// balance moves v until the forces balance within tolerance, or until rounding
-// or the cap on work stops it.
-func (s *exactSolver) balance(tolerance float64) (imbalance float64, steps int) {
+// balance moves v until the forces balance within tolerance, or until rounding,
+// the cap on work or enough, which may be nil, stops it.
+func (s *exactSolver) balance(tolerance float64, enough func() bool) (imbalance float64, steps int) {
 	for idle := 0; ; steps++ {
 		before := imbalance
 		imbalance = s.sumForces()
@@ -44,14 +43,11 @@ func (s *exactSolver) balance(tolerance float64) (imbalance float64, steps int) 
 		if len(s.crossing) == 0 && imbalance > before/2 && steps > 0 {
 			idle++
 		}
-		if imbalance <= tolerance && steps > 0 || idle == 3 || steps == exactNewtonSteps || !s.spend(2*len(s.rows.value)+8*len(s.y)) {
+		done := steps > 0 && (imbalance <= tolerance || enough != nil && enough())
+		if done || idle == 3 || steps == exactNewtonSteps || !s.spend(2*len(s.rows.value)+8*len(s.y)) {
 			return imbalance, steps
 		}
-		if len(s.v) <= exactDirect {
-			s.stepDirect()
-		} else {
-			s.stepConjugate()
-		}
+		s.findStep()
 		for i, y := range s.y {
 			s.rise[i] = y * s.rows.dot(i, s.step)
 		}
@@ -103,7 +99,27 @@ func (s *exactSolver) sumForces() (imbalance float64) {
 // are singular while no point is elastic.
 func (s *exactSolver) biasRidge() float64 { return min(s.sigma, 1) * 1e-10 }
 
-// stepDirect solves (diag(ridge) + Σ σ·z·zᵀ)·step = net, over the elastic points.
+// findStep solves (diag(ridge) + Σ σ·z·zᵀ)·step = net, with the sum over the
+// elastic points. It prefers the direct way, which no scaling can slow, unless
+// that costs far more than conjugate gradients are likely to.
+func (s *exactSolver) findStep() {
+	d := len(s.v)
+	var values, pairs int64
+	for _, i := range s.elastic {
+		n := int64(s.rows.start[i+1] - s.rows.start[i])
+		values, pairs = values+n, pairs+n*n/2
+	}
+	// Vector instructions make the direct way's multiply-adds about four times as fast.
+	direct, iteration := (pairs+int64(d)*int64(d)*int64(d)/6)/4, 2*values+6*int64(d)
+	if d <= 200 || d <= exactDirect && direct < iteration*int64(min(len(s.elastic), 200)) {
+		s.work += direct
+		s.stepDirect()
+	} else {
+		s.stepConjugate(int(iteration))
+	}
+}
+
+// stepDirect finds the step by Cholesky's method.
 func (s *exactSolver) stepDirect() {
 	d := len(s.v)
 	if s.hessian == nil {
@@ -111,22 +127,19 @@ func (s *exactSolver) stepDirect() {
 	}
 	sum, factored := s.hessian[:d*d], s.hessian[d*d:]
 	clear(sum)
-	work := d * d * d / 6
 	for _, i := range s.elastic {
 		index, value := s.rows.row(i)
 		for k, j := range index {
 			row, part := sum[int(j)*d:][:d], s.stiffness(i)*value[k]
-			if len(index) == d && int(j) == k && s.set.slots == 0 {
-				floats.AddScaled(row[k:], part, value[k:])
+			if s.set.slots == 0 && len(index)-k == d-int(j) { // the rest of the row is dense
+				floats.AddScaled(row[j:], part, value[k:])
 				continue
 			}
 			for l := k; l < len(index); l++ {
 				row[index[l]] += part * value[l]
 			}
 		}
-		work += len(index) * len(index) / 2
 	}
-	s.spend(work)
 	// Rounding can leave the matrix a hair short of positive definite.
 	for damping := 1e-15; damping < 1e3; damping *= 100 {
 		for j := range d {
@@ -144,20 +157,16 @@ func (s *exactSolver) stepDirect() {
 	clear(s.step)
 }
 
-// stepConjugate solves the same equations roughly, by conjugate gradients.
+// stepConjugate finds the step roughly, by conjugate gradients at some work each.
 // Preconditioning by the ridge leaves a matrix that is the identity plus one
 // rank for each elastic point, however stiff they are.
-func (s *exactSolver) stepConjugate() {
+func (s *exactSolver) stepConjugate(work int) {
 	d := len(s.v)
 	diagonal := slices.Clone(s.ridge)
 	slices.Sort(diagonal)
 	typical := diagonal[d/2]
 	for j, ridge := range s.ridge {
 		diagonal[j] = max(ridge, typical)
-	}
-	work := 6 * d
-	for _, i := range s.elastic {
-		work += 2 * (s.rows.start[i+1] - s.rows.start[i])
 	}
 	clear(s.step)
 	residual, scaled, image := slices.Clone(s.net), make([]float64, d), make([]float64, d)

@@ -43,7 +43,7 @@ const (
 	exactTolerance = 1e-12
 	// exactBalance is how far the forces may be from balancing at the optimum,
 	// relative to their sizes.
-	exactBalance = 1e-9
+	exactBalance = 1e-8
 )
 
 func newExactSolver(ctx context.Context, set *exactSet, rows *exactRows, class int) *exactSolver {
@@ -79,29 +79,41 @@ func (s *exactSolver) reset(ridge []float64, cost float64) {
 
 // separable reports whether a hyperplane has every point on its right side.
 // Units do not matter to that, so it works in spreads. Yes comes only with such
-// a hyperplane in hand. With α = 0 a round minimises ‖v‖²/σ + Σ short², and a
-// gap of γ would bring that under 1/(σγ²) while a point on the wrong side alone
-// costs 1. So no means that any gap is under about 10⁻⁹ spreads.
+// a hyperplane in hand. No comes with two weighted means, one of each side's
+// points, that are under 10⁻⁹ spreads apart: with α = 0 a round's forces are
+// such weights, and v is the difference of the weighted sums.
 func (s *exactSolver) separable() (yes, settled bool) {
 	ridge := slices.Repeat([]float64{1}, len(s.v))
 	ridge[len(ridge)-1] = 0
 	s.reset(ridge, math.Inf(1))
-	for s.sigma = 1; s.sigma <= 1e18; s.sigma *= 1000 {
+	for s.sigma = 1; s.sigma <= 1e18; s.sigma *= 100 {
 		s.startRound()
-		s.balance(exactBalance / 1000)
-		wrong := false
-		for i := range s.y {
-			short, noise := s.shortfall(i)
-			wrong = wrong || short >= 1-noise*1e-14
-		}
-		if !wrong {
+		s.balance(1e-12, s.separates)
+		if s.separates() {
 			return true, true
 		}
 		if !s.spend(len(s.rows.value)) {
 			return false, false
 		}
+		total := 0.0
+		for i := range s.y {
+			total += s.force(i)
+		}
+		if floats.Norm(s.v[:len(s.v)-1], 2) < 1e-9*total/2 {
+			break
+		}
 	}
 	return false, true
+}
+
+// separates reports whether every point is on its right side by more than rounding.
+func (s *exactSolver) separates() bool {
+	for i := range s.y {
+		if short, size := s.shortfall(i); short >= 1-size*1e-14 {
+			return false
+		}
+	}
+	return true
 }
 
 // optimise solves the problem for a cost, which is infinite for a hard margin,
@@ -112,17 +124,18 @@ func (s *exactSolver) optimise(cost float64) bool {
 	missed := 1.0
 	for range exactRounds {
 		s.startRound()
-		imbalance, steps := s.balance(max(min(missed, 1)*1e-5, 1e-14))
+		imbalance, steps := s.balance(max(min(missed, 1)*1e-5, 1e-14), nil)
 		for i := range s.alpha {
 			s.alpha[i] = s.force(i)
 		}
 		before := missed
 		missed = s.violation()
-		if missed <= exactTolerance && imbalance <= exactBalance {
+		// Where rounding keeps the forces from balancing, a stiffer round is no better.
+		if missed <= max(exactTolerance, imbalance/10) && imbalance <= exactBalance {
 			s.tidy()
 			return true
 		}
-		if !s.spend(2 * len(s.rows.value)) {
+		if !s.spend(2*len(s.rows.value)) || steps == exactNewtonSteps && missed <= exactTolerance {
 			break
 		}
 		// A stiffer round gains more, but takes Newton's method more steps.
@@ -196,7 +209,7 @@ func (s *exactSolver) tidy() {
 	low, high := math.Inf(-1), math.Inf(1)
 	negligible := s.negligible()
 	for i, alpha := range s.alpha {
-		pulls, yields := alpha > negligible, alpha >= s.cost[i]*(1-exactBalance)
+		pulls, yields := alpha > negligible, alpha >= s.cost[i]*(1-1e-9)
 		if pulls && !yields {
 			return
 		}
