@@ -11,6 +11,10 @@ type Batch struct {
 	Columns []string
 	// Single is set where the input was one point, not a list or rows of them.
 	Single bool
+	// LabelName is the column or field that gave the labels, where it has a name.
+	LabelName string
+
+	mem memory
 }
 
 // A Point is one point as its sender wrote it, before any model has given

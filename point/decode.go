@@ -1,0 +1,143 @@
+package point
+
+import (
+	"math"
+	"strings"
+	"unicode/utf8"
+)
+
+// Decode reads the points of one message into b, whose memory it reuses. The
+// error is an [*Error], and b then holds no points.
+//
+// Unless o.Unlabelled is set, a point needs a label, or else an id and no features.
+func (b *Batch) Decode(data []byte, o Options) error {
+	b.reset()
+	err := b.decode(view(data), &o)
+	if err == nil && len(b.Points) == 0 {
+		err = errorf("there are no points")
+	}
+	if err != nil {
+		b.reset()
+		return err
+	}
+	return nil
+}
+
+func (b *Batch) decode(s string, o *Options) *Error {
+	format := o.Format
+	if format == "" {
+		format = sniff(s)
+	}
+	s = strings.TrimPrefix(s, byteOrderMark)
+	switch format {
+	case JSON:
+		d := jsonDecoder{b: b, o: o, s: s, line: 1}
+		return d.message()
+	case CSV, TSV:
+		t := &b.mem.table
+		if err := t.settle(s, format, o, &b.mem, messageSample); err != nil {
+			return err
+		}
+		err := b.rows(s[t.start:], t.line, o, nil)
+		b.Single = len(b.Points) == 1 && !t.header
+		return err
+	case LIBSVM:
+		err := b.libsvm(s, lineEnd(s), 1, o, nil)
+		b.Single = len(b.Points) == 1
+		return err
+	case Binary:
+		return b.frame(s, o)
+	}
+	return errorf("unknown format %s", quote(string(format)))
+}
+
+func (b *Batch) reset() {
+	b.Points, b.Columns, b.Single, b.LabelName = b.Points[:0], nil, false, ""
+	m := &b.mem
+	m.values, m.index, m.fields, m.text = m.values[:0], m.index[:0], m.fields[:0], m.text[:0]
+}
+
+// begin adds a point for a decoder to fill in.
+func (b *Batch) begin(line int) *Point {
+	if n := len(b.Points); n < cap(b.Points) {
+		b.Points = b.Points[:n+1]
+	} else {
+		b.Points = append(b.Points, Point{})
+	}
+	p := &b.Points[len(b.Points)-1]
+	*p = Point{}
+	p.Importance, p.Line = 1, line
+	return p
+}
+
+// end applies the rules that every form shares to a point of size bytes.
+func (b *Batch) end(p *Point, from mark, size int, o *Options) *Error {
+	if b.mem.features(from) > MaxFeatures {
+		return tooManyFeatures()
+	}
+	if size > MaxLine {
+		return limitf("the point is longer than %d MiB", MaxLine>>20)
+	}
+	b.mem.give(p, from)
+	if p.Label != "" && p.Label[0] < utf8.RuneSelf && len(p.Label) == 1 {
+		return nil
+	}
+	return b.checkLabel(p, o)
+}
+
+func tooManyFeatures() *Error { return limitf("the point has more than %d features", MaxFeatures) }
+
+func (b *Batch) checkLabel(p *Point, o *Options) *Error {
+	switch {
+	case o.Unlabelled:
+		return nil
+	case !utf8.ValidString(p.Label):
+		return notUTF8("label", p.Label)
+	case p.Label != "", p.ID != "" && len(p.Values)+len(p.Fields) == 0 && !p.Sparse:
+		return nil
+	case b.LabelName != "":
+		return errorf("the point has no label in %s; give it one", quote(b.LabelName)).in(b.LabelName)
+	case o.Label != "":
+		return errorf("the point has no label in %s; give it one", quote(o.Label)).in(o.Label)
+	case savedByColumns(p.Fields):
+		return errorf("the point has no label, and %s", saveAsRecords)
+	}
+	return errorf(`the point has no label; give it one (in JSON, the field "label")`)
+}
+
+// refuse drops the point being read. It returns err unless skip takes it.
+func (b *Batch) refuse(err *Error, skip func(*Error)) *Error {
+	last := len(b.Points) - 1
+	err.Line = b.Points[last].Line
+	b.Points = b.Points[:last]
+	if skip == nil {
+		return err
+	}
+	skip(err)
+	return nil
+}
+
+func (p *Point) setLabel(text string) {
+	if text = trim(text); !isMissing(text) {
+		p.Label = text
+	}
+}
+
+func (p *Point) setImportance(text string, v float64, kind Kind) *Error {
+	switch {
+	case kind == Missing:
+		return nil
+	case kind != Number || !(v >= 0 && v <= math.MaxFloat64):
+		return errorf("must be a number, 0 or more, but found %s", quote(text)).in("importance")
+	}
+	p.Importance = v
+	return nil
+}
+
+// lineEnd is the byte that ends the lines of s. A CR before LF counts as space.
+func lineEnd(s string) byte {
+	if strings.IndexByte(s, '\n') < 0 && strings.IndexByte(s, '\r') >= 0 {
+		return '\r'
+	}
+	return '\n'
+}

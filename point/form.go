@@ -1,0 +1,213 @@
+package point
+
+import (
+	"slices"
+	"strings"
+)
+
+// A Form is how one long text, such as a file, writes its points. It is settled
+// once from the start of the text. The rest is then cut into parts, which may be
+// decoded in any order and at the same time.
+type Form struct {
+	Format Format
+	// Start is the offset of the first point, past any title and header, and
+	// Line is its line.
+	Start, Line int
+	// List is set for one JSON array of points. Start is then inside the array.
+	List bool
+	// LineEnd is the byte that ends a line.
+	LineEnd byte
+
+	// The rest describes rows.
+
+	Separator    byte // ' ' for runs of spaces and tabs
+	DecimalComma bool
+	Header       bool
+	// Columns names every column that has a name: x1, x2 and so on without a header.
+	Columns []string
+	// Label is the one of Columns that holds the label, if any does.
+	Label string
+
+	options Options
+	table   table
+}
+
+// Settle finds the form of the text that starts with head, which should end at
+// the end of a line. The error is an [*Error].
+func Settle(head []byte, o Options) (*Form, error) {
+	whole := string(head) // the form keeps parts of it
+	s := strings.TrimPrefix(whole, byteOrderMark)
+	f := &Form{Format: o.Format, Start: len(whole) - len(s), Line: 1, LineEnd: lineEnd(s), options: o}
+	if f.Format == "" {
+		f.Format = sniff(s)
+	}
+	switch f.Format {
+	case JSON:
+		f.LineEnd = '\n'
+		d := jsonDecoder{s: s, line: 1}
+		if d.peek() == '[' && opensList(s[d.i:]) {
+			f.List, f.Start, f.Line = true, f.Start+d.i+1, d.line
+		}
+	case LIBSVM:
+	case CSV, TSV:
+		if err := f.settleRows(s); err != nil {
+			return nil, err
+		}
+	default:
+		return nil, errorf("this is not text; give JSON, CSV, TSV or LIBSVM")
+	}
+	return f, nil
+}
+
+func (f *Form) settleRows(s string) *Error {
+	var b Batch
+	t := &b.mem.table
+	if err := t.settle(s, f.Format, &f.options, &b.mem, fileSample); err != nil {
+		return err
+	}
+	// Reading the sample shows which columns hold text, so that all parts agree.
+	_ = b.rows(s[t.start:t.sample[len(t.sample)-1].next], t.line, &f.options, func(*Error) {})
+	f.table = table{dialect: t.dialect, mark: t.mark, header: t.header, columns: t.columns, needed: t.needed, names: t.names, labelName: t.labelName}
+	f.Start, f.Line = f.Start+t.start, t.line
+	f.Separator, f.DecimalComma, f.Header, f.Columns = t.sep, t.mark == markComma, t.header, t.allNames()
+	if k := slices.IndexFunc(t.columns, func(c column) bool { return c.role == labels }); k >= 0 {
+		f.Label = t.columns[k].name
+	}
+	if !t.header {
+		for k := range f.Columns {
+			f.Columns[k] = b.mem.position(k)
+		}
+	}
+	return nil
+}
+
+// Cut returns the length of the whole points at the start of data, which begins
+// where a point may. More text is taken to follow.
+func (f *Form) Cut(data []byte) int {
+	s := view(data)
+	if f.Format == JSON {
+		return f.cutJSON(s)
+	}
+	s = s[:strings.LastIndexByte(s, f.LineEnd)+1]
+	if f.Format == LIBSVM {
+		return len(s)
+	}
+	// Only a row with a quote in it can go on past the end of its line.
+	for i := 0; ; {
+		n := strings.IndexByte(s[i:], '"')
+		if n < 0 {
+			return len(s)
+		}
+		i += strings.LastIndexByte(s[i:i+n], f.LineEnd) + 1
+		r := f.table.row(s, i)
+		if r.open {
+			return i
+		}
+		i = r.next
+	}
+}
+
+func (f *Form) cutJSON(s string) int {
+	end := 0
+	if !f.List {
+		end = lastJSONBreak(s)
+	}
+	for i := end; i < len(s); {
+		if s[i] != '{' && s[i] != '[' || opensList(s[i:]) {
+			i++
+			continue
+		}
+		size := valueSize(s[i:])
+		if size == 0 {
+			break
+		}
+		i += size
+		end = i
+	}
+	return end
+}
+
+// lastJSONBreak finds the last line that starts a value right after another has
+// ended. Within a value there would be a comma between them, so no scan from the
+// start is needed, and a damaged line does not hide the ones after it.
+func lastJSONBreak(s string) int {
+	for end := len(s); ; {
+		i := strings.LastIndexByte(s[:end], '\n')
+		if i < 0 {
+			return 0
+		}
+		before := strings.TrimRight(s[:i], " \t\r\n")
+		if end = len(before); i+1 < len(s) && (s[i+1] == '{' || s[i+1] == '[') && end > 0 && (s[end-1] == '}' || s[end-1] == ']') {
+			return i + 1
+		}
+	}
+}
+
+// DecodePart reads into b a part that [Form.Cut] measured, or the last part,
+// which starts on the given line. If skip is not nil, it gets the error of each
+// bad point, which is left out. Otherwise the first ends the decode, and b keeps
+// the points before it.
+func (b *Batch) DecodePart(f *Form, data []byte, line int, skip func(*Error)) error {
+	b.reset()
+	switch s := view(data); f.Format {
+	case JSON:
+		d := jsonDecoder{b: b, o: &f.options, s: s, line: line}
+		return asError(d.part(skip))
+	case LIBSVM:
+		return asError(b.libsvm(s, f.LineEnd, line, &f.options, skip))
+	default:
+		t := &b.mem.table
+		columns, names := append(t.columns[:0], f.table.columns...), append(t.names[:0], f.table.names...)
+		*t = f.table
+		t.columns, t.names = columns, names
+		return asError(b.rows(s, line, &f.options, skip))
+	}
+}
+
+// part reads points and passes over the brackets and commas of lists around
+// them, since a part may start or end anywhere in a list.
+func (d *jsonDecoder) part(skip func(*Error)) *Error {
+	for c := d.peek(); d.i < len(d.s); c = d.peek() {
+		if c == ',' || c == ']' || opensList(d.s[d.i:]) {
+			d.i++
+			continue
+		}
+		start, line := d.i, d.line
+		if err := d.point(); err != nil {
+			if err = d.b.refuse(err, skip); err != nil {
+				return err
+			}
+			d.i, d.line = start, line
+			d.recover()
+		}
+	}
+	return nil
+}
+
+// recover steps past a bad point: to its closing bracket, or else to the next
+// line that starts as it does, indentation included.
+func (d *jsonDecoder) recover() {
+	indent := len(d.s[:d.i]) - len(strings.TrimRight(d.s[:d.i], " \t"))
+	end := d.i
+	for {
+		n := strings.IndexByte(d.s[end:], '\n')
+		if n < 0 {
+			end = len(d.s)
+			break
+		}
+		end += n + 1
+		if i := skipBlanks(d.s, end); i-end <= indent && i < len(d.s) && (d.s[i] == '{' || d.s[i] == '[') {
+			break
+		}
+		if c := d.s[d.i]; c != '{' && c != '[' {
+			break
+		}
+	}
+	if c := d.s[d.i]; c == '{' || c == '[' {
+		if size := valueSize(d.s[d.i:end]); size > 0 {
+			end = d.i + size
+		}
+	}
+	d.line += strings.Count(d.s[d.i:end], "\n")
+	d.i = end
+}

@@ -1,0 +1,220 @@
+package point
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// frameReader takes the parts of a frame from s. Once one is missing or wrong it
+// is damaged, and gives zeros.
+type frameReader struct {
+	s       string
+	damaged bool
+}
+
+func (r *frameReader) fail() { r.s, r.damaged = "", true }
+
+func (r *frameReader) take(n int) string {
+	if uint(n) > uint(len(r.s)) {
+		r.fail()
+		return ""
+	}
+	part := r.s[:n]
+	r.s = r.s[n:]
+	return part
+}
+
+func (r *frameReader) byte() byte {
+	if part := r.take(1); part != "" {
+		return part[0]
+	}
+	return 0
+}
+
+func (r *frameReader) uvarint() (n uint64) {
+	for shift := 0; shift < 56; shift += 7 {
+		c := r.byte()
+		if n |= uint64(c&0x7f) << shift; c < 0x80 {
+			return n
+		}
+	}
+	r.fail()
+	return 0
+}
+
+// count reads how many things follow, each of at least size bytes.
+func (r *frameReader) count(size uint64) int {
+	var n uint64
+	if r.s != "" && r.s[0] < 0x80 {
+		n, r.s = uint64(r.s[0]), r.s[1:]
+	} else {
+		n = r.uvarint()
+	}
+	if n*size > uint64(len(r.s)) {
+		r.fail()
+		return 0
+	}
+	return int(n)
+}
+
+func (r *frameReader) string() string { return r.take(r.count(1)) }
+
+func (r *frameReader) uint32() uint32 {
+	if s := r.take(4); len(s) == 4 {
+		return uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16 | uint32(s[3])<<24
+	}
+	return 0
+}
+
+func (r *frameReader) float() float64 {
+	if s := r.take(8); s != "" {
+		return math.Float64frombits(load64(s))
+	}
+	return 0
+}
+
+// floats fills values, and reports whether all are finite.
+func (r *frameReader) floats(values []float64) bool {
+	s := r.take(8 * len(values))
+	if littleEndian && len(values) > 8 {
+		copy(bytesOf(values), s)
+		return finite(floats.Sum(values)) // a sum that overflows only costs a closer look
+	}
+	sum := 0.0
+	for i := range values {
+		values[i] = math.Float64frombits(load64(s[8*i:]))
+		sum += values[i]
+	}
+	return finite(sum)
+}
+
+func damagedFrame() *Error { return errorf("the binary frame is cut short or damaged") }
+
+func (b *Batch) frame(s string, o *Options) *Error {
+	r := frameReader{s: s}
+	if r.take(len(frameMagic)) != frameMagic {
+		return errorf("this is not a binary frame of points")
+	}
+	if version := r.byte(); version != frameVersion && !r.damaged {
+		return errorf("the binary frame has version %d, but this program reads version %d", version, frameVersion)
+	}
+	flags, points := r.byte(), r.uint32()
+	b.LabelName = r.string()
+	if flags&^frameSingle != 0 || checkName(b.LabelName) != nil {
+		return damagedFrame()
+	}
+	b.Single = flags == frameSingle && points == 1
+	sieve, err := b.frameColumns(&r, o)
+	if err != nil {
+		return err
+	}
+	line := 0
+	for ; points > 0 && !r.damaged; points-- {
+		p := b.begin(line + 1)
+		if err := b.framePoint(&r, p, sieve, o); err != nil {
+			return err.at(p.Line)
+		}
+		line = p.Line
+	}
+	if r.damaged || r.s != "" {
+		return damagedFrame()
+	}
+	return nil
+}
+
+func (b *Batch) framePoint(r *frameReader, p *Point, sieve bool, o *Options) *Error {
+	m := &b.mem
+	from := m.mark()
+	flags := r.byte()
+	p.setLabel(r.string())
+	n := r.count(8)
+	m.values = slices.Grow(m.values, n)[:from.values+n]
+	allFinite := r.floats(m.values[from.values:])
+	if flags != 0 {
+		if err := m.frameExtras(r, p, flags, from); err != nil && !r.damaged {
+			return err
+		}
+	}
+	if r.damaged {
+		return damagedFrame()
+	}
+	if width := len(m.table.columns); width > 0 && (n != width || p.Sparse) {
+		return errorf("the point has %d values, but the frame names %d columns", n, width)
+	}
+	if sieve || flags&hasFields != 0 {
+		if err := b.sift(p, from, o); err != nil {
+			return err
+		}
+	}
+	if !allFinite {
+		if err := b.findInfinity(p, from); err != nil {
+			return err
+		}
+	}
+	return b.end(p, from, 0, o)
+}
+
+// frameExtras reads the parts of a point that its flags announce.
+func (m *memory) frameExtras(r *frameReader, p *Point, flags byte, from mark) *Error {
+	if flags&^pointFlags != 0 {
+		r.fail()
+	}
+	if p.Sparse = flags&hasIndex != 0; p.Sparse {
+		for range m.values[from.values:] {
+			index := int32(r.uint32())
+			if index < 0 {
+				return errorf("a sparse point needs an index, 0 or more, for each value")
+			}
+			m.index = append(m.index, index)
+		}
+	}
+	if flags&hasFields != 0 {
+		for range r.count(3) {
+			m.fields = append(m.fields, m.frameField(r))
+		}
+	}
+	id, importance := "", 1.0
+	if flags&hasID != 0 {
+		id = r.string()
+	}
+	if flags&hasImportance != 0 {
+		importance = r.float()
+	}
+	if flags&hasLine != 0 {
+		p.Line = int(r.uvarint())
+	}
+	if p.Sparse {
+		if err := m.orderPairs(m.index[from.index:], m.values[from.values:]); err != nil {
+			return err
+		}
+	}
+	if importance != 1 {
+		if err := p.setImportance(m.spell(importance), importance, Number); err != nil {
+			return err
+		}
+	}
+	// An id is echoed in JSON, so it is written anew and not trusted.
+	p.ID = id
+	return m.setID(p, p.IDText(), !strings.HasPrefix(id, `"`))
+}
+
+func (m *memory) frameField(r *frameReader) Field {
+	f := Field{Kind: Kind(r.byte())}
+	f.Name = r.string()
+	f.Text = r.string()
+	switch f.Kind {
+	case Missing, Text, Item:
+	case Number, Bool:
+		if f.Number = r.float(); math.IsNaN(f.Number) {
+			f.Kind, f.Number = Missing, 0
+		} else if f.Text == "" {
+			f.Text = m.spell(f.Number)
+		}
+	default:
+		r.fail()
+	}
+	return f
+}

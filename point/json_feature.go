@@ -1,0 +1,189 @@
+package point
+
+import (
+	"math"
+	"strconv"
+	"unicode/utf8"
+)
+
+func tooDeep() *Error { return limitf("the JSON is nested more than %d levels deep", MaxDepth) }
+
+// vector reads an array as the point's Values. Arrays within it, such as the
+// rows of an image, follow one another.
+func (d *jsonDecoder) vector(depth int) (err *Error) {
+	if depth > MaxDepth {
+		return tooDeep()
+	}
+	m := &d.b.mem
+	for more := d.open(']'); more; {
+		d.peek()
+		v, end := scanNumber(d.s, d.i, '.')
+		if end > d.i && finite(v) && (d.o.Text == nil || !d.o.Text(m.position(len(m.values)-d.from.values))) {
+			m.values, d.i = append(m.values, v), end
+			if end < len(d.s) && d.s[end] == ',' {
+				d.i++
+				continue
+			}
+		} else if err = d.element(depth); err != nil {
+			return err
+		}
+		if more, err = d.more(']'); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// element reads an element of a vector that is not a plain number, as a row's cell is read.
+func (d *jsonDecoder) element(depth int) *Error {
+	m := &d.b.mem
+	n := len(m.values) - d.from.values
+	switch d.peek() {
+	case '[':
+		return d.vector(depth + 1)
+	case '{':
+		return errorf("is an object, but a vector holds numbers; send a list of points as a bare array").in("x." + strconv.Itoa(n))
+	}
+	f := Field{Name: m.position(n)}
+	if err := d.scalar(&f); err != nil {
+		return err
+	}
+	v, kind := valueOf(trim(f.Text))
+	switch {
+	case kind == Missing:
+		v = math.NaN()
+	case kind == Text || d.o.isText(f.Name):
+		m.fields, v = append(m.fields, TextField(f.Name, f.Text)), math.NaN()
+	case !finite(v):
+		return infiniteField("x." + strconv.Itoa(n))
+	}
+	m.values = append(m.values, v)
+	return nil
+}
+
+// member reads a field of the point itself.
+func (d *jsonDecoder) member(name string) *Error {
+	if c := d.peek(); c != '{' && c != '[' {
+		return d.leaf(name, false)
+	}
+	d.b.mem.path = append(d.b.mem.path[:0], name...)
+	return d.nested(2, 0)
+}
+
+// nested reads the value at the current path. Where it is an element of an
+// array, list is the length of the array's own path.
+func (d *jsonDecoder) nested(depth, list int) *Error {
+	m := &d.b.mem
+	// A path is copied for every value under it, so a small message could ask for a lot.
+	if len(m.text) > 32*len(d.s)+16<<20 {
+		return limitf("the dotted names are more than 32 times as long as the JSON; shorten them")
+	}
+	c := d.peek()
+	switch {
+	case d.o.Label != "" && same(view(m.path), d.o.Label):
+		d.labelled = true
+		return d.label(d.o.Label)
+	case c != '{' && c != '[':
+		name := m.keep(m.path)
+		if list > 0 && c == '"' {
+			return d.item(name, name[:list])
+		}
+		return d.leaf(name, false)
+	case depth <= MaxDepth && len(m.path) <= MaxName && c == '{':
+		return d.object(depth)
+	case depth <= MaxDepth && len(m.path) <= MaxName:
+		return d.array(depth)
+	case !d.o.keeps(view(m.path)):
+		return d.skip()
+	case depth > MaxDepth:
+		return tooDeep()
+	}
+	return longName(view(m.path))
+}
+
+func (d *jsonDecoder) object(depth int) (err *Error) {
+	m := &d.b.mem
+	parent := len(m.path)
+	for more := d.open('}'); more && err == nil; {
+		var name string
+		if name, err = d.key(); err != nil {
+			return err
+		}
+		if m.path = m.path[:parent]; parent > 0 {
+			m.path = append(m.path, '.')
+		}
+		m.path = append(m.path, name...)
+		if parent == 0 && d.o.meaning(name) == idWord {
+			err = d.id()
+		} else {
+			err = d.nested(depth+1, 0)
+		}
+		if err == nil {
+			more, err = d.more('}')
+		}
+	}
+	return err
+}
+
+func (d *jsonDecoder) array(depth int) (err *Error) {
+	m := &d.b.mem
+	parent := len(m.path)
+	for n, more := 0, d.open(']'); more && err == nil; n++ {
+		m.path = strconv.AppendInt(append(m.path[:parent], '.'), int64(n), 10)
+		if err = d.nested(depth+1, parent); err == nil {
+			more, err = d.more(']')
+		}
+	}
+	return err
+}
+
+// item reads a string in a list. One that spells a number or a missing value
+// keeps its position, unless the list is known to hold text.
+func (d *jsonDecoder) item(name, list string) *Error {
+	start := d.i
+	var f Field
+	if err := d.scalar(&f); err != nil {
+		return err
+	}
+	if f.Kind == Text || f.Kind == Bool || d.o.isText(list) {
+		name = list
+	}
+	d.i = start
+	return d.leaf(name, len(name) == len(list))
+}
+
+func (d *jsonDecoder) leaf(name string, item bool) *Error {
+	m := &d.b.mem
+	f := Field{Name: name}
+	if err := d.scalar(&f); err != nil || !d.o.keeps(name) {
+		return err
+	}
+	if item {
+		f = ItemField(name, f.Text)
+	}
+	if err := f.check(); err != nil {
+		return err
+	}
+	if m.features(d.from) >= MaxFeatures {
+		return tooManyFeatures()
+	}
+	m.fields = append(m.fields, f)
+	return nil
+}
+
+func (f *Field) check() *Error {
+	if !finite(f.Number) {
+		return infiniteField(f.Name)
+	}
+	return checkName(f.Name)
+}
+
+func checkName(name string) *Error {
+	switch {
+	case len(name) > MaxName:
+		return longName(name)
+	case !utf8.ValidString(name):
+		return notUTF8("name", name)
+	}
+	return nil
+}

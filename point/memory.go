@@ -1,0 +1,74 @@
+package point
+
+import (
+	"encoding/binary"
+	"strconv"
+	"unsafe"
+)
+
+// memory backs a batch's slices and strings. Each pool only grows during a
+// decode, so what was handed out stays valid even when a pool moves.
+type memory struct {
+	values []float64
+	index  []int32
+	fields []Field
+	text   []byte
+
+	path    []byte // the dotted path of the JSON value being read
+	scratch []byte
+	pairs   []pair
+	table   table
+}
+
+// A mark is where one point's features start in the pools.
+type mark struct{ values, index, fields int }
+
+func (m *memory) mark() mark { return mark{len(m.values), len(m.index), len(m.fields)} }
+
+func (m *memory) features(from mark) int {
+	return len(m.values) - from.values + len(m.fields) - from.fields
+}
+
+// give hands p the features added since from.
+func (m *memory) give(p *Point, from mark) {
+	if n := len(m.values); n > from.values {
+		p.Values = m.values[from.values:n:n]
+	}
+	if n := len(m.index); n > from.index {
+		p.Index = m.index[from.index:n:n]
+	}
+	if n := len(m.fields); n > from.fields {
+		p.Fields = m.fields[from.fields:n:n]
+	}
+}
+
+func (m *memory) textFrom(start int) string { return view(m.text[start:]) }
+
+func (m *memory) keep(text []byte) string {
+	start := len(m.text)
+	m.text = append(m.text, text...)
+	return m.textFrom(start)
+}
+
+func (m *memory) spell(v float64) string {
+	start := len(m.text)
+	m.text = appendNumber(m.text, v)
+	return m.textFrom(start)
+}
+
+func appendNumber(dst []byte, v float64) []byte {
+	if v > -1e21 && v < 1e21 && (v == 0 || v >= 1e-6 || v <= -1e-6) {
+		return strconv.AppendFloat(dst, v, 'f', -1, 64)
+	}
+	return strconv.AppendFloat(dst, v, 'g', -1, 64)
+}
+
+// view reads bytes as a string without copying them.
+func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
+// littleEndian says that floats lie in memory as they do in a frame.
+var littleEndian = binary.NativeEndian.Uint16([]byte{1, 0}) == 1
+
+func bytesOf(values []float64) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), 8*len(values))
+}

@@ -1,0 +1,145 @@
+package point
+
+import (
+	"slices"
+	"strings"
+)
+
+// Format is a way of writing points.
+type Format string
+
+// The formats. CSV stands for rows with any separator, which the decoder finds.
+const (
+	JSON   Format = "json"
+	CSV    Format = "csv"
+	TSV    Format = "tsv"
+	LIBSVM Format = "libsvm"
+	Binary Format = "binary"
+)
+
+// ContentType is the value of the Content-Type header that names f.
+func (f Format) ContentType() string {
+	switch f {
+	case JSON:
+		return "application/json"
+	case CSV:
+		return "text/csv"
+	case TSV:
+		return "text/tab-separated-values"
+	case LIBSVM:
+		return "text/x-libsvm"
+	case Binary:
+		return "application/x-margin-frame"
+	}
+	return ""
+}
+
+// FormatOf returns the format that a Content-Type names. Where it is empty, or
+// says only "text" or "bytes", the start of data decides.
+func FormatOf(contentType string, data []byte) (Format, error) {
+	if contentType == "" {
+		return sniff(view(data)), nil
+	}
+	name, _, _ := strings.Cut(contentType, ";")
+	name = Fold(name)
+	name = name[strings.LastIndexAny(name, "/+")+1:]
+	switch strings.TrimPrefix(name, "x-") {
+	case "json", "jsonl", "ndjson", "jsonlines":
+		return JSON, nil
+	case "csv":
+		return CSV, nil
+	case "tsv", "tab-separated-values":
+		return TSV, nil
+	case "libsvm", "svmlight":
+		return LIBSVM, nil
+	case "margin-frame", "binary":
+		return Binary, nil
+	case "", "plain", "octet-stream":
+		return sniff(view(data)), nil
+	}
+	return "", errorf("the Content-Type %s names no form of points; use %s, %s, %s, %s or %s", quote(contentType),
+		JSON.ContentType(), CSV.ContentType(), TSV.ContentType(), LIBSVM.ContentType(), Binary.ContentType())
+}
+
+const byteOrderMark = "\uFEFF"
+
+func sniff(s string) Format {
+	if s != "" && s[0] == '{' {
+		return JSON
+	}
+	if strings.HasPrefix(s, frameMagic) {
+		return Binary
+	}
+	s = strings.TrimLeft(strings.TrimPrefix(s, byteOrderMark), " \t\r\n")
+	switch {
+	case s != "" && (s[0] == '{' || s[0] == '['):
+		return JSON
+	case looksLikeLIBSVM(s):
+		return LIBSVM
+	}
+	return CSV
+}
+
+// Options say how to read a message. The zero value reads labelled points in
+// whatever format the first bytes show.
+type Options struct {
+	Format Format
+	// Label names the label's field, by dotted path, or its column. A column of
+	// rows without a header is named x1, x2 and so on. Empty means the usual rules.
+	Label string
+	// Unlabelled is for points to classify: a label is optional and never an error.
+	Unlabelled bool
+	// Width is the model's vector width, or 0 if unknown. With Unlabelled, a row
+	// without a header has a label only if it has one cell more than this.
+	Width int
+	// LabelColumn is the column or field that gave the model its labels. It is
+	// the label where present, and "class" and "target" are then plain features.
+	LabelColumn string
+	// Keep, unless nil, chooses the named features to read. It is asked about
+	// the columns of a header and about the whole dotted path of each value, not
+	// about unnamed positions. What it refuses cannot be an error.
+	Keep func(name string) bool
+	// Text, unless nil, chooses the columns whose cells arrive as Fields with
+	// their text as written, even where they spell a number, as 01234 does. It is
+	// also asked about unnamed positions, as x1, x2 and so on.
+	Text func(name string) bool
+	// Ignore lists columns and fields to read as if they were not there, so that
+	// none of them is taken as the label either. A name covers what is nested under it.
+	Ignore []string
+}
+
+func (o *Options) ignores(name string) bool {
+	return len(o.Ignore) > 0 && slices.ContainsFunc(o.Ignore, func(parent string) bool { return Covers(parent, name) })
+}
+
+func (o *Options) keeps(name string) bool {
+	return (o.Keep == nil || o.Keep(name)) && !o.ignores(name)
+}
+
+func (o *Options) isText(name string) bool { return o.Text != nil && o.Text(name) }
+
+// chosen is the name that the options give the label, if any.
+func (o *Options) chosen() string {
+	if o.Label != "" {
+		return o.Label
+	}
+	return o.LabelColumn
+}
+
+// meaning is wordOf under these options.
+func (o *Options) meaning(name string) word {
+	if o.ignores(name) {
+		return plainWord
+	}
+	w := wordOf(name)
+	if chosen := o.chosen(); chosen != "" {
+		if same(name, chosen) {
+			return chosenWord
+		}
+		// Otherwise a point that lacks its label would teach one of its features as a class.
+		if (w == classWord || w == targetWord) && (o.Label != "" || o.Unlabelled) {
+			return plainWord
+		}
+	}
+	return w
+}

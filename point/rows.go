@@ -1,0 +1,168 @@
+package point
+
+import "math"
+
+// A role is what a column's cells become.
+type role uint8
+
+const (
+	undecided role = iota // a feature that has shown no value yet
+	numbers
+	texts
+	labels
+	ids
+	importances
+	dropped
+)
+
+type column struct {
+	name string
+	role role
+}
+
+// A table is the settled form of rows.
+type table struct {
+	dialect
+	mark      decimalMark
+	header    bool
+	start     int // where the first point starts
+	line      int // and on which line
+	columns   []column
+	needed    int      // a row may lack the columns after these, which have no name
+	names     []string // of the features, where they are not x1, x2 and so on
+	labelName string
+
+	sample []row
+	cells  []string
+	hashes []uint64
+}
+
+// rows reads the rows of s, laid out as b.mem.table says.
+func (b *Batch) rows(s string, line int, o *Options, skip func(*Error)) *Error {
+	t := &b.mem.table
+	b.Columns, b.LabelName = t.names, t.labelName
+	for i := 0; i < len(s); line++ {
+		// An empty row would pass as a point with every value missing.
+		if c := s[i]; c <= '"' || c == t.sep {
+			if r := t.row(s, i); r.filled == 0 {
+				i, line = r.next, line+r.lines
+				continue
+			}
+		}
+		next, lines, err := b.row(b.begin(line), s, i, o)
+		if err != nil {
+			r := t.row(s, i)
+			next, lines = r.next, r.lines
+			if !t.fits(r) && r.comment {
+				b.Points = b.Points[:len(b.Points)-1]
+			} else if err = b.refuse(t.explain(err, r), skip); err != nil {
+				return err
+			}
+		}
+		i, line = next, line+lines
+	}
+	return nil
+}
+
+func (t *table) fits(r row) bool { return r.width >= t.needed && r.used <= len(t.columns) }
+
+// explain puts a wrong width before other faults, which it often causes.
+func (t *table) explain(err *Error, r row) *Error {
+	model := "the rows around it have"
+	if t.header {
+		model = "the header has"
+	}
+	switch {
+	case r.open && t.sep != '\t':
+		return errorf("a cell's opening quote is never closed; close it, or remove it")
+	case r.width < t.needed:
+		return errorf("the row has %d cells, but %s %d; give it every cell", r.width, model, t.needed)
+	case r.used > len(t.columns):
+		return errorf("the row has %d cells, but %s %d; put quotes around a cell that holds %s",
+			r.used, model, t.needed, quote(string(rune(t.sep))))
+	}
+	return err
+}
+
+// misshapen stands for an error that explain words.
+var misshapen = &Error{}
+
+func (b *Batch) row(p *Point, s string, start int, o *Options) (next, lines int, err *Error) {
+	m, t := &b.mem, &b.mem.table
+	from := m.mark()
+	dot, sep := byte('.'), t.sep
+	if t.mark == markComma && sep != ',' {
+		dot = ','
+	}
+	// A quoted 1,5 in other rows says that a bare 1.234 here is over a thousand.
+	plain := t.mark != markComma || sep != ','
+	i, k, last := start, 0, false
+	for ; k < len(t.columns) && !last; k++ {
+		col := &t.columns[k]
+		if col.role <= numbers && plain {
+			v, end := scanNumber(s, i, dot)
+			if end > i && end+1 < len(s) && s[end] == sep && finite(v) && (sep != ' ' || s[end+1] > ' ') {
+				m.values, i, col.role = append(m.values, v), end+1, numbers
+				continue
+			}
+		}
+		c := t.cell(s, i)
+		if c.open && sep != '\t' {
+			return 0, 0, misshapen
+		}
+		i, lines, last = c.next, lines+c.lines, c.last
+		if col.role == labels {
+			p.setLabel(m.unquote(&c))
+		} else if err = m.takeCell(p, col, m.unquote(&c)); err != nil {
+			return 0, 0, err
+		}
+	}
+	if !last {
+		rest := t.row(s, i)
+		if rest.filled > 0 {
+			return 0, 0, misshapen
+		}
+		i, lines = rest.next, lines+rest.lines
+	}
+	if k < t.needed {
+		return 0, 0, misshapen
+	}
+	return i, lines, b.end(p, from, i-start, o)
+}
+
+func (m *memory) takeCell(p *Point, col *column, text string) *Error {
+	switch col.role {
+	case dropped:
+		return nil
+	case ids:
+		return m.setID(p, text, true)
+	case texts:
+		m.textCell(col.name, text)
+		return nil
+	}
+	v, kind, ok := m.cellValue(text, m.table.mark)
+	switch {
+	case !ok:
+		return errorf("column %s has %s, whose comma could mark decimals or thousands; write numbers with a decimal point and no thousands marks",
+			quote(col.name), quote(text)).in(col.name)
+	case col.role == importances:
+		return p.setImportance(text, v, kind)
+	case kind == Missing || kind == Text:
+		if kind == Text && col.role == undecided {
+			col.role = texts
+		}
+		m.textCell(col.name, text)
+	case !finite(v):
+		return infiniteColumn(col.name)
+	default:
+		m.values, col.role = append(m.values, v), numbers
+	}
+	return nil
+}
+
+func (m *memory) textCell(name, text string) {
+	m.values = append(m.values, math.NaN())
+	if !isMissing(text) {
+		m.fields = append(m.fields, TextField(name, text))
+	}
+}

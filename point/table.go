@@ -1,0 +1,214 @@
+package point
+
+import (
+	"math"
+	"strings"
+)
+
+// How many rows are looked at to settle a form. A message pays for them every time.
+const (
+	messageSample = 16
+	fileSample    = 1000
+)
+
+// settle works out how the rows of s are laid out.
+func (t *table) settle(s string, format Format, o *Options, m *memory, rows int) *Error {
+	*t = table{columns: t.columns[:0], names: t.names[:0], sample: t.sample[:0], cells: t.cells[:0], hashes: t.hashes}
+	if strings.IndexByte(s[:min(len(s), 512)], 0) >= 0 {
+		return errorf("this is not UTF-8 text; give JSON, CSV, TSV or LIBSVM, saved as UTF-8")
+	}
+	t.eol, t.line = lineEnd(s), 1
+	if width := plainWidth(s, t.eol); width > 0 && format == CSV && rows == messageSample {
+		t.sep = ','
+		return t.unnamedColumns(width, o, m)
+	}
+	width := t.findSeparator(s, format, rows)
+	if len(t.sample) == 0 {
+		return errorf("there are no points")
+	}
+	if width > MaxFeatures {
+		return tooManyFeatures().at(t.lineOf(s, t.sample[0].start))
+	}
+	first, header := t.findStart(s, width, o, m)
+	top := t.sample[first]
+	t.header, t.start = header, top.start
+	t.line = t.lineOf(s, top.start)
+	t.sample = t.sample[first:]
+	if !header {
+		t.findMark(s, m)
+		return t.unnamedColumns(t.withoutTrailer(width, o), o, m)
+	}
+	t.sample = t.sample[1:]
+	t.findMark(s, m)
+	if err := t.namedColumns(s, top, o, m); err != nil {
+		return err.at(t.line)
+	}
+	if len(t.sample) == 0 {
+		return errorf("there is a header, but no rows under it")
+	}
+	t.start, t.line = top.next, t.line+top.lines+1
+	return nil
+}
+
+func (t *table) lineOf(s string, i int) int { return 1 + strings.Count(s[:i], string(rune(t.eol))) }
+
+// plainWidth counts the cells of a first row of bare numbers and commas, which
+// needs no more thought. It is 0 for any other, and for one that starts as the
+// header 0,1,2 does.
+func plainWidth(s string, eol byte) int {
+	line, rest := cutLine(s, eol)
+	line = strings.TrimSuffix(line, "\r")
+	for i := range len(line) {
+		if c := line[i]; c-'+' > '9'-'+' && c != 'e' || c == '/' {
+			return 0
+		}
+	}
+	n := strings.Count(line, ",")
+	if n == 0 || n > MaxFeatures || line[0] == ',' || line[len(line)-1] == ',' || strings.IndexByte(rest, '"') >= 0 ||
+		strings.HasPrefix(line, "0,1,2") {
+		return 0
+	}
+	return n + 1
+}
+
+// findSeparator picks the separator under which most rows have one width, takes
+// the sample with it, and returns that width.
+func (t *table) findSeparator(s string, format Format, rows int) int {
+	if format == TSV {
+		width, _ := t.takeSample(s, '\t', rows)
+		return width
+	}
+	// Commas stand in cells more often than tabs and semicolons do, so they lose a tie to both.
+	best, bestRows, width := byte(','), 0, 0
+	for _, sep := range []byte("\t;,| ") {
+		if strings.IndexByte(s[:min(len(s), 64<<10)], sep) < 0 || sep == ' ' && 2*bestRows > len(t.sample) && !t.spacedDecimals(s, best) {
+			continue
+		}
+		w, agree := t.takeSample(s, sep, rows)
+		if sep == ' ' && w > 1 && t.mostlyNumbers(s, t.sample[len(t.sample)-1]) {
+			agree++
+		} else if sep == ' ' {
+			continue
+		}
+		if w > 1 && agree > bestRows {
+			best, bestRows, width = sep, agree, w
+		}
+	}
+	if t.sep != best || width == 0 {
+		width, _ = t.takeSample(s, best, rows)
+	}
+	return width
+}
+
+// spacedDecimals recognises -3,5 2,5 1, whose commas are no separators.
+func (t *table) spacedDecimals(s string, best byte) bool {
+	if best != ',' {
+		return false
+	}
+	r := t.sample[len(t.sample)-1]
+	words := 0
+	for word := range strings.FieldsSeq(s[r.start:r.next]) {
+		if _, ok := wholeNumber(word, ','); !ok || word[0] == ',' || word[len(word)-1] == ',' {
+			return false
+		}
+		words++
+	}
+	return words > 1
+}
+
+// takeSample outlines the first rows that are not empty. It returns the width
+// that most have, the greater of two as common, and how many have it.
+func (t *table) takeSample(s string, sep byte, rows int) (width, agree int) {
+	t.sep, t.sample = sep, t.sample[:0]
+	for i, counted := 0, 0; i < len(s) && counted < rows; {
+		r := t.row(s, i)
+		if i = r.next; r.filled > 0 {
+			t.sample = append(t.sample, r)
+			if !r.comment || len(t.sample) > fileSample {
+				counted++
+			}
+		}
+	}
+	for _, r := range t.sample {
+		if r.width == width {
+			continue
+		}
+		n := 0
+		for _, other := range t.sample {
+			if other.width == r.width && (!other.comment || n == 0) {
+				n++
+			}
+		}
+		if n > agree || n == agree && r.width > width {
+			width, agree = r.width, n
+		}
+	}
+	return width, agree
+}
+
+// split returns the cells of r, which are valid until the next call.
+func (t *table) split(s string, r row, m *memory) []string {
+	t.cells = t.cells[:0]
+	for c := (cell{next: r.start}); !c.last; {
+		c = t.cell(s, c.next)
+		t.cells = append(t.cells, m.unquote(&c))
+	}
+	return t.cells
+}
+
+func (t *table) mostlyNumbers(s string, r row) bool {
+	n := 0
+	for c := (cell{next: r.start}); !c.last; {
+		c = t.cell(s, c.next)
+		_, comma := wholeNumber(c.text, ',')
+		if _, kind := valueOf(c.text); kind != Text || comma {
+			n++
+		}
+	}
+	return 2*n >= r.width
+}
+
+// findMark learns the decimal mark from the cells that can be read only one way.
+func (t *table) findMark(s string, m *memory) {
+	dots, commas, either := 0, 0, 0
+	for _, r := range t.sample {
+		line := s[r.start:r.next]
+		if t.sep == ',' && strings.IndexByte(line, '"') < 0 && dots > 0 {
+			continue
+		}
+		for _, text := range t.split(s, r, m) {
+			withDot, withComma := m.readings(text)
+			switch dot, comma := !math.IsNaN(withDot), !math.IsNaN(withComma); {
+			case dot && !comma:
+				dots++
+			case comma && !dot:
+				commas++
+			case dot && withDot != withComma && strings.IndexByte(text, ',') >= 0:
+				either++
+			}
+		}
+	}
+	switch {
+	case commas > dots, dots == 0 && either > 0 && t.sep == ';':
+		t.mark = markComma
+	case dots > 0:
+		t.mark = markDot
+	}
+}
+
+// withoutTrailer leaves out the empty cells that a separator at the end of every
+// row makes. In a point to classify, the one past the model's width is its label.
+func (t *table) withoutTrailer(width int, o *Options) int {
+	used := 0
+	for _, r := range t.sample {
+		used = max(used, r.used)
+	}
+	if o.Unlabelled {
+		return min(width, max(used, o.Width))
+	}
+	// One row that ends in an empty cell more likely lacks its label, as do rows no wider than the model.
+	if len(t.sample) == 1 && used != o.Width+1 || used == o.Width {
+		return width
+	}
+	return min(width, used)
+}
