@@ -1,0 +1,93 @@
+package load
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/margin/margin/point"
+)
+
+// nameList collects distinct names in order. It clones them.
+type nameList struct {
+	list []string
+	has  map[string]bool
+}
+
+// add reports whether the name is new.
+func (l *nameList) add(name string) bool {
+	if l.has[name] {
+		return false
+	}
+	if l.has == nil {
+		l.has = map[string]bool{}
+	}
+	name = strings.Clone(name)
+	l.has[name], l.list = true, append(l.list, name)
+	return true
+}
+
+// describe says how a file was understood, going by its first points.
+func describe(name string, form *point.Form, first *point.Batch, unlabelled bool) string {
+	parts := []string{formName(form)}
+	noun := "column"
+	if form.Format == point.JSON {
+		noun = "field"
+	}
+	if label := labelName(form, first); label != "" && unlabelled {
+		parts = append(parts, fmt.Sprintf("the label, %s %q, is not used", noun, label))
+	} else if label != "" {
+		parts = append(parts, fmt.Sprintf("the label is %s %q", noun, label))
+	} else if form.Format == point.LIBSVM && !unlabelled {
+		parts = append(parts, "the label starts each line")
+	}
+	var texts nameList
+	for _, p := range first.Points {
+		for _, f := range p.Fields {
+			if f.Kind == point.Text || f.Kind == point.Item || noun == "column" {
+				texts.add(f.Name)
+			}
+		}
+	}
+	if len(texts.list) > 0 {
+		parts = append(parts, "text in "+point.List(texts.list))
+	} else if form.Format != point.LIBSVM {
+		parts = append(parts, "no text "+noun+"s")
+	}
+	return name + ": " + strings.Join(parts, "; ")
+}
+
+func labelName(form *point.Form, b *point.Batch) string {
+	if form.Label != "" {
+		return form.Label
+	}
+	return b.LabelName
+}
+
+func formName(form *point.Form) string {
+	switch {
+	case form.List:
+		return "a JSON array"
+	case form.Format == point.JSON:
+		return "JSON"
+	case form.Format == point.LIBSVM:
+		return "LIBSVM"
+	}
+	name := "CSV"
+	switch form.Separator {
+	case '\t':
+		name = "TSV"
+	case ';':
+		name = "CSV with semicolons"
+	case '|':
+		name = "CSV with bars"
+	case ' ':
+		name = "rows with spaces"
+	}
+	if form.DecimalComma {
+		name += ", decimal commas"
+	}
+	if !form.Header {
+		name += ", no header"
+	}
+	return name
+}

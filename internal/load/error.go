@@ -1,0 +1,65 @@
+package load
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"github.com/margin/margin/point"
+)
+
+// An Error is a fault in a file.
+type Error struct {
+	File string
+	// Err is the fault, often a [*point.Error].
+	Err error
+	// Advice continues the fault's own words with what to do.
+	Advice string
+}
+
+func (e *Error) Error() string {
+	joint := ": "
+	if pe, ok := errors.AsType[*point.Error](e.Err); ok && pe.Line > 0 {
+		joint = " "
+	}
+	return e.File + joint + e.Err.Error() + e.Advice
+}
+
+func (e *Error) Unwrap() error { return e.Err }
+
+// inFile names the file, once.
+func inFile(name string, err error) *Error {
+	if pe, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pe.Err
+	}
+	return &Error{File: name, Err: err}
+}
+
+func faultf(name, format string, args ...any) *Error {
+	return inFile(name, fmt.Errorf(format, args...))
+}
+
+// badPoint is the error for a point that --skip-bad would leave out.
+func badPoint(name string, err *point.Error) *Error {
+	e := inFile(name, err)
+	text := err.Message
+	if !strings.Contains(text, "; ") {
+		e.Advice = "; fix it"
+	}
+	if strings.Contains(text, "has no label") {
+		e.Advice += ", name the label with --label"
+	}
+	e.Advice += ", or pass --skip-bad"
+	return e
+}
+
+// atLine turns a check's refusal into an error with a line.
+func atLine(err error, line int) *point.Error {
+	located := point.Error{Message: err.Error()}
+	if pe, ok := errors.AsType[*point.Error](err); ok {
+		located = *pe
+	}
+	located.Line = line
+	return &located
+}

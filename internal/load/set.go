@@ -1,0 +1,234 @@
+package load
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/margin/margin/point"
+)
+
+const (
+	// smallFile is the most bytes of a file that is checked whole before fit learns from it.
+	smallFile = 4 << 20
+	// spoolMemory is the most bytes of frames kept without a temporary file.
+	spoolMemory = 4 << 20
+	// heldWeight bounds the decoded points held at once, for sorting or between passes.
+	heldWeight = 12 << 20
+)
+
+// A Set is the checked points of some files, in the order to learn them.
+type Set struct {
+	Summary
+
+	paths   []string
+	o       Options
+	spool   *spool // nil until a pass needs it
+	layouts []layout
+	held    []*block // the whole spool, decoded, where it is small
+}
+
+// A layout is the names that a stretch of points shares.
+type layout struct {
+	columns []string
+	label   string
+}
+
+// Open reads and checks the files, as one run of points. Close the set when done.
+func Open(ctx context.Context, paths []string, o Options) (*Set, error) {
+	s := &Set{paths: paths, o: o}
+	return s.orNil(s.fill(ctx))
+}
+
+var errOneClass = errors.New("the file starts with one class")
+
+// FirstPass opens one file and calls each with all its points, as [Open] and
+// [Set.Each] would. A large file is handed over while it is read: after an error,
+// throw away what each was given. If the file then proves to be sorted by class,
+// FirstPass calls restart, which must do the same, and makes the pass again.
+func FirstPass(ctx context.Context, path string, o Options, each func(*point.Batch) error, restart func() error) (*Set, error) {
+	s := &Set{paths: []string{path}, o: o}
+	if size := sizeOf(path); size > smallFile || compressed(path) && size > smallFile/4 {
+		if done, err := s.direct(ctx, each, restart); done || err != nil {
+			return s.orNil(err)
+		}
+	}
+	if err := s.fill(ctx); err != nil {
+		return nil, err
+	}
+	return s.orNil(s.Each(ctx, each))
+}
+
+func (s *Set) orNil(err error) (*Set, error) {
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// direct makes a pass straight from the file, and reports whether it stands.
+func (s *Set) direct(ctx context.Context, each func(*point.Batch) error, restart func() error) (bool, error) {
+	labels, begun := newCensus(), false
+	s.o.Note = once(s.o.Note)
+	sorted, err := s.scan(ctx, labels, func(b *point.Batch) error {
+		// Such a file is likely to be sorted, and the pass to be wasted.
+		if !begun && len(labels.classes) == 1 && len(b.Points) > 100 && !s.o.InOrder {
+			return errOneClass
+		}
+		begun = true
+		return each(b)
+	})
+	switch {
+	case errors.Is(err, errOneClass):
+		return false, nil
+	case err != nil || !sorted:
+		return true, err
+	}
+	return false, restart()
+}
+
+// once keeps a file that is read twice from being described twice.
+func once(note func(string)) func(string) {
+	if note == nil {
+		return nil
+	}
+	var said nameList
+	return func(line string) {
+		if said.add(line) {
+			note(line)
+		}
+	}
+}
+
+// scan reads the files, and reports whether their points should be shuffled.
+func (s *Set) scan(ctx context.Context, labels *census, each func(*point.Batch) error) (bool, error) {
+	r := reader{o: &s.o, each: each, labels: labels}
+	for _, path := range s.paths {
+		if size := sizeOf(path); size < 0 || r.total < 0 {
+			r.total = -1
+		} else {
+			r.total += size
+		}
+	}
+	for _, path := range s.paths {
+		if err := r.read(ctx, path); err != nil {
+			return false, err
+		}
+	}
+	s.Summary = r.sum
+	if sure, err := labels.doubt(); err != nil && !s.o.KnownClasses {
+		// Someone who names the label may well have many classes and few points of each.
+		if sure || s.o.Label == "" && s.o.Point.Label == "" {
+			return false, err
+		}
+		s.o.note(err.Error())
+	}
+	return labels.sorted() && !s.o.InOrder, nil
+}
+
+func (s *Set) fill(ctx context.Context) error {
+	s.spool = &spool{limit: spoolMemory}
+	sorted, err := s.scan(ctx, newCensus(), func(b *point.Batch) error {
+		return s.spool.add(s.layoutOf(b), nil, b.Points)
+	})
+	if err == nil && sorted {
+		s.o.note(s.name() + ": the points are sorted by class, so they are shuffled with a fixed seed; --in-order keeps their order")
+		s.spool, err = shuffle(ctx, s.spool, heldWeight)
+		s.Shuffled = true
+	}
+	if err != nil {
+		s.Close()
+	}
+	return err
+}
+
+func (s *Set) name() string {
+	if len(s.paths) > 1 {
+		return fmt.Sprintf("%s and %d more", displayName(s.paths[0]), len(s.paths)-1)
+	}
+	return displayName(s.paths[0])
+}
+
+func (s *Set) layoutOf(b *point.Batch) int {
+	for i, l := range slices.Backward(s.layouts) {
+		if point.Fold(l.label) == point.Fold(b.LabelName) && slices.Equal(l.columns, b.Columns) {
+			return i
+		}
+	}
+	// The names of columns belong to the file's form, which no decode changes.
+	s.layouts = append(s.layouts, layout{slices.Clone(b.Columns), strings.Clone(b.LabelName)})
+	return len(s.layouts) - 1
+}
+
+// Each makes a pass over the points. Over a small set it costs only the calls.
+func (s *Set) Each(ctx context.Context, each func(*point.Batch) error) error {
+	if s.spool == nil {
+		s.o.Progress = nil
+		if err := s.fill(ctx); err != nil {
+			return err
+		}
+	}
+	use := func(b *block) error {
+		b.batch.Columns, b.batch.LabelName = s.layouts[b.layout].columns, s.layouts[b.layout].label
+		err := each(&b.batch)
+		if _, ok := errors.AsType[*point.Error](err); ok && len(s.paths) == 1 {
+			return inFile(s.name(), err)
+		}
+		return err
+	}
+	if s.spool.weight > heldWeight {
+		return s.spool.each(ctx, false, use)
+	}
+	if err := s.hold(ctx); err != nil {
+		return err
+	}
+	for _, b := range s.held {
+		if err := use(b); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+func (s *Set) hold(ctx context.Context) error {
+	if s.held != nil {
+		return nil
+	}
+	var held []*block
+	err := s.spool.each(ctx, true, func(b *block) error {
+		held = append(held, b)
+		return nil
+	})
+	if err == nil {
+		s.held = held
+	}
+	return err
+}
+
+// Frames makes a pass over the points as binary frames of at most size bytes,
+// save for a point that is larger by itself. A frame is valid only during the call.
+func (s *Set) Frames(ctx context.Context, size int, send func(frame []byte, points int) error) error {
+	var frame []byte
+	return s.Each(ctx, func(b *point.Batch) error {
+		for first := 0; first < len(b.Points); {
+			var next int
+			frame, next = b.AppendFrameUpTo(frame[:0], first, size)
+			if err := send(frame, next-first); err != nil {
+				return err
+			}
+			first = next
+		}
+		return nil
+	})
+}
+
+// Close frees the set's temporary file.
+func (s *Set) Close() {
+	if s.spool != nil {
+		s.spool.close()
+	}
+	s.spool, s.held = nil, nil
+}

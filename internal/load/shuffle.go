@@ -1,0 +1,141 @@
+package load
+
+import (
+	"cmp"
+	"context"
+	"math/bits"
+	"slices"
+
+	"github.com/margin/margin/point"
+)
+
+// A shuffler puts points in the order of keys that depend only on their
+// positions, so the result is the same however they were batched and however
+// little memory there is. What does not fit is first dealt out by the keys' top bits.
+type shuffler struct {
+	out    *spool
+	memory int64 // the most weight to sort at once
+
+	position uint64
+	texts    nameList
+}
+
+const (
+	maxDealBits = 6
+	// maxLeaders bounds the points that keep their place at the front.
+	maxLeaders = 4096
+)
+
+func shuffle(ctx context.Context, in *spool, memory int64) (*spool, error) {
+	s := shuffler{out: &spool{limit: in.limit}, memory: memory}
+	if err := s.order(ctx, in, 0); err != nil {
+		s.out.close()
+		return nil, err
+	}
+	return s.out, nil
+}
+
+// giveKeys gives keys to the points of a block that is read for the first time.
+func (s *shuffler) giveKeys(b *block) {
+	for i := len(b.keys); i < len(b.batch.Points); i++ {
+		s.position++
+		key := mix(s.position)
+		// A field's first value settles its kind, so the first text in a field
+		// stays ahead of any later value that happens to spell a number.
+		for _, f := range b.batch.Points[i].Fields {
+			if f.Kind == point.Text && len(s.texts.list) < maxLeaders && s.texts.add(f.Name) {
+				key = s.position
+			}
+		}
+		b.keys = append(b.keys, key)
+	}
+}
+
+// mix is the output function of SplitMix64 (Steele, Lea and Flood, 2014).
+func mix(n uint64) uint64 {
+	n *= 0x9e3779b97f4a7c15
+	n = (n ^ n>>30) * 0xbf58476d1ce4e5b9
+	n = (n ^ n>>27) * 0x94d049bb133111eb
+	return n ^ n>>31
+}
+
+// order adds to s.out the points of in, whose keys agree in their top used bits, and closes in.
+func (s *shuffler) order(ctx context.Context, in *spool, used int) error {
+	defer in.close()
+	if in.weight <= s.memory || in.points == 1 || used+maxDealBits > 64 {
+		return s.sort(ctx, in)
+	}
+	width := min(bits.Len64(uint64(2*in.weight/s.memory)), maxDealBits)
+	hands := make([]spool, 1<<width)
+	for i := range hands {
+		hands[i].limit = 32 << 10
+		defer hands[i].close()
+	}
+	if err := s.deal(ctx, in, hands, used, width); err != nil {
+		return err
+	}
+	in.close()
+	for i := range hands {
+		if err := s.order(ctx, &hands[i], used+width); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *shuffler) deal(ctx context.Context, in *spool, hands []spool, used, width int) error {
+	dealt := make([]struct {
+		keys   []uint64
+		points []point.Point
+	}, len(hands))
+	return in.each(ctx, false, func(b *block) error {
+		s.giveKeys(b)
+		for i, key := range b.keys {
+			hand := &dealt[key<<used>>(64-width)]
+			hand.keys, hand.points = append(hand.keys, key), append(hand.points, b.batch.Points[i])
+		}
+		for i := range dealt {
+			hand := &dealt[i]
+			if len(hand.keys) == 0 {
+				continue
+			}
+			if err := hands[i].add(b.layout, hand.keys, hand.points); err != nil {
+				return err
+			}
+			hand.keys, hand.points = hand.keys[:0], hand.points[:0]
+		}
+		return nil
+	})
+}
+
+func (s *shuffler) sort(ctx context.Context, in *spool) error {
+	type card struct {
+		key    uint64
+		point  *point.Point
+		layout int
+	}
+	cards := make([]card, 0, in.points)
+	err := in.each(ctx, true, func(b *block) error {
+		s.giveKeys(b)
+		for i, key := range b.keys {
+			cards = append(cards, card{key, &b.batch.Points[i], b.layout})
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(cards, func(a, b card) int { return cmp.Compare(a.key, b.key) })
+	var points []point.Point
+	var weight int64
+	for i, c := range cards {
+		points, weight = append(points, *c.point), weight+weightOf(c.point)
+		if i+1 == len(cards) || cards[i+1].layout != c.layout || weight > 8*partSize {
+			if err := s.out.add(c.layout, nil, points); err != nil {
+				return err
+			}
+			points, weight = points[:0], 0
+		}
+	}
+	return nil
+}

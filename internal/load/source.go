@@ -1,0 +1,169 @@
+package load
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// A source is the text of one file.
+type source struct {
+	name string
+	file *os.File // nil for standard input
+	raw  counter
+	text io.Reader
+
+	pending []byte      // text that was read but not used, which comes first
+	arrived chan []byte // the text of a pipe that is followed, or nil
+	failure error       // why arrived was closed
+	ended   bool
+}
+
+type counter struct {
+	r io.Reader
+	n atomic.Int64
+}
+
+func (c *counter) Read(p []byte) (int, error) {
+	n, err := c.r.Read(p)
+	c.n.Add(int64(n))
+	return n, err
+}
+
+func displayName(path string) string {
+	if path == "-" {
+		return "standard input"
+	}
+	return path
+}
+
+func compressed(path string) bool { return strings.EqualFold(filepath.Ext(path), ".gz") }
+
+// sizeOf is the size of a file that can be read again, or -1.
+func sizeOf(path string) int64 {
+	if info, err := os.Stat(path); path != "-" && err == nil && info.Mode().IsRegular() {
+		return info.Size()
+	}
+	return -1
+}
+
+func openSource(path string, stdin io.Reader) (*source, error) {
+	s := &source{name: displayName(path)}
+	switch {
+	case path != "-":
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, inFile(path, err)
+		}
+		s.file, s.raw.r = file, file
+	case stdin != nil:
+		s.raw.r = stdin
+	default:
+		s.raw.r = os.Stdin
+	}
+	var r io.Reader = bufio.NewReaderSize(&s.raw, partSize)
+	if compressed(path) {
+		var err error
+		if r, err = gzip.NewReader(r); err != nil {
+			s.close()
+			return nil, faultf(path, "the name ends in .gz, but this is not gzip (%w)", err)
+		}
+	}
+	s.text = transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+	return s, nil
+}
+
+func (s *source) close() {
+	if s.file != nil {
+		_ = s.file.Close() // it was only read
+	}
+}
+
+// follow reads ahead, so that fill can tell when a pipe has gone quiet and can be
+// cancelled. A read of standard input cannot be, so the goroutine may outlast ctx.
+func (s *source) follow(ctx context.Context) {
+	s.arrived = make(chan []byte, 64)
+	go func() {
+		defer close(s.arrived)
+		for s.failure == nil {
+			buf := make([]byte, 4096)
+			var n int
+			n, s.failure = s.text.Read(buf)
+			select {
+			case s.arrived <- buf[:n]:
+			case <-ctx.Done():
+				s.failure = ctx.Err()
+			}
+		}
+	}()
+}
+
+// forever is the patience of a fill that waits until its buffer is full.
+const forever = -1
+
+// fill appends text until buf is full or the text ends, or until a followed pipe
+// has given something and then stayed quiet for as long as patience.
+func (s *source) fill(ctx context.Context, buf []byte, patience time.Duration) ([]byte, error) {
+	for start := len(buf); len(buf) < cap(buf) && !s.done(); {
+		room := buf[len(buf):cap(buf)]
+		var n int
+		var err error
+		switch {
+		case len(s.pending) > 0:
+			n = copy(room, s.pending)
+			s.pending = s.pending[n:]
+		case s.arrived == nil:
+			n, err = s.text.Read(room)
+		case len(buf) == start:
+			err = s.await(ctx, forever)
+		default:
+			err = s.await(ctx, patience)
+		}
+		switch buf = buf[:len(buf)+n]; {
+		case err == nil:
+		case errors.Is(err, errQuiet):
+			return buf, nil
+		case errors.Is(err, io.EOF):
+			s.ended = true
+		case errors.Is(err, io.ErrUnexpectedEOF):
+			return buf, faultf(s.name, "the compressed data is cut short")
+		default:
+			return buf, inFile(s.name, err)
+		}
+	}
+	return buf, nil
+}
+
+// done reports whether all the text has been handed out.
+func (s *source) done() bool { return s.ended && len(s.pending) == 0 }
+
+var errQuiet = errors.New("nothing has arrived")
+
+func (s *source) await(ctx context.Context, patience time.Duration) error {
+	var quiet <-chan time.Time
+	if patience != forever && len(s.arrived) == 0 {
+		quiet = time.After(patience)
+	}
+	select {
+	case text, ok := <-s.arrived:
+		if !ok {
+			return s.failure
+		}
+		s.pending = text
+		return nil
+	case <-quiet:
+		return errQuiet
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

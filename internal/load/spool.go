@@ -1,0 +1,139 @@
+package load
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/margin/margin/point"
+)
+
+// A spool keeps points as binary frames: in memory up to a limit, and past it in
+// a temporary file that has no name, so that nothing is left after a crash.
+type spool struct {
+	limit  int    // of buf
+	buf    []byte // the blocks that are not in the file
+	file   *os.File
+	size   int64 // of the file
+	points int64
+	weight int64 // about how much memory the points take once decoded
+}
+
+// A block is a stretch of a spool. Its frame has no names, which could outweigh
+// its points; it gives the number of its layout in their place.
+type block struct {
+	layout int
+	keys   []uint64 // one for each point while they are being shuffled
+	batch  point.Batch
+	data   []byte
+}
+
+const blockHeader = 12 // the layout, the number of keys and the frame's length
+
+func weightOf(p *point.Point) int64 {
+	weight := 192 + 20*len(p.Values) + len(p.Label) + len(p.ID)
+	for i := range p.Fields {
+		weight += 80 + len(p.Fields[i].Name) + len(p.Fields[i].Text)
+	}
+	return int64(weight)
+}
+
+func (s *spool) add(layout int, keys []uint64, points []point.Point) error {
+	start := len(s.buf)
+	s.buf = binary.LittleEndian.AppendUint32(s.buf, uint32(layout))
+	s.buf = binary.LittleEndian.AppendUint32(s.buf, uint32(len(keys)))
+	s.buf = binary.LittleEndian.AppendUint32(s.buf, 0)
+	for _, key := range keys {
+		s.buf = binary.LittleEndian.AppendUint64(s.buf, key)
+	}
+	frame := len(s.buf)
+	s.buf = (&point.Batch{Points: points}).AppendFrame(s.buf)
+	binary.LittleEndian.PutUint32(s.buf[start+8:], uint32(len(s.buf)-frame))
+
+	s.points += int64(len(points))
+	s.weight += 1024
+	for i := range points {
+		s.weight += weightOf(&points[i])
+	}
+	if len(s.buf) > s.limit {
+		return s.flush()
+	}
+	return nil
+}
+
+func (s *spool) flush() (err error) {
+	if s.file == nil {
+		if s.file, err = os.CreateTemp("", "margin-points-"); err != nil {
+			return spoolError(err)
+		}
+		_ = os.Remove(s.file.Name()) // where an open file cannot be removed, close does it
+	}
+	if _, err = s.file.Write(s.buf); err != nil {
+		return spoolError(err)
+	}
+	s.size += int64(len(s.buf))
+	if s.buf, s.limit = s.buf[:0], min(s.limit, partSize); cap(s.buf) > 8*s.limit {
+		s.buf = nil
+	}
+	return nil
+}
+
+func spoolError(err error) error {
+	return fmt.Errorf("keeping the points in a temporary file: %w; set TMPDIR to a folder with room", err)
+}
+
+func (s *spool) close() {
+	if s.file != nil {
+		_ = s.file.Close() // its contents are no longer wanted
+		_ = os.Remove(s.file.Name())
+	}
+	*s = spool{}
+}
+
+// each decodes the blocks in order. With keep, each has memory of its own.
+func (s *spool) each(ctx context.Context, keep bool, use func(*block) error) error {
+	var r io.Reader = bytes.NewReader(s.buf)
+	if s.file != nil {
+		r = io.MultiReader(bufio.NewReaderSize(io.NewSectionReader(s.file, 0, s.size), 32<<10), r)
+	}
+	b := new(block)
+	for left := s.points; left > 0; {
+		if err := b.read(r); err != nil {
+			return spoolError(err)
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		left -= int64(len(b.batch.Points))
+		if err := use(b); err != nil {
+			return err
+		}
+		if keep {
+			b = new(block)
+		}
+	}
+	return nil
+}
+
+func (b *block) read(r io.Reader) error {
+	var header [blockHeader]byte
+	if _, err := io.ReadFull(r, header[:]); err != nil {
+		return err
+	}
+	b.layout = int(binary.LittleEndian.Uint32(header[:]))
+	keys, frame := int(binary.LittleEndian.Uint32(header[4:])), int(binary.LittleEndian.Uint32(header[8:]))
+	b.data = slices.Grow(b.data[:0], 8*keys+frame)[:8*keys+frame]
+	if _, err := io.ReadFull(r, b.data); err != nil {
+		return err
+	}
+	b.keys = slices.Grow(b.keys[:0], keys)
+	for i := range keys {
+		b.keys = append(b.keys, binary.LittleEndian.Uint64(b.data[8*i:]))
+	}
+	return b.batch.Decode(b.data[8*keys:], point.Options{Format: point.Binary, Unlabelled: true})
+}

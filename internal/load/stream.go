@@ -1,0 +1,153 @@
+package load
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/margin/margin/online"
+	"github.com/margin/margin/point"
+)
+
+// maxReported is how many skipped points of a file get a note each.
+const maxReported = 5
+
+// Stream calls each with the file's points, in order. It stops at the first bad
+// point, after handing over those before it, unless o.SkipBad is set.
+func Stream(ctx context.Context, path string, o Options, each func(*point.Batch) error) (Summary, error) {
+	r := reader{o: &o, total: sizeOf(path), each: each}
+	r.live = r.total < 0
+	err := r.read(ctx, path)
+	return r.sum, err
+}
+
+// A reader makes one pass over files.
+type reader struct {
+	o      *Options
+	each   func(*point.Batch) error
+	labels *census // nil unless the points are to be learned
+	live   bool    // hand over points as they arrive
+	total  int64   // bytes in all the files, or -1
+	before int64   // bytes in the files already read
+	sum    Summary
+
+	// Of the file being read:
+	src  *source
+	form *point.Form
+	file Summary
+}
+
+func (r *reader) read(ctx context.Context, path string) (err error) {
+	if r.src, err = openSource(path, r.o.Stdin); err != nil {
+		return err
+	}
+	defer r.src.close()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	if sizeOf(path) < 0 {
+		r.src.follow(ctx)
+	}
+	if err := r.settle(ctx); err != nil {
+		return err
+	}
+	r.file = Summary{}
+	err = r.eachPart(ctx, r.use)
+	r.before += r.src.raw.n.Load()
+	r.sum.Points, r.sum.Skipped = r.sum.Points+r.file.Points, r.sum.Skipped+r.file.Skipped
+	switch {
+	case err != nil:
+		return err
+	case r.file.Points == 0 && r.file.Skipped > 0:
+		return faultf(r.src.name, "all %d points are bad, so none is left", r.file.Skipped)
+	case r.file.Points == 0:
+		return faultf(r.src.name, "there are no points")
+	case r.file.Skipped > 0:
+		r.o.note(fmt.Sprintf("%s: skipped %d of %d points", r.src.name, r.file.Skipped, r.file.Skipped+r.file.Points))
+	}
+	return nil
+}
+
+func (r *reader) use(p *part) error {
+	if _, ok := errors.AsType[*Error](p.err); ok {
+		return p.err
+	}
+	b := &p.batch
+	if r.file.Points == 0 && len(b.Points) > 0 {
+		r.o.note(describe(r.src.name, r.form, b, r.o.Point.Unlabelled))
+		if r.labels != nil {
+			r.labels.file, r.labels.column = r.src.name, strings.Clone(labelName(r.form, b))
+		}
+	}
+	if err := r.check(p); err != nil {
+		return err
+	}
+	for _, bad := range p.bad[:min(int64(len(p.bad)), max(maxReported-r.file.Skipped, 0))] {
+		r.o.note("skipped " + inFile(r.src.name, bad).Error())
+	}
+	r.file.Skipped += p.skipped
+	// What is to be learned is thrown away after an error, so none of it need be handed over.
+	if len(b.Points) > 0 && (p.err == nil || r.labels == nil) {
+		if err := r.each(b); err != nil {
+			return r.named(err)
+		}
+		r.file.Points += int64(len(b.Points))
+	}
+	if bad, ok := errors.AsType[*point.Error](p.err); ok {
+		return badPoint(r.src.name, bad)
+	}
+	if r.o.Progress != nil {
+		r.o.Progress(r.before+p.read, r.total)
+	}
+	return nil
+}
+
+// named adds the file to a callback's error about a point.
+func (r *reader) named(err error) error {
+	if _, ok := errors.AsType[*point.Error](err); ok {
+		return inFile(r.src.name, err)
+	}
+	return err
+}
+
+// check takes out of the part the points that are refused, or all from the first
+// of them on. Its own error is about the file's labels as a whole.
+func (r *reader) check(p *part) error {
+	if r.o.Check == nil && r.labels == nil {
+		return nil
+	}
+	b, kept := &p.batch, 0
+	for i := range b.Points {
+		pt := &b.Points[i]
+		if r.labels != nil && r.labels.overflows(pt.Label) && !r.o.KnownClasses {
+			return r.labels.tooMany()
+		}
+		if err := r.checkPoint(b, i); err != nil && r.o.SkipBad {
+			p.skip(atLine(err, pt.Line))
+			continue
+		} else if err != nil {
+			p.err = atLine(err, pt.Line)
+			break
+		}
+		if r.labels != nil {
+			r.labels.add(pt.Label)
+		}
+		if kept < i {
+			b.Points[kept] = *pt
+		}
+		kept++
+	}
+	b.Points = b.Points[:kept]
+	return nil
+}
+
+func (r *reader) checkPoint(b *point.Batch, i int) error {
+	if label := b.Points[i].Label; r.labels != nil && len(label) > online.MaxLabel {
+		return &point.Error{Limit: true, Message: fmt.Sprintf(
+			"the label is longer than %d bytes; if it is text to learn from, name the label with --label", online.MaxLabel)}
+	}
+	if r.o.Check == nil {
+		return nil
+	}
+	return r.o.Check(b, i)
+}
