@@ -1,0 +1,142 @@
+// Package store keeps named pages of bytes in one bbolt file.
+//
+// A [Store] takes one [Commit] at a time, each whole or not at all. Every page
+// has a checksum, and the file holds the sum of them all, so [Open] either
+// returns exactly what the last commit left or says that the file is damaged.
+//
+// The ways to get hurt: a folder holds one store for one process, and a file
+// that is refused must be restored or moved away by hand, because starting
+// afresh in silence would lose what was learned.
+package store
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+// Format is the version of the file's layout and of the pages in it.
+const Format = 1
+
+// FileName is the name of the data file in its folder.
+const FileName = "margin.db"
+
+// The reasons for which a file is refused.
+var (
+	ErrDamaged = errors.New("damaged")
+	ErrNewer   = errors.New("written by a newer margin")
+	ErrLocked  = errors.New("in use by another margin")
+	ErrExists  = errors.New("already holds data")
+)
+
+var (
+	pagesBucket = []byte("pages")
+	metaBucket  = []byte("meta")
+)
+
+// A Store is an open data file.
+type Store struct {
+	db *bolt.DB
+}
+
+// A Commit is one change to a store.
+type Commit struct {
+	// Drop lists key prefixes whose pages are all deleted, first.
+	Drop []string
+	// Pages are then written. Nil data deletes a page.
+	Pages map[string][]byte
+}
+
+// Open opens the store in dir, creating both if need be, and checks all of it.
+func Open(dir string) (*Store, error) {
+	path := filepath.Join(dir, FileName)
+	if _, err := os.Lstat(path); errors.Is(err, os.ErrNotExist) {
+		if err := create(dir); err != nil {
+			return nil, fmt.Errorf("cannot create %s: %w", path, err)
+		}
+	}
+	db, err := openChecked(path)
+	if err != nil {
+		return nil, err
+	}
+	return &Store{db}, nil
+}
+
+// Path returns the path of the data file.
+func (s *Store) Path() string { return s.db.Path() }
+
+// Close releases the file.
+func (s *Store) Close() error { return s.db.Close() }
+
+// Read returns the pages whose keys start with prefix, without that prefix.
+func (s *Store) Read(prefix string) (map[string][]byte, error) {
+	pages := map[string][]byte{}
+	err := s.db.View(func(tx *bolt.Tx) error {
+		return walk(tx, prefix, func(key, data []byte, _ uint32) {
+			pages[string(key[len(prefix):])] = bytes.Clone(data)
+		})
+	})
+	return pages, err
+}
+
+// Write makes a commit durable. After an error it may be tried again.
+func (s *Store) Write(c Commit) error {
+	return s.db.Update(func(tx *bolt.Tx) error {
+		total, err := readTally(tx)
+		if err != nil {
+			return err
+		}
+		w := writer{tx.Bucket(pagesBucket), total}
+		for _, prefix := range c.Drop {
+			if err := w.drop([]byte(prefix)); err != nil {
+				return err
+			}
+		}
+		// bbolt splits a node only at commit, so keys out of order would cost
+		// quadratic time.
+		for _, key := range slices.Sorted(maps.Keys(c.Pages)) {
+			if err := w.put([]byte(key), c.Pages[key]); err != nil {
+				return err
+			}
+		}
+		return w.total.write(tx)
+	})
+}
+
+// writer changes pages and keeps their tally in step.
+type writer struct {
+	pages *bolt.Bucket
+	total tally
+}
+
+func (w *writer) put(key, data []byte) error {
+	if old := w.pages.Get(key); len(old) >= checksumSize {
+		w.total.remove(storedChecksum(old))
+	}
+	if data == nil {
+		return w.pages.Delete(key)
+	}
+	value := seal(key, data)
+	w.total.add(storedChecksum(value))
+	return w.pages.Put(key, value)
+}
+
+func (w *writer) drop(prefix []byte) error {
+	var keys [][]byte
+	cursor := w.pages.Cursor()
+	for key, _ := cursor.Seek(prefix); key != nil && bytes.HasPrefix(key, prefix); key, _ = cursor.Next() {
+		keys = append(keys, bytes.Clone(key))
+	}
+	for _, key := range keys {
+		if err := w.put(key, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}

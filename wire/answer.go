@@ -1,0 +1,145 @@
+package wire
+
+import (
+	"encoding/json"
+	"strconv"
+
+	"github.com/go-faster/jx"
+
+	"github.com/margin/margin/online"
+)
+
+// An Answer is a model's answer for one point.
+type Answer struct {
+	// ID echoes the point's id, if it had one.
+	ID    json.RawMessage `json:"id,omitempty"`
+	Label online.Label    `json:"label"`
+	// Score is w·x + b; with more than two classes, that of the answered class.
+	Score float64 `json:"score"`
+	// Probability is the calibrated chance that Label is right.
+	Probability float64 `json:"probability"`
+	// OneClass warns that the model has seen no other class to answer with.
+	OneClass bool `json:"one_class,omitempty"`
+	// Probabilities and Features are given only on request.
+	Probabilities map[string]float64 `json:"probabilities,omitempty"`
+	Features      []Reason           `json:"features,omitempty"`
+	// Learner and Seen say who answered, and after how many points. Among
+	// several results they are given once, beside the list.
+	Learner online.Learner `json:"learner,omitempty"`
+	Seen    int64          `json:"seen,omitempty"`
+}
+
+// A Reason is a feature that weighed on an answer.
+type Reason struct {
+	Name   string  `json:"name"`
+	Value  float64 `json:"value"`
+	Weight float64 `json:"weight"`
+	Effect float64 `json:"effect"`
+}
+
+// AppendJSON appends the answer as JSON. An answer is encoded for every point
+// classified, which is why this does not go through reflection.
+func (a *Answer) AppendJSON(dst []byte) []byte {
+	if a.Probabilities != nil {
+		explained, _ := json.Marshal(a) // every number in an answer is finite
+		return append(dst, explained...)
+	}
+	w := jx.Writer{Buf: append(dst, '{')}
+	if len(a.ID) > 0 {
+		w.RawStr(`"id":`)
+		w.Buf = append(append(w.Buf, a.ID...), ',')
+	}
+	w.Buf = a.Label.AppendJSON(append(w.Buf, `"label":`...))
+	w.RawStr(`,"score":`)
+	w.Float64(a.Score)
+	w.RawStr(`,"probability":`)
+	w.Float64(a.Probability)
+	if a.OneClass {
+		w.RawStr(`,"one_class":true`)
+	}
+	if a.Learner == "" {
+		return append(w.Buf, '}')
+	}
+	return AppendAnswerer(w.Buf, a.Learner, a.Seen)
+}
+
+// AppendAnswerer ends a reply to a classify with who answered.
+func AppendAnswerer(dst []byte, learner online.Learner, seen int64) []byte {
+	dst = append(append(dst, `,"learner":"`...), learner...)
+	return append(strconv.AppendInt(append(dst, `","seen":`...), seen, 10), '}')
+}
+
+// ParseAnswers reads the reply to a classify of one point or of many. Each
+// answer gets the reply's learner and seen.
+func ParseAnswers(data []byte) ([]Answer, error) {
+	var top Answer
+	var results []Answer
+	var last labelCache
+	many := false
+	err := jx.DecodeBytes(data).ObjBytes(func(d *jx.Decoder, key []byte) error {
+		if string(key) != "results" {
+			return top.parseField(d, key, &last)
+		}
+		many = true
+		return d.Arr(func(d *jx.Decoder) error {
+			results = append(results, Answer{})
+			return d.ObjBytes(func(d *jx.Decoder, key []byte) error {
+				return results[len(results)-1].parseField(d, key, &last)
+			})
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	if !many {
+		return []Answer{top}, nil
+	}
+	for i := range results {
+		results[i].Learner, results[i].Seen = top.Learner, top.Seen
+	}
+	return results, nil
+}
+
+// labelCache holds labels by their JSON, as a reply repeats a few many times.
+type labelCache map[string]online.Label
+
+func (c *labelCache) parse(raw []byte) (online.Label, error) {
+	label, ok := (*c)[string(raw)]
+	if ok {
+		return label, nil
+	}
+	if *c == nil {
+		*c = labelCache{}
+	}
+	err := label.UnmarshalJSON(raw)
+	(*c)[string(raw)] = label
+	return label, err
+}
+
+func (a *Answer) parseField(d *jx.Decoder, key []byte, labels *labelCache) error {
+	raw, err := d.Raw()
+	if err != nil {
+		return err
+	}
+	switch string(key) {
+	case "label":
+		a.Label, err = labels.parse(raw)
+	case "score":
+		a.Score, err = strconv.ParseFloat(string(raw), 64)
+	case "probability":
+		a.Probability, err = strconv.ParseFloat(string(raw), 64)
+	case "seen":
+		a.Seen, err = strconv.ParseInt(string(raw), 10, 64)
+	case "id":
+		a.ID = json.RawMessage(raw)
+	case "one_class":
+		a.OneClass = string(raw) == "true"
+	case "learner":
+		err = json.Unmarshal(raw, &a.Learner)
+	case "probabilities":
+		err = json.Unmarshal(raw, &a.Probabilities)
+	case "features":
+		err = json.Unmarshal(raw, &a.Features)
+	}
+	return err
+}

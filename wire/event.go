@@ -1,0 +1,33 @@
+package wire
+
+import (
+	"time"
+
+	"github.com/margin/margin/online"
+)
+
+// EventType says what happened.
+type EventType string
+
+// The types of event.
+const (
+	Rejected    EventType = "rejected"
+	Drift       EventType = "drift"
+	NewClass    EventType = "class"
+	NewChampion EventType = "champion"
+)
+
+// An Event is published on a model's events subject.
+type Event struct {
+	// ID is the same each time that one event is sent.
+	ID    string    `json:"id"`
+	Type  EventType `json:"type"`
+	Model string    `json:"model"`
+	Time  time.Time `json:"time"`
+	Seen  int64     `json:"seen,omitempty"`
+	// Error says why a message was rejected, and MessageID is that message's id.
+	Error     *Error         `json:"error,omitempty"`
+	MessageID string         `json:"message_id,omitempty"`
+	Class     *online.Label  `json:"class,omitempty"`
+	Champion  online.Learner `json:"champion,omitempty"`
+}

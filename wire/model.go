@@ -1,0 +1,153 @@
+package wire
+
+import (
+	"time"
+
+	"github.com/margin/margin/online"
+)
+
+// Learned is the reply to a learn, sent once its points are on disk.
+type Learned struct {
+	Model string `json:"model"`
+	// Learned counts the points of this message.
+	Learned int `json:"learned"`
+	// Seen counts the model's points so far, without those of later passes.
+	Seen int64 `json:"seen"`
+	// Duplicate marks the first answer, given again for a repeated message id.
+	Duplicate bool `json:"duplicate,omitempty"`
+	// Position, from replicas, is a value for [HeaderAfter].
+	Position string `json:"position,omitempty"`
+}
+
+// Models is the reply to [List].
+type Models struct {
+	Models []Summary `json:"models"`
+}
+
+// Summary is a model in brief.
+type Summary struct {
+	Model          string         `json:"model"`
+	Seen           int64          `json:"seen"`
+	Features       int            `json:"features"`
+	Classes        int            `json:"classes"`
+	Champion       online.Learner `json:"champion"`
+	Accuracy       float64        `json:"accuracy"`
+	RecentAccuracy float64        `json:"recent_accuracy"`
+}
+
+// InfoRequest is the optional body of [Describe].
+type InfoRequest struct {
+	// Brief leaves out the features and weights, of which there may be millions.
+	Brief bool `json:"brief,omitempty"`
+}
+
+// Info is the reply to [Describe].
+type Info struct {
+	Model string `json:"model"`
+	online.Info
+	// Features names the weights, in order.
+	Features     []string `json:"features"`
+	FeatureCount int      `json:"feature_count"`
+	// Strongest lists the features that matter most to the champion.
+	Strongest []Strength `json:"strongest,omitempty"`
+	// Waiting counts the classified points that wait for a label.
+	Waiting int `json:"waiting,omitempty"`
+	// Digest is a hash of the learned state: equal on equal input.
+	Digest string `json:"digest"`
+	Spec   Spec   `json:"spec"`
+}
+
+// Strength is how much one feature matters.
+type Strength struct {
+	Name   string       `json:"name"`
+	Class  online.Label `json:"class"`
+	Weight float64      `json:"weight"`
+	// Influence is the weight times the feature's spread.
+	Influence float64 `json:"influence"`
+}
+
+// Expectation is the reply to [Expects]: all that decides whether a model takes a point.
+type Expectation struct {
+	Spec    Spec           `json:"spec"`
+	Schema  Schema         `json:"schema"`
+	Classes []online.Label `json:"classes"`
+}
+
+// SupportRequest is the optional body of [Support].
+type SupportRequest struct {
+	// C is the cost of a margin error. Zero asks for a hard margin where there is one.
+	C float64 `json:"c,omitempty"`
+}
+
+// Solution is the reply to [Support]: the exact SVM over a model's window.
+type Solution struct {
+	Model    string   `json:"model"`
+	Features []string `json:"features"`
+	online.Exact
+}
+
+// Changed is the reply to a verb that changes a model.
+type Changed struct {
+	Model string `json:"model"`
+	// Result says what was done.
+	Result Result `json:"result"`
+	Seen   int64  `json:"seen"`
+	// Snapshot is the id of the snapshot that was taken, before any change.
+	Snapshot int `json:"snapshot,omitempty"`
+	// Position, from replicas, is a value for [HeaderAfter].
+	Position string `json:"position,omitempty"`
+}
+
+// Result says what a verb did.
+type Result string
+
+// The results of verbs.
+const (
+	Created    Result = "created"
+	Unchanged  Result = "unchanged"
+	Updated    Result = "updated"  // a new spec, with all learning kept
+	Replaced   Result = "replaced" // a new spec, which starts afresh
+	WasReset   Result = "reset"
+	Deleted    Result = "deleted"
+	Saved      Result = "saved"
+	RolledBack Result = "rolled back"
+	Imported   Result = "imported"
+	Received   Result = "received" // a part of an import, with more to come
+)
+
+// SnapshotRequest is the optional body of [Snap] and [Rollback].
+type SnapshotRequest struct {
+	// Snapshot is a name for a new snapshot, or the name or id of the one to
+	// go back to, which is the latest otherwise.
+	Snapshot string `json:"snapshot,omitempty"`
+}
+
+// History is the reply to [Snapshots].
+type History struct {
+	Model     string     `json:"model"`
+	Snapshots []Snapshot `json:"snapshots"`
+}
+
+// Snapshot describes a kept state of a model.
+type Snapshot struct {
+	ID   int    `json:"id"`
+	Name string `json:"name,omitempty"`
+	// Reason is "manual", "hourly", or "before" and a verb.
+	Reason string    `json:"reason"`
+	Time   time.Time `json:"time"`
+	Seen   int64     `json:"seen"`
+	Bytes  int64     `json:"bytes"`
+}
+
+// ExportFormat is the version of [Export] that this program writes.
+const ExportFormat = 1
+
+// Export is the reply to [Dump], and the body of [Import]. Its Info is enough
+// to compute scores elsewhere; an import reads only Format, Digest and State.
+type Export struct {
+	Format int `json:"format"`
+	Info
+	Schema Schema `json:"schema"`
+	// State is the model's stored pages.
+	State map[string][]byte `json:"state"`
+}
