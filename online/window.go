@@ -168,8 +168,12 @@ func (w *Window) Size() int64 { return int64(w.bytes) }
 
 // Samples returns a copy of the points, oldest first. Where added zero columns
 // have widened old points to twice the window's bytes, it leaves out the oldest.
-func (w *Window) Samples() []Sample {
-	samples := make([]Sample, 0, w.Len())
+func (w *Window) Samples() []Sample { return w.Latest(w.points) }
+
+// Latest is [Window.Samples] for only the latest n points, at their cost alone.
+func (w *Window) Latest(n int) []Sample {
+	n = max(min(n, w.Len()), 0)
+	samples := make([]Sample, 0, n)
 	room := 2 * w.byteLimit()
 	amend := windowAmendments{forgotten: map[int32]bool{}}
 	for _, kept := range slices.Backward(w.blocks) {
@@ -182,7 +186,7 @@ func (w *Window) Samples() []Sample {
 			index, p.Index = windowCutLast(index, row.sparse)
 			p = amend.apply(p)
 			room -= int64(windowBytes(len(p.Dense), len(p.Index)))
-			if room >= 0 && len(samples) < w.points {
+			if room >= 0 && len(samples) < n {
 				samples = append(samples, Sample{p, row.label})
 			} else {
 				slices.Reverse(samples)
