@@ -21,6 +21,7 @@ type cell struct {
 	last    bool   // it ends its row
 	doubled bool   // text still has its quotes doubled
 	open    bool   // it starts with a quote, and the input ends before any could close it
+	broken  bool   // its opening quote is closed neither on its line nor properly later
 }
 
 func (d dialect) skipPadding(s string, i int) int {
@@ -73,7 +74,7 @@ func (d dialect) quoted(s string, i int, c *cell) int {
 	for {
 		n := strings.IndexByte(s[end:], '"')
 		if n < 0 {
-			c.open = !d.spansRows(s[i:])
+			c.open, c.broken = !d.spansRows(s[i:]), d.sep != '\t'
 			return 0
 		}
 		if end += n + 1; end == len(s) || s[end] != '"' {
@@ -85,6 +86,7 @@ func (d dialect) quoted(s string, i int, c *cell) int {
 	after := d.skipPadding(s, end)
 	closes := after == len(s) || s[after] == d.sep || s[after] == d.eol || d.sep == ' ' && after > end
 	if !closes || d.spansRows(text) {
+		c.broken = d.sep != '\t' && strings.IndexByte(text, d.eol) >= 0
 		return 0
 	}
 	c.text, c.doubled, c.lines = trim(text), doubled, strings.Count(text, string(rune(d.eol)))
@@ -97,13 +99,13 @@ func (d dialect) spansRows(text string) bool {
 
 // A row is the outline of one row.
 type row struct {
-	start, next int
-	lines       int  // line breaks within its cells
-	width       int  // its cells
-	used        int  // its cells up to the last that is not empty
-	filled      int  // its cells that are not empty
-	comment     bool // it starts with #
-	open        bool // as for a cell
+	start, next  int
+	lines        int  // line breaks within its cells
+	width        int  // its cells
+	used         int  // its cells up to the last that is not empty
+	filled       int  // its cells that are not empty
+	comment      bool // it starts with #
+	open, broken bool // as for any of its cells
 }
 
 // row outlines the row that starts at s[i].
@@ -112,9 +114,10 @@ func (d dialect) row(s string, i int) row {
 	for {
 		c := d.cell(s, r.next)
 		if r.width == 0 {
-			r.comment = strings.HasPrefix(c.text, "#")
+			r.comment = strings.HasPrefix(s[d.skipPadding(s, i):], "#")
 		}
-		r.next, r.lines, r.width, r.open = c.next, r.lines+c.lines, r.width+1, r.open || c.open
+		r.next, r.lines, r.width = c.next, r.lines+c.lines, r.width+1
+		r.open, r.broken = r.open || c.open, r.broken || c.broken
 		if c.text != "" && c.text != endOfFile {
 			r.used, r.filled = r.width, r.filled+1
 		}

@@ -15,7 +15,7 @@ func (t *table) unnamedColumns(width int, o *Options, m *memory) *Error {
 		col := column{name: m.position(k)}
 		if o.ignores(col.name) {
 			col.role = dropped
-		} else if features++; label < 0 || !same(t.columns[label].name, o.Label) {
+		} else if features++; label < 0 || o.Label == "" || !same(t.columns[label].name, o.Label) {
 			label = k
 		}
 		t.columns = append(t.columns, col)

@@ -12,7 +12,8 @@ import (
 // Unless o.Unlabelled is set, a point needs a label, or else an id and no features.
 func (b *Batch) Decode(data []byte, o Options) error {
 	b.reset()
-	err := b.decode(view(data), &o)
+	b.mem.options = o // a pointer to o itself would move it to the heap
+	err := b.decode(view(data), &b.mem.options)
 	if err == nil && len(b.Points) == 0 {
 		err = errorf("there are no points")
 	}
@@ -79,7 +80,7 @@ func (b *Batch) end(p *Point, from mark, size int, o *Options) *Error {
 		return limitf("the point is longer than %d MiB", MaxLine>>20)
 	}
 	b.mem.give(p, from)
-	if p.Label != "" && p.Label[0] < utf8.RuneSelf && len(p.Label) == 1 {
+	if isShortNumber(p.Label) {
 		return nil
 	}
 	return b.checkLabel(p, o)
@@ -117,8 +118,16 @@ func (b *Batch) refuse(err *Error, skip func(*Error)) *Error {
 	return nil
 }
 
+// isShortNumber recognises the most common labels, such as 0, 1 and -1, which
+// need no trimming or checking. It takes the same branches for each of them.
+func isShortNumber(s string) bool {
+	return uint(len(s)-1) < 2 && s[0]-'+' <= '9'-'+' && isDigit(s[len(s)-1])
+}
+
 func (p *Point) setLabel(text string) {
-	if text = trim(text); !isMissing(text) {
+	if isShortNumber(text) {
+		p.Label = text
+	} else if text = trim(text); !isMissing(text) {
 		p.Label = text
 	}
 }

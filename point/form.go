@@ -107,42 +107,6 @@ func (f *Form) Cut(data []byte) int {
 	}
 }
 
-func (f *Form) cutJSON(s string) int {
-	end := 0
-	if !f.List {
-		end = lastJSONBreak(s)
-	}
-	for i := end; i < len(s); {
-		if s[i] != '{' && s[i] != '[' || opensList(s[i:]) {
-			i++
-			continue
-		}
-		size := valueSize(s[i:])
-		if size == 0 {
-			break
-		}
-		i += size
-		end = i
-	}
-	return end
-}
-
-// lastJSONBreak finds the last line that starts a value right after another has
-// ended. Within a value there would be a comma between them, so no scan from the
-// start is needed, and a damaged line does not hide the ones after it.
-func lastJSONBreak(s string) int {
-	for end := len(s); ; {
-		i := strings.LastIndexByte(s[:end], '\n')
-		if i < 0 {
-			return 0
-		}
-		before := strings.TrimRight(s[:i], " \t\r\n")
-		if end = len(before); i+1 < len(s) && (s[i+1] == '{' || s[i+1] == '[') && end > 0 && (s[end-1] == '}' || s[end-1] == ']') {
-			return i + 1
-		}
-	}
-}
-
 // DecodePart reads into b a part that [Form.Cut] measured, or the last part,
 // which starts on the given line. If skip is not nil, it gets the error of each
 // bad point, which is left out. Otherwise the first ends the decode, and b keeps
@@ -152,7 +116,7 @@ func (b *Batch) DecodePart(f *Form, data []byte, line int, skip func(*Error)) er
 	switch s := view(data); f.Format {
 	case JSON:
 		d := jsonDecoder{b: b, o: &f.options, s: s, line: line}
-		return asError(d.part(skip))
+		return asError(d.part(f.List, skip))
 	case LIBSVM:
 		return asError(b.libsvm(s, f.LineEnd, line, &f.options, skip))
 	default:
@@ -162,52 +126,4 @@ func (b *Batch) DecodePart(f *Form, data []byte, line int, skip func(*Error)) er
 		t.columns, t.names = columns, names
 		return asError(b.rows(s, line, &f.options, skip))
 	}
-}
-
-// part reads points and passes over the brackets and commas of lists around
-// them, since a part may start or end anywhere in a list.
-func (d *jsonDecoder) part(skip func(*Error)) *Error {
-	for c := d.peek(); d.i < len(d.s); c = d.peek() {
-		if c == ',' || c == ']' || opensList(d.s[d.i:]) {
-			d.i++
-			continue
-		}
-		start, line := d.i, d.line
-		if err := d.point(); err != nil {
-			if err = d.b.refuse(err, skip); err != nil {
-				return err
-			}
-			d.i, d.line = start, line
-			d.recover()
-		}
-	}
-	return nil
-}
-
-// recover steps past a bad point: to its closing bracket, or else to the next
-// line that starts as it does, indentation included.
-func (d *jsonDecoder) recover() {
-	indent := len(d.s[:d.i]) - len(strings.TrimRight(d.s[:d.i], " \t"))
-	end := d.i
-	for {
-		n := strings.IndexByte(d.s[end:], '\n')
-		if n < 0 {
-			end = len(d.s)
-			break
-		}
-		end += n + 1
-		if i := skipBlanks(d.s, end); i-end <= indent && i < len(d.s) && (d.s[i] == '{' || d.s[i] == '[') {
-			break
-		}
-		if c := d.s[d.i]; c != '{' && c != '[' {
-			break
-		}
-	}
-	if c := d.s[d.i]; c == '{' || c == '[' {
-		if size := valueSize(d.s[d.i:end]); size > 0 {
-			end = d.i + size
-		}
-	}
-	d.line += strings.Count(d.s[d.i:end], "\n")
-	d.i = end
 }

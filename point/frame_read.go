@@ -114,6 +114,10 @@ func (b *Batch) frame(s string, o *Options) *Error {
 	line := 0
 	for ; points > 0 && !r.damaged; points-- {
 		p := b.begin(line + 1)
+		if !sieve && b.plainPoint(&r, p) {
+			line++
+			continue
+		}
 		if err := b.framePoint(&r, p, sieve, o); err != nil {
 			return err.at(p.Line)
 		}
@@ -123,6 +127,32 @@ func (b *Batch) frame(s string, o *Options) *Error {
 		return damagedFrame()
 	}
 	return nil
+}
+
+// plainPoint reads a point that is a few finite numbers and a short label, on
+// which the general path would spend most of its time. It takes nothing from r
+// unless it succeeds.
+func (b *Batch) plainPoint(r *frameReader, p *Point) bool {
+	s, m := r.s, &b.mem
+	if len(s) < 5 || s[0] != 0 || s[1] > 2 {
+		return false
+	}
+	label := s[2 : 2+s[1]]
+	n, s := int(s[2+len(label)]), s[3+len(label):]
+	if width := len(m.table.columns); n == 0 || n > 8 || len(s) < 8*n || width > 0 && width != n || !isShortNumber(label) {
+		return false
+	}
+	values, sum := m.values, 0.0
+	for range n {
+		v := math.Float64frombits(load64(s))
+		values, sum, s = append(values, v), sum+v, s[8:]
+	}
+	if !finite(sum) {
+		return false
+	}
+	p.Label, p.Values = label, values[len(m.values):len(values):len(values)]
+	m.values, r.s = values, s
+	return true
 }
 
 func (b *Batch) framePoint(r *frameReader, p *Point, sieve bool, o *Options) *Error {

@@ -1,6 +1,7 @@
 package point
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -51,26 +52,28 @@ func (t *table) sameUse(i int) bool {
 	return i < last && t.sample[i].used == t.sample[last].used
 }
 
-// isTitle recognises a lone cell of text above wider rows, and a few cells that
-// a spreadsheet padded to the width of the header that follows.
+// isTitle recognises a lone cell of text above wider rows, and a few cells above
+// a fuller row that is a header.
 func (t *table) isTitle(s string, i, width int, o *Options, m *memory) bool {
 	r := t.sample[i]
-	if i+1 == len(t.sample) || width == 1 || 2*r.filled > width && t.sep != ' ' {
-		return false
-	}
-	cells := t.split(s, r, m)
-	if _, kind := valueOf(cells[0]); kind != Text {
+	if i+1 == len(t.sample) || width == 1 || r.filled == width {
 		return false
 	}
 	if t.sep == ' ' {
-		return r.width != width && r.width != width-1 && !r.comment && !t.mostlyNumbers(s, r)
+		return r.width != width-1 && !r.comment && !t.mostlyNumbers(s, r)
+	}
+	cells := t.split(s, r, m)
+	k := slices.IndexFunc(cells, func(text string) bool { return text != "" })
+	if _, kind := valueOf(cells[k]); kind != Text || slices.ContainsFunc(cells, func(text string) bool { return o.meaning(text) >= classWord }) {
+		return false
 	}
 	if r.width == 1 {
 		return true
 	}
-	for next := i + 1; next < min(len(t.sample), maxTitleRows); next++ {
-		if 2*t.sample[next].filled > width {
-			return t.isHeader(s, next, o, m)
+	for next := i + 1; next < min(len(t.sample), i+maxTitleRows); next++ {
+		if below := t.sample[next]; below.filled > max(r.filled, width/2) {
+			_, kind, _ := m.cellValue(t.cell(s, below.start).text, markUnknown)
+			return r.used == 1 && kind == Number || t.isHeader(s, next, o, m)
 		}
 	}
 	return false
@@ -101,12 +104,15 @@ func (t *table) isHeader(s string, i int, o *Options, m *memory) bool {
 		return false
 	case e.numbers == 0:
 		// Rows of text only: names do not come again, while categories and classes do.
-		return !e.prose && (o.chosen() != "" && o.Unlabelled || len(below) > 2)
+		return len(below) >= messageSample-1 || !e.prose && (o.chosen() != "" && o.Unlabelled || len(below) > 2)
 	case e.texts == 0:
 		return e.counting && !e.lastRecurs && e.numbers > 2 && len(below) > 3
 	}
-	return e.sure || e.lastOverNumber && (e.reserved || len(below) > 3 && e.overNumbers == e.texts) ||
-		e.counting && e.numbers > 2 && (e.reserved || e.overNumbers > 0) || e.overNumbers > e.numbers
+	// Some names are numbers, such as years. With few rows to go by, that takes more to show.
+	if len(below) > 3 && (e.reserved || e.counting && e.numbers > 2 || e.lastOverNumber && e.overNumbers == e.texts) {
+		return true
+	}
+	return e.sure || e.reserved && e.lastOverNumber || e.overNumbers > e.numbers
 }
 
 func (t *table) weigh(s string, r row, below []row, o *Options, m *memory) evidence {

@@ -3,6 +3,7 @@ package point
 import (
 	"encoding/json"
 	"strings"
+	"unicode/utf8"
 )
 
 // IDText returns the point's id as plain text, without JSON's quotes and escapes.
@@ -10,11 +11,13 @@ func (p *Point) IDText() string {
 	if len(p.ID) < 2 || p.ID[0] != '"' {
 		return p.ID
 	}
-	var text string
-	if strings.IndexByte(p.ID, '\\') < 0 || json.Unmarshal([]byte(p.ID), &text) != nil {
-		return p.ID[1 : len(p.ID)-1]
+	if strings.IndexByte(p.ID, '\\') >= 0 {
+		var text string
+		if json.Unmarshal([]byte(p.ID), &text) == nil {
+			return text
+		}
 	}
-	return text
+	return p.ID[1 : len(p.ID)-1]
 }
 
 // setID keeps text as a JSON number, where it may be one and spells one, else as a JSON string.
@@ -22,6 +25,8 @@ func (m *memory) setID(p *Point, text string, mayBeNumber bool) *Error {
 	switch {
 	case len(text) > MaxID:
 		return limitf("is longer than %d bytes", MaxID).in("id")
+	case !utf8.ValidString(text):
+		return notUTF8("id", text)
 	case text == "" || mayBeNumber && isJSONNumber(text):
 		p.ID = text
 	default:

@@ -48,7 +48,7 @@ func looksLikeLIBSVM(s string) bool {
 		second := token(line, i)
 		third := token(line, skipBlanks(line, i+len(second)))
 		_, numbered := wholeNumber(first, '.')
-		if isPair(second) && (isPair(third) || numbered && third == "") || isPair(first) && second == "" {
+		if isPair(second) && (isPair(third) || numbered && third == "") || isPair(first) && (second == "" || isPair(second)) {
 			return true
 		}
 		if second != "" || !numbered {

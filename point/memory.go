@@ -18,6 +18,7 @@ type memory struct {
 	scratch []byte
 	pairs   []pair
 	table   table
+	options Options
 }
 
 // A mark is where one point's features start in the pools.

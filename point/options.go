@@ -74,10 +74,30 @@ func sniff(s string) Format {
 	switch {
 	case s != "" && (s[0] == '{' || s[0] == '['):
 		return JSON
-	case looksLikeLIBSVM(s):
+	case strings.IndexByte(s, ':') >= 0 && looksLikeLIBSVM(s):
 		return LIBSVM
+	case strings.IndexByte(s, '\n') >= 0 && hasJSONLine(s):
+		return JSON
 	}
 	return CSV
+}
+
+// hasJSONLine finds JSON under a comment or a title, which must be refused as
+// JSON and not taken for rows.
+func hasJSONLine(s string) bool {
+	for range 5 {
+		var line string
+		line, s = cutLine(s, '\n')
+		line = trim(line)
+		rest := strings.TrimPrefix(line, "[")
+		if line == "[" || line == "{" || strings.HasPrefix(rest, `{"`) && !strings.HasPrefix(rest, `{""`) {
+			return true
+		}
+		if strings.IndexByte(line, '"') >= 0 {
+			break // what follows may be inside a cell
+		}
+	}
+	return false
 }
 
 // Options say how to read a message. The zero value reads labelled points in

@@ -42,9 +42,9 @@ func (b *Batch) rows(s string, line int, o *Options, skip func(*Error)) *Error {
 	t := &b.mem.table
 	b.Columns, b.LabelName = t.names, t.labelName
 	for i := 0; i < len(s); line++ {
-		// An empty row would pass as a point with every value missing.
-		if c := s[i]; c <= '"' || c == t.sep {
-			if r := t.row(s, i); r.filled == 0 {
+		// Empty rows and comments are passed over.
+		if c := s[i]; c <= '#' || c == t.sep {
+			if r := t.row(s, i); r.filled == 0 || r.comment && !t.fits(r) {
 				i, line = r.next, line+r.lines
 				continue
 			}
@@ -53,9 +53,7 @@ func (b *Batch) rows(s string, line int, o *Options, skip func(*Error)) *Error {
 		if err != nil {
 			r := t.row(s, i)
 			next, lines = r.next, r.lines
-			if !t.fits(r) && r.comment {
-				b.Points = b.Points[:len(b.Points)-1]
-			} else if err = b.refuse(t.explain(err, r), skip); err != nil {
+			if err = b.refuse(t.explain(err, r), skip); err != nil {
 				return err
 			}
 		}
@@ -73,8 +71,10 @@ func (t *table) explain(err *Error, r row) *Error {
 		model = "the header has"
 	}
 	switch {
-	case r.open && t.sep != '\t':
+	case r.broken:
 		return errorf("a cell's opening quote is never closed; close it, or remove it")
+	case r.width == 1 && t.needed > 1:
+		return errorf("the row has 1 cell, but %s %d; remove it, or give it every cell", model, t.needed)
 	case r.width < t.needed:
 		return errorf("the row has %d cells, but %s %d; give it every cell", r.width, model, t.needed)
 	case r.used > len(t.columns):
@@ -106,13 +106,19 @@ func (b *Batch) row(p *Point, s string, start int, o *Options) (next, lines int,
 				continue
 			}
 		}
+		if col.role == labels && k == len(t.columns)-1 {
+			if label, rest := cutShort(s[i:], t.eol); isShortNumber(label) && label[0] != sep {
+				p.Label = label
+				return len(s) - len(rest), lines, b.end(p, from, i-start, o)
+			}
+		}
 		c := t.cell(s, i)
-		if c.open && sep != '\t' {
+		if c.broken {
 			return 0, 0, misshapen
 		}
 		i, lines, last = c.next, lines+c.lines, c.last
 		if col.role == labels {
-			p.setLabel(m.unquote(&c))
+			p.setLabel(m.plainLabel(m.unquote(&c), t.mark))
 		} else if err = m.takeCell(p, col, m.unquote(&c)); err != nil {
 			return 0, 0, err
 		}
@@ -162,7 +168,27 @@ func (m *memory) takeCell(p *Point, col *column, text string) *Error {
 
 func (m *memory) textCell(name, text string) {
 	m.values = append(m.values, math.NaN())
-	if !isMissing(text) {
-		m.fields = append(m.fields, TextField(name, text))
+	if isMissing(text) {
+		return
 	}
+	f := Field{Name: name, Kind: Text, Text: text}
+	if v, kind, ok := m.cellValue(text, m.table.mark); ok && finite(v) {
+		f.Kind, f.Number = kind, v
+	}
+	m.fields = append(m.fields, f)
+}
+
+// cutShort is cutLine for a line of one or two bytes. Any other comes back empty.
+func cutShort(s string, eol byte) (line, rest string) {
+	if len(s) < 3 {
+		return "", s
+	}
+	n := 2
+	if s[1] == eol {
+		n = 1
+	}
+	if s[n] != eol {
+		return "", s
+	}
+	return s[:n], s[n+1:]
 }

@@ -2,6 +2,7 @@ package point
 
 import (
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -13,16 +14,17 @@ const (
 
 // settle works out how the rows of s are laid out.
 func (t *table) settle(s string, format Format, o *Options, m *memory, rows int) *Error {
-	*t = table{columns: t.columns[:0], names: t.names[:0], sample: t.sample[:0], cells: t.cells[:0], hashes: t.hashes}
+	t.columns, t.names, t.sample = t.columns[:0], t.names[:0], t.sample[:0]
+	t.sep, t.mark, t.header, t.start, t.needed, t.labelName = 0, markUnknown, false, 0, 0, ""
 	if strings.IndexByte(s[:min(len(s), 512)], 0) >= 0 {
-		return errorf("this is not UTF-8 text; give JSON, CSV, TSV or LIBSVM, saved as UTF-8")
+		return errorf("this has NUL bytes, so it is not UTF-8 text; give JSON, CSV, TSV or LIBSVM, saved as UTF-8")
 	}
 	t.eol, t.line = lineEnd(s), 1
 	if width := plainWidth(s, t.eol); width > 0 && format == CSV && rows == messageSample {
 		t.sep = ','
 		return t.unnamedColumns(width, o, m)
 	}
-	width := t.findSeparator(s, format, rows)
+	width := t.findSeparator(s, format, o, rows)
 	if len(t.sample) == 0 {
 		return errorf("there are no points")
 	}
@@ -31,14 +33,17 @@ func (t *table) settle(s string, format Format, o *Options, m *memory, rows int)
 	}
 	first, header := t.findStart(s, width, o, m)
 	top := t.sample[first]
+	if header && o.Unlabelled && top.width == 1 { // so may any column that is alone
+		t.sep = '\t'
+	}
 	t.header, t.start = header, top.start
 	t.line = t.lineOf(s, top.start)
-	t.sample = t.sample[first:]
+	t.sample = slices.Delete(t.sample, 0, first)
 	if !header {
 		t.findMark(s, m)
 		return t.unnamedColumns(t.withoutTrailer(width, o), o, m)
 	}
-	t.sample = t.sample[1:]
+	t.sample = slices.Delete(t.sample, 0, 1)
 	t.findMark(s, m)
 	if err := t.namedColumns(s, top, o, m); err != nil {
 		return err.at(t.line)
@@ -52,29 +57,34 @@ func (t *table) settle(s string, format Format, o *Options, m *memory, rows int)
 
 func (t *table) lineOf(s string, i int) int { return 1 + strings.Count(s[:i], string(rune(t.eol))) }
 
-// plainWidth counts the cells of a first row of bare numbers and commas, which
-// needs no more thought. It is 0 for any other, and for one that starts as the
-// header 0,1,2 does.
+// plainWidth counts the cells of a first row that needs no more thought: bare
+// numbers and commas, and in a message of one row bare words after the first
+// number too. It is 0 for any other, and for one that starts as the header 0,1,2 does.
 func plainWidth(s string, eol byte) int {
 	line, rest := cutLine(s, eol)
 	line = strings.TrimSuffix(line, "\r")
+	commas := 0
 	for i := range len(line) {
-		if c := line[i]; c-'+' > '9'-'+' && c != 'e' || c == '/' {
+		switch c := line[i]; {
+		case c == ',':
+			commas++
+		case isDigit(c) || c == '.' || c == '-' || c == '+' || c == 'e' && i > 0:
+		case rest != "" || commas == 0 || lower(c)-'a' >= 26 && c != '_':
 			return 0
 		}
 	}
-	n := strings.Count(line, ",")
-	if n == 0 || n > MaxFeatures || line[0] == ',' || line[len(line)-1] == ',' || strings.IndexByte(rest, '"') >= 0 ||
-		strings.HasPrefix(line, "0,1,2") {
+	if commas == 0 || commas > MaxFeatures || line[0] == ',' || line[len(line)-1] == ',' ||
+		rest != "" && (strings.IndexByte(rest, '"') >= 0 || strings.HasPrefix(line, "0,1,2")) {
 		return 0
 	}
-	return n + 1
+	return commas + 1
 }
 
 // findSeparator picks the separator under which most rows have one width, takes
 // the sample with it, and returns that width.
-func (t *table) findSeparator(s string, format Format, rows int) int {
-	if format == TSV {
+func (t *table) findSeparator(s string, format Format, o *Options, rows int) int {
+	// The one column of a text model's points may hold any separator.
+	if first, _ := cutLine(s, t.eol); format == TSV || o.Unlabelled && len(first) <= MaxName && o.isText(trim(first)) {
 		width, _ := t.takeSample(s, '\t', rows)
 		return width
 	}

@@ -27,7 +27,8 @@ func (l *nameList) add(name string) bool {
 }
 
 // describe says how a file was understood, going by its first points.
-func describe(name string, form *point.Form, first *point.Batch, unlabelled bool) string {
+func (r *reader) describe(first *point.Batch) string {
+	form, unlabelled := r.form, r.o.Point.Unlabelled
 	parts := []string{formName(form)}
 	noun := "column"
 	if form.Format == point.JSON {
@@ -43,7 +44,7 @@ func describe(name string, form *point.Form, first *point.Batch, unlabelled bool
 	var texts nameList
 	for _, p := range first.Points {
 		for _, f := range p.Fields {
-			if f.Kind == point.Text || f.Kind == point.Item || noun == "column" {
+			if (f.Kind == point.Text || f.Kind == point.Item || noun == "column") && !r.numeric[f.Name] {
 				texts.add(f.Name)
 			}
 		}
@@ -53,7 +54,7 @@ func describe(name string, form *point.Form, first *point.Batch, unlabelled bool
 	} else if form.Format != point.LIBSVM {
 		parts = append(parts, "no text "+noun+"s")
 	}
-	return name + ": " + strings.Join(parts, "; ")
+	return r.src.name + ": " + strings.Join(parts, "; ")
 }
 
 func labelName(form *point.Form, b *point.Batch) string {

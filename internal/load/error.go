@@ -28,7 +28,7 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.Err }
 
-// inFile names the file, once.
+// inFile names the file, which an error of the system would do a second time.
 func inFile(name string, err error) *Error {
 	if pe, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pe.Err
@@ -54,12 +54,18 @@ func badPoint(name string, err *point.Error) *Error {
 	return e
 }
 
-// atLine turns a check's refusal into an error with a line.
-func atLine(err error, line int) *point.Error {
+// located turns a check's refusal into an error with a line. A check knows only
+// fields, but in rows the user sees columns.
+func (r *reader) located(err error, line int) *point.Error {
 	located := point.Error{Message: err.Error()}
 	if pe, ok := errors.AsType[*point.Error](err); ok {
 		located = *pe
 	}
 	located.Line = line
+	if subject := fmt.Sprintf("line %d: field ", line); r.form.Separator != 0 && located.Field != "" {
+		if rest, ok := strings.CutPrefix(located.Error(), subject); ok {
+			located.Message = "column " + rest
+		}
+	}
 	return &located
 }

@@ -18,7 +18,7 @@ const (
 	// one consumer.
 	maxParts = 6
 	// livePatience is how long a point from a pipe waits for others to join it.
-	livePatience = time.Millisecond
+	livePatience = 5 * time.Millisecond
 )
 
 // A part is a stretch of whole points on its way from the file to the consumer.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -17,8 +16,8 @@ const (
 	// they come to more than headSize bytes.
 	headLines = 32
 	headSize  = 4 << 20
-	// headPatience is how long a live pipe may pause before what has come so far
-	// settles its form.
+	// headPatience is how long the first text from a live pipe waits for more
+	// before it settles the form.
 	headPatience = 200 * time.Millisecond
 )
 
@@ -66,7 +65,7 @@ func (r *reader) settle(ctx context.Context) error {
 
 // headOf returns the whole lines of buf, and whether they are enough to settle a form.
 func headOf(buf []byte, ended bool) (head []byte, enough bool) {
-	if format, _ := point.FormatOf("", buf); ended || format == point.JSON && len(bytes.TrimSpace(buf)) > 64 {
+	if format, _ := point.FormatOf("", buf); ended || format == point.JSON && len(bytes.TrimSpace(buf)) > len("[") {
 		return buf, true
 	}
 	head = buf[:bytes.LastIndexAny(buf, "\r\n")+1]
@@ -101,60 +100,4 @@ func (r *reader) unsettled(err error, head []byte) error {
 		e.Advice = "; name one with --label"
 	}
 	return e
-}
-
-// checkFlags refuses a --label or --ignore that names nothing in the file.
-func (r *reader) checkFlags(head []byte) error {
-	if r.o.Label == "" && len(r.o.Ignore) == 0 {
-		return nil
-	}
-	kind, names := "column", r.form.Columns
-	switch r.form.Format {
-	case point.LIBSVM:
-		return faultf(r.src.name, "LIBSVM has no named columns, so --label and --ignore do not apply")
-	case point.JSON:
-		kind, names = "field", fieldNames(head)
-	}
-	for i, wanted := range slices.Concat([]string{r.o.Label}, r.o.Ignore) {
-		if wanted == "" || slices.ContainsFunc(names, func(name string) bool { return point.Covers(wanted, name) }) {
-			continue
-		}
-		flag := "--ignore"
-		if i == 0 {
-			flag = "--label"
-		}
-		// JSON has no header, so a field may first come after the points looked at.
-		if kind == "field" && !r.src.ended && (i > 0 || len(names) == 0) {
-			r.o.note(fmt.Sprintf("%s: the first points have no field %q for %s", r.src.name, wanted, flag))
-			continue
-		}
-		return faultf(r.src.name, "there is no %s %q for %s; the %ss are %s", kind, wanted, flag, kind, point.List(names))
-	}
-	return nil
-}
-
-// fieldNames lists the fields of the JSON points in head.
-func fieldNames(head []byte) []string {
-	var names nameList
-	var b point.Batch
-	// Naming a label that nothing has makes plain fields of class and target.
-	form, err := point.Settle(head, point.Options{Format: point.JSON, Unlabelled: true, Label: "\x00"})
-	if err != nil || b.DecodePart(form, head[form.Start:], 1, func(*point.Error) {}) != nil {
-		return nil
-	}
-	for _, p := range b.Points {
-		if p.ID != "" {
-			names.add("id")
-		}
-		if p.Importance != 1 {
-			names.add("importance")
-		}
-		for _, f := range p.Fields {
-			names.add(f.Name)
-		}
-	}
-	if b.LabelName != "" {
-		names.add(b.LabelName)
-	}
-	return names.list
 }

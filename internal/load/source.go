@@ -111,9 +111,10 @@ func (s *source) follow(ctx context.Context) {
 // forever is the patience of a fill that waits until its buffer is full.
 const forever = -1
 
-// fill appends text until buf is full or the text ends, or until a followed pipe
-// has given something and then stayed quiet for as long as patience.
+// fill appends text until buf is full or the text ends, or until the first text
+// from a followed pipe has waited for as long as patience.
 func (s *source) fill(ctx context.Context, buf []byte, patience time.Duration) ([]byte, error) {
+	var deadline <-chan time.Time
 	for start := len(buf); len(buf) < cap(buf) && !s.done(); {
 		room := buf[len(buf):cap(buf)]
 		var n int
@@ -124,10 +125,11 @@ func (s *source) fill(ctx context.Context, buf []byte, patience time.Duration) (
 			s.pending = s.pending[n:]
 		case s.arrived == nil:
 			n, err = s.text.Read(room)
-		case len(buf) == start:
-			err = s.await(ctx, forever)
 		default:
-			err = s.await(ctx, patience)
+			if deadline == nil && len(buf) > start && patience != forever {
+				deadline = time.After(patience)
+			}
+			err = s.await(ctx, deadline)
 		}
 		switch buf = buf[:len(buf)+n]; {
 		case err == nil:
@@ -147,13 +149,9 @@ func (s *source) fill(ctx context.Context, buf []byte, patience time.Duration) (
 // done reports whether all the text has been handed out.
 func (s *source) done() bool { return s.ended && len(s.pending) == 0 }
 
-var errQuiet = errors.New("nothing has arrived")
+var errQuiet = errors.New("nothing more has arrived")
 
-func (s *source) await(ctx context.Context, patience time.Duration) error {
-	var quiet <-chan time.Time
-	if patience != forever && len(s.arrived) == 0 {
-		quiet = time.After(patience)
-	}
+func (s *source) await(ctx context.Context, deadline <-chan time.Time) error {
 	select {
 	case text, ok := <-s.arrived:
 		if !ok {
@@ -161,7 +159,7 @@ func (s *source) await(ctx context.Context, patience time.Duration) error {
 		}
 		s.pending = text
 		return nil
-	case <-quiet:
+	case <-deadline:
 		return errQuiet
 	case <-ctx.Done():
 		return ctx.Err()

@@ -33,9 +33,11 @@ type reader struct {
 	sum    Summary
 
 	// Of the file being read:
-	src  *source
-	form *point.Form
-	file Summary
+	src       *source
+	form      *point.Form
+	file      Summary
+	described bool
+	numeric   map[string]bool // see numericNames
 }
 
 func (r *reader) read(ctx context.Context, path string) (err error) {
@@ -51,7 +53,7 @@ func (r *reader) read(ctx context.Context, path string) (err error) {
 	if err := r.settle(ctx); err != nil {
 		return err
 	}
-	r.file = Summary{}
+	r.file, r.described = Summary{}, false
 	err = r.eachPart(ctx, r.use)
 	r.before += r.src.raw.n.Load()
 	r.sum.Points, r.sum.Skipped = r.sum.Points+r.file.Points, r.sum.Skipped+r.file.Skipped
@@ -73,11 +75,8 @@ func (r *reader) use(p *part) error {
 		return p.err
 	}
 	b := &p.batch
-	if r.file.Points == 0 && len(b.Points) > 0 {
-		r.o.note(describe(r.src.name, r.form, b, r.o.Point.Unlabelled))
-		if r.labels != nil {
-			r.labels.file, r.labels.column = r.src.name, strings.Clone(labelName(r.form, b))
-		}
+	if !r.described && len(b.Points) > 0 {
+		r.introduce(b)
 	}
 	if err := r.check(p); err != nil {
 		return err
@@ -94,12 +93,24 @@ func (r *reader) use(p *part) error {
 		r.file.Points += int64(len(b.Points))
 	}
 	if bad, ok := errors.AsType[*point.Error](p.err); ok {
+		if r.o.SkipBad {
+			return inFile(r.src.name, bad) // the points after it cannot be found
+		}
 		return badPoint(r.src.name, bad)
 	}
 	if r.o.Progress != nil {
 		r.o.Progress(r.before+p.read, r.total)
 	}
 	return nil
+}
+
+// introduce takes what it can from the first points of a file.
+func (r *reader) introduce(b *point.Batch) {
+	if r.described = true; r.labels != nil {
+		r.labels.file, r.labels.column = r.src.name, strings.Clone(labelName(r.form, b))
+		r.numeric = numericNames(b, r.o.Point.Text)
+	}
+	r.o.note(r.describe(b))
 }
 
 // named adds the file to a callback's error about a point.
@@ -123,10 +134,10 @@ func (r *reader) check(p *part) error {
 			return r.labels.tooMany()
 		}
 		if err := r.checkPoint(b, i); err != nil && r.o.SkipBad {
-			p.skip(atLine(err, pt.Line))
+			p.skip(r.located(err, pt.Line))
 			continue
 		} else if err != nil {
-			p.err = atLine(err, pt.Line)
+			p.err = r.located(err, pt.Line)
 			break
 		}
 		if r.labels != nil {
@@ -145,6 +156,11 @@ func (r *reader) checkPoint(b *point.Batch, i int) error {
 	if label := b.Points[i].Label; r.labels != nil && len(label) > online.MaxLabel {
 		return &point.Error{Limit: true, Message: fmt.Sprintf(
 			"the label is longer than %d bytes; if it is text to learn from, name the label with --label", online.MaxLabel)}
+	}
+	if r.numeric != nil {
+		if err := strayText(&b.Points[i], r.numeric); err != nil {
+			return err
+		}
 	}
 	if r.o.Check == nil {
 		return nil

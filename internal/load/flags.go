@@ -1,0 +1,63 @@
+package load
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/margin/margin/point"
+)
+
+// checkFlags refuses a --label or --ignore that names nothing in the file.
+func (r *reader) checkFlags(head []byte) error {
+	if r.o.Label == "" && len(r.o.Ignore) == 0 {
+		return nil
+	}
+	kind, names := "column", r.form.Columns
+	switch r.form.Format {
+	case point.LIBSVM:
+		return faultf(r.src.name, "LIBSVM has no named columns, so --label and --ignore do not apply")
+	case point.JSON:
+		kind, names = "field", fieldNames(head)
+	}
+	for i, wanted := range slices.Concat([]string{r.o.Label}, r.o.Ignore) {
+		if wanted == "" || slices.ContainsFunc(names, func(name string) bool { return point.Covers(wanted, name) }) {
+			continue
+		}
+		flag := "--ignore"
+		if i == 0 {
+			flag = "--label"
+		}
+		// JSON has no header, so a field may first come after the points looked at.
+		if kind == "field" && !r.src.ended && (i > 0 || len(names) == 0) {
+			r.o.note(fmt.Sprintf("%s: the first points have no field %q for %s", r.src.name, wanted, flag))
+			continue
+		}
+		return faultf(r.src.name, "there is no %s %q for %s; the %ss are %s", kind, wanted, flag, kind, point.List(names))
+	}
+	return nil
+}
+
+// fieldNames lists the fields of the JSON points in head.
+func fieldNames(head []byte) []string {
+	var names nameList
+	// Naming a label that nothing has makes plain fields of class and target.
+	o := point.Options{Format: point.JSON, Unlabelled: true, Label: "\x00", Keep: func(name string) bool {
+		names.add(name)
+		return false
+	}}
+	var b point.Batch
+	if form, err := point.Settle(head, o); err == nil {
+		// The head may end within a point, and faults are reported when it is read in earnest.
+		_ = b.DecodePart(form, head[form.Start:], 1, func(err *point.Error) { names.add(err.Field) })
+	}
+	for _, p := range b.Points {
+		if p.ID != "" {
+			names.add("id")
+		}
+		if p.Importance != 1 {
+			names.add("importance")
+		}
+	}
+	names.add(b.LabelName)
+	return slices.DeleteFunc(names.list, func(name string) bool { return name == "" })
+}
