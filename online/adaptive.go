@@ -1,0 +1,205 @@
+package online
+
+import (
+	"strconv"
+
+	"github.com/margin/margin/internal/page"
+)
+
+// adaptive is the default SVM: stochastic descent on a smoothed hinge loss, in
+// standard units, with steps that a [filter] for each plane works out.
+//
+// For two classes the loss is the modified Huber loss (Zhang, 2004): zero beyond
+// the margin, squared within it, and linear for a point far on the wrong side,
+// which so has a bounded pull. For more it is the sparsemax loss (Martins and
+// Astudillo, 2016), which is the same for two, and moves only the classes that
+// come within the margin of the best.
+type adaptive struct {
+	linear
+	filters []filter
+	rate    float64
+	block   int // the most columns whose correlations a filter follows
+
+	// Scratch for training.
+	step   []float64
+	rivals []int
+}
+
+func newAdaptive(rate, shrink float64, block int) *adaptive {
+	return &adaptive{linear: newLinear(shrink), filters: []filter{newFilter()}, rate: rate, block: block}
+}
+
+func (a *adaptive) score(v *view, scores []float64) { a.apply(&v.scaled, scores) }
+
+func (a *adaptive) train(v *view, scores []float64, l *lesson) bool {
+	return a.descend(&v.scaled, scores, l)
+}
+
+func (a *adaptive) descend(in *input, scores []float64, l *lesson) bool {
+	a.decay()
+	if len(scores) == 1 {
+		shortfall := 1 - l.side*scores[0]
+		if shortfall <= minResidual {
+			return false
+		}
+		a.pull(0, l.side*clamp(shortfall, 0, maxResidual), in, l)
+		return true
+	}
+	best, threshold := a.findRivals(scores)
+	own := 1 - max(0, scores[l.class]-best-threshold)
+	if own <= minResidual {
+		return false
+	}
+	a.pull(l.class, own, in, l)
+	for _, k := range a.rivals {
+		if share := scores[k] - best - threshold; k != l.class && share > minResidual {
+			a.pull(k, -share, in, l)
+		}
+	}
+	return true
+}
+
+// minResidual is a shortfall that is no more than rounding.
+const minResidual = 1e-9
+
+// findRivals finds the threshold such that the scores above best + threshold
+// exceed it by 1 in all, and leaves their classes in a.rivals (Michelot, 1986).
+func (a *adaptive) findRivals(scores []float64) (best, threshold float64) {
+	best = scores[0]
+	for _, s := range scores {
+		if s > best {
+			best = s
+		}
+	}
+	rivals := resize(a.rivals, len(scores))
+	n := 0
+	for k, s := range scores {
+		rivals[n] = k
+		n += count(s-best > -1)
+	}
+	for before := 0; n != before; {
+		sum := -1.0
+		for _, k := range rivals[:n] {
+			sum += scores[k] - best
+		}
+		threshold = sum / float64(n)
+		before, n = n, 0
+		for _, k := range rivals[:before] {
+			rivals[n] = k
+			n += count(scores[k]-best > threshold)
+		}
+	}
+	a.rivals = rivals[:n]
+	return best, threshold
+}
+
+// pull moves plane k so that its score for the point gains part of residual.
+func (a *adaptive) pull(k int, residual float64, in *input, l *lesson) {
+	p, f := &a.planes[k], &a.filters[k]
+	p.dirty = true
+	weight := a.rate * l.importance
+	var slotVariance float64
+	if len(in.index) > 0 {
+		slotVariance = f.slotVariance(in)
+		// The slots will explain part of the residual, so the columns learn less.
+		weight /= 1 + weight*slotVariance
+	}
+	if f.add(in.dense, residual, weight) {
+		a.step = resize(a.step, len(f.gradient))
+		f.solve(a.step)
+		p.bias += a.step[0]
+		addScaled(p.columns, 1/a.factor, a.step[1:])
+	}
+	if len(in.index) > 0 {
+		f.moveSlots(&p.slots, in, residual/a.factor, weight/(1+f.leverage), a.rate*l.importance)
+	}
+	// A repeat is a point of a fixed set, whose order means nothing.
+	if !l.repeat {
+		p.bias += f.tracker.follow(residual) * min(l.importance, 1)
+	}
+}
+
+func (a *adaptive) weights(s *scaler, k int) units {
+	p := &a.planes[k]
+	return a.unscale(s, p, p.columns)
+}
+
+// unscale returns p in the user's units, given its weights for the columns.
+func (a *adaptive) unscale(s *scaler, p *plane, columns []float64) units {
+	u := units{bias: p.bias, columns: make([]float64, len(columns))}
+	for j, w := range columns {
+		if s.inverse[j] != constant {
+			u.columns[j] = w * a.factor * s.inverse[j]
+			u.bias -= clamp(u.columns[j]*s.centre[j], -maxWeight, maxWeight)
+		}
+	}
+	u.slot = func(slot int) float64 { return p.slots.values[slot] * a.factor * s.slotInverse.values[slot] }
+	return u
+}
+
+func (a *adaptive) grow(columns, slots int) {
+	a.linear.grow(columns, slots)
+	for k := range a.filters {
+		a.filters[k].grow(columns, a.block, slots)
+	}
+}
+
+func (a *adaptive) reverse() {
+	a.linear.reverse()
+	a.filters[0].dropPending()
+}
+
+func (a *adaptive) split(positive int) {
+	a.linear.split(positive)
+	a.filters[0].dropPending()
+	a.filters = append(a.filters, a.filters[0].clone())
+}
+
+func (a *adaptive) addPlane() {
+	a.linear.addPlane()
+	a.filters = append(a.filters, newFilter())
+}
+
+func (a *adaptive) forget(slot int32) {
+	a.linear.forget(slot)
+	for k := range a.filters {
+		a.filters[k].information.forget(slot)
+	}
+}
+
+func (a *adaptive) rescale(r rescaling) {
+	for k := range a.planes {
+		p := &a.planes[k]
+		p.bias += p.columns[r.column] * a.factor * r.shift
+		p.columns[r.column] *= r.ratio
+		p.dirty = true
+	}
+}
+
+func (a *adaptive) drifted(reversed bool) {
+	if reversed {
+		a.reverse()
+		return
+	}
+	for k := range a.planes {
+		a.planes[k].scale(driftKeep)
+		a.filters[k].restart()
+	}
+}
+
+func (a *adaptive) walk(w *walker, name string, size shape) {
+	a.walkPlanes(w, name, size, func(p *page.Coder, k int) {
+		if p.Reading() {
+			a.filters = append(a.filters[:k], filter{})
+		}
+		a.filters[k].code(p, size.columns, a.block)
+	})
+	for k := range a.filters {
+		a.filters[k].information.walk(w, name+"/"+strconv.Itoa(k)+"/i", size.slots, 0, maxWeight)
+	}
+}
+
+func (a *adaptive) size(s shape) int64 {
+	side := 1 + min(s.columns, a.block)
+	return 8 * int64(s.planes) * int64(16+side*side+4*s.columns+2*s.slots)
+}

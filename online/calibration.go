@@ -1,0 +1,100 @@
+package online
+
+import "github.com/margin/margin/internal/page"
+
+const (
+	knots = 9
+	// calibrationMemory is the weight at which a knot starts to forget.
+	calibrationMemory = 1000
+	// calibrateAll is how many answers are all used; later, one in calibrateEvery.
+	calibrateAll, calibrateEvery = 4096, 7
+)
+
+// A calibration learns how often an answer is right, given the lead of its
+// score over the next. The lead is taken relative to a typical one, so its unit
+// does not matter, and mapped to [0, 1], where a broken line counts the hits.
+type calibration struct {
+	typical     float64
+	answers     float64
+	hits, tries [knots]float64
+}
+
+// locate returns the knot at or below a lead, and how far it is toward the next.
+func (c *calibration) locate(lead float64) (knot int, part float64) {
+	if lead == 0 {
+		return 0, 0
+	}
+	at := (knots - 1) * (lead / (lead + c.typical))
+	knot = min(int(at), knots-2)
+	return knot, at - float64(knot)
+}
+
+func (c *calibration) add(lead, hit float64) {
+	if lead > 0 {
+		c.answers++
+		if c.typical == 0 {
+			c.typical = lead
+		}
+	}
+	knot, part := c.locate(lead)
+	c.count(knot, 1-part, hit)
+	c.count(knot+1, part, hit)
+	// Steps in proportion seek the median, whatever its size and the outliers'.
+	step := 1 + max(0.01, 2/(1+c.answers))
+	if lead > c.typical {
+		c.typical *= step
+	} else if lead > 0 {
+		c.typical /= step
+	}
+}
+
+func (c *calibration) count(knot int, weight, hit float64) {
+	c.hits[knot] += weight * hit
+	c.tries[knot] += weight
+	if c.tries[knot] > calibrationMemory {
+		c.hits[knot] *= 0.75
+		c.tries[knot] *= 0.75
+	}
+}
+
+// A curve holds the chance of a right answer at each knot.
+type curve [knots]float64
+
+// curve returns the best fit that never falls as the lead grows, by pooling
+// adjacent violators. No chance is below that of a guess among the classes.
+func (c *calibration) curve(classes int) curve {
+	type pool struct {
+		hits, tries float64
+		end         int
+	}
+	var pools [knots]pool
+	guess, n := 1/float64(classes), 0
+	for k := range knots {
+		// One imagined answer stands in where there were none.
+		p := pool{c.hits[k] + guess + (1-guess)*(float64(k)+0.5)/knots, c.tries[k] + 1, k + 1}
+		for ; n > 0 && pools[n-1].hits*p.tries > p.hits*pools[n-1].tries; n-- {
+			p.hits, p.tries = p.hits+pools[n-1].hits, p.tries+pools[n-1].tries
+		}
+		pools[n] = p
+		n++
+	}
+	var fit curve
+	k := 0
+	for _, p := range pools[:n] {
+		for ; k < p.end; k++ {
+			fit[k] = clamp(p.hits/p.tries, guess, 1)
+		}
+	}
+	return fit
+}
+
+func (c *calibration) probability(fit *curve, lead float64) float64 {
+	knot, part := c.locate(lead)
+	return fit[knot] + part*(fit[knot+1]-fit[knot])
+}
+
+func (c *calibration) code(p *page.Coder) {
+	codeFloats(p, 0, 1e300, &c.typical, &c.answers)
+	codeArray(p, c.hits[:], 0, 2*calibrationMemory)
+	codeArray(p, c.tries[:], 0, 2*calibrationMemory)
+}

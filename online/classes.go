@@ -1,0 +1,213 @@
+package online
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/margin/margin/internal/page"
+)
+
+// noClass stands where there is no class to name.
+const noClass = -1
+
+const (
+	// quickSpellings are compared one by one, which beats hashing for so few.
+	quickSpellings = 4
+	// maxSpellings bounds the cache, since a class has endless spellings.
+	maxSpellings = 4 * MaxClasses
+)
+
+// classes numbers a model's classes in order of arrival.
+type classes struct {
+	labels []Label
+	sorted []int // the classes in the order of their labels
+	rank   []int // each class's place in sorted
+	byKey  map[string]int
+	dirty  bool
+
+	// Texts that named a class before, so that they need no parsing.
+	quick     []spelled
+	spellings map[string]int
+}
+
+type spelled struct {
+	text  string
+	class int
+}
+
+func checkLabel(l Label) error {
+	if l == (Label{}) {
+		return errors.New("the label is empty")
+	}
+	if n := len(l.String()); n > MaxLabel {
+		return fmt.Errorf("%w: the label has %d bytes, and may have %d", ErrLimit, n, MaxLabel)
+	}
+	return nil
+}
+
+// recall returns the class of a text that was remembered, or noClass.
+func (c *classes) recall(text string) int {
+	if len(c.spellings) > quickSpellings {
+		if class, ok := c.spellings[text]; ok {
+			return class
+		}
+		return noClass
+	}
+	if len(text) == 1 {
+		// Labels come in no order that a processor could predict, so the usual
+		// one-byte labels are matched without a branch on the outcome.
+		class := noClass
+		for _, s := range c.quick {
+			if len(s.text)^1|int(s.text[0]^text[0]) == 0 {
+				class = s.class
+			}
+		}
+		return class
+	}
+	for _, s := range c.quick {
+		if s.text == text {
+			return s.class
+		}
+	}
+	return noClass
+}
+
+// find returns the class that text names, or noClass.
+func (c *classes) find(text string) int {
+	if class := c.recall(text); class != noClass {
+		return class
+	}
+	if class, ok := c.byKey[ParseLabel(text).Key()]; ok {
+		return class
+	}
+	return noClass
+}
+
+func (c *classes) remember(text string, class int) {
+	if _, ok := c.spellings[text]; ok || len(c.spellings) >= maxSpellings || len(text) > MaxLabel {
+		return
+	}
+	text = strings.Clone(text)
+	c.spellings[text] = class
+	if len(c.quick) < quickSpellings {
+		c.quick = append(c.quick, spelled{text, class})
+	}
+}
+
+// admit returns the label that a new class would have. If fixed is not empty,
+// the class must be one of those, and is spelled as it is there.
+func (c *classes) admit(text string, fixed []Label) (Label, error) {
+	label := ParseLabel(text)
+	if err := checkLabel(label); err != nil {
+		return label, err
+	}
+	if at, ok := slices.BinarySearchFunc(fixed, label, Compare); ok {
+		return fixed[at], nil
+	}
+	if len(fixed) > 0 {
+		return label, fmt.Errorf("the label %q is not one of the model's classes, %q", label, fixed)
+	}
+	if len(c.labels) == MaxClasses {
+		return label, fmt.Errorf("%w: the label %q would be one more than %d classes", ErrLimit, label, MaxClasses)
+	}
+	return label, nil
+}
+
+func (c *classes) add(label Label) int {
+	if c.byKey == nil {
+		c.byKey, c.spellings = map[string]int{}, map[string]int{}
+	}
+	class := len(c.labels)
+	at, _ := slices.BinarySearchFunc(c.sorted, label, func(k int, l Label) int { return Compare(c.labels[k], l) })
+	c.labels = append(c.labels, label)
+	c.sorted = slices.Insert(c.sorted, at, class)
+	c.rank = append(c.rank, 0)
+	for place, k := range c.sorted {
+		c.rank[k] = place
+	}
+	c.byKey[label.Key()] = class
+	c.dirty = true
+	return class
+}
+
+func (c *classes) inOrder() []Label {
+	labels := make([]Label, len(c.sorted))
+	for place, class := range c.sorted {
+		labels[place] = c.labels[class]
+	}
+	return labels
+}
+
+// positive returns the class on the positive side of a lone hyperplane. While
+// there is one class, its side is a guess, which the second class may overturn:
+// 0, false and negative numbers usually turn out to be the lesser label.
+func (c *classes) positive() int {
+	if len(c.labels) > 1 {
+		return c.sorted[1]
+	}
+	s := c.labels[0].spelling()
+	if s.kind == numberLabel && s.number.sign <= 0 || s.text == "false" {
+		return noClass
+	}
+	return 0
+}
+
+// choose returns the class that scores favour, and its lead over the next.
+// A tie goes to the greater label.
+func (c *classes) choose(scores []float64) (class int, lead float64) {
+	if len(scores) > 1 {
+		return c.highest(scores)
+	}
+	return c.sorted[(len(c.sorted)-1)&count(scores[0] >= 0)], abs(scores[0])
+}
+
+func (c *classes) highest(scores []float64) (class int, lead float64) {
+	best, next := scores[0], negativeInfinity
+	for k := 1; k < len(scores); k++ {
+		switch s := scores[k]; {
+		case s < next:
+		case s > best || s == best && c.rank[k] > c.rank[class]:
+			class, best, next = k, s, best
+		default:
+			next = s
+		}
+	}
+	return class, best - next
+}
+
+// planeOf returns the number of the hyperplane that scores class.
+func (c *classes) planeOf(class int) int {
+	if len(c.labels) <= 2 {
+		return 0
+	}
+	return class
+}
+
+func (c *classes) code(p *page.Coder) {
+	n := len(c.labels)
+	p.Count(&n, MaxClasses)
+	for class := range n {
+		if !p.Reading() {
+			text := c.labels[class].String()
+			p.Text(&text)
+			continue
+		}
+		var text string
+		p.Text(&text)
+		label, err := c.admit(text, nil)
+		if !p.Check(err == nil && c.find(text) == noClass, "a bad class") {
+			return
+		}
+		c.add(label)
+	}
+}
+
+// planesFor returns how many hyperplanes tell so many classes apart.
+func planesFor(classes int) int {
+	if classes <= 2 {
+		return 1
+	}
+	return classes
+}

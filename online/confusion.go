@@ -1,0 +1,79 @@
+package online
+
+import (
+	"strconv"
+
+	"github.com/margin/margin/internal/page"
+)
+
+// ClassScore says how well one class is answered.
+type ClassScore struct {
+	Class Label `json:"class"`
+	// Count is how many points had this label.
+	Count int64 `json:"count"`
+	// Precision is the share of the answers naming this class that were right.
+	Precision float64 `json:"precision"`
+	// Recall is the share of this class's points that were answered rightly.
+	Recall float64 `json:"recall"`
+}
+
+// pageRows is how many rows of a confusion matrix share a page.
+const pageRows = 32
+
+// confusion counts answers. Row k is for the points of class k: first those
+// that had no answer, then those answered with each class. It ends at its last
+// count, so a new class changes no other row.
+type confusion struct {
+	rows  [][]int64
+	dirty [(MaxClasses + pageRows) / pageRows]bool
+}
+
+func (c *confusion) addClass() {
+	c.dirty[len(c.rows)/pageRows] = true
+	c.rows = append(c.rows, nil)
+}
+
+func (c *confusion) add(class, answer int) {
+	if answer+1 >= len(c.rows[class]) {
+		c.rows[class] = extend(c.rows[class], answer+2, 0)
+	}
+	c.rows[class][answer+1]++
+	c.dirty[uint(class)/pageRows] = true
+}
+
+// report returns the scores and the matrix, in the order of the labels.
+func (c *confusion) report(cs *classes) ([]ClassScore, [][]int64) {
+	n := len(cs.labels)
+	scores, matrix, answered := make([]ClassScore, n), make([][]int64, n), make([]int64, n)
+	for class, row := range c.rows {
+		place := cs.rank[class]
+		matrix[place] = make([]int64, n)
+		scores[place].Class = cs.labels[class]
+		for i, points := range row {
+			scores[place].Count += points
+			if i > 0 {
+				matrix[place][cs.rank[i-1]] = points
+				answered[cs.rank[i-1]] += points
+			}
+		}
+	}
+	for place := range scores {
+		s, hits := &scores[place], matrix[place][place]
+		s.Precision, s.Recall = ratio(hits, answered[place]), ratio(hits, s.Count)
+	}
+	return scores, matrix
+}
+
+func (c *confusion) walk(w *walker, classes int) {
+	if w.loading() {
+		c.rows = make([][]int64, classes)
+	}
+	for n := 0; n*pageRows < classes; n++ {
+		w.visitIf(&c.dirty[n], "confusion/"+strconv.Itoa(n), func(p *page.Coder) {
+			for class := n * pageRows; class < min((n+1)*pageRows, classes); class++ {
+				page.List(p, &c.rows[class], func(p *page.Coder, points *int64) { codeCounts(p, points) })
+				p.Check(len(c.rows[class]) <= classes+1, "an answer that is no class")
+			}
+		})
+	}
+}

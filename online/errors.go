@@ -1,0 +1,13 @@
+package online
+
+import "errors"
+
+// The errors that callers can tell apart with [errors.Is].
+var (
+	// ErrNoClass is the answer of a model that has learned nothing.
+	ErrNoClass = errors.New("the model has seen no class yet")
+	// ErrNoLearner marks the name of a learner that the model does not have.
+	ErrNoLearner = errors.New("no such learner")
+	// ErrLimit marks a point that would take the model past one of its limits.
+	ErrLimit = errors.New("past a limit")
+)

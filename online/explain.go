@@ -1,0 +1,166 @@
+package online
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// An Explanation says why a point got its answer.
+type Explanation struct {
+	// Probabilities has every class, the answered one first and the least likely last.
+	Probabilities []ClassProbability `json:"probabilities"`
+	// Features has those that weighed most, the heaviest first.
+	Features []Contribution `json:"features"`
+}
+
+// ClassProbability is the chance that a point is of a class.
+type ClassProbability struct {
+	Class       Label   `json:"class"`
+	Probability float64 `json:"probability"`
+}
+
+// A Contribution is one feature's part in a score.
+type Contribution struct {
+	// Feature is a column or, from [Model.Columns] up, a slot.
+	Feature int     `json:"feature"`
+	Value   float64 `json:"value"`
+	// Weight is the feature's weight; for the kernel learner, the slope of the
+	// score at this point.
+	Weight float64 `json:"weight"`
+	// Effect is Weight times how far Value is from a column's fill, or a slot's zero.
+	Effect float64 `json:"effect"`
+}
+
+// Explain returns each class's probability, and at most top features.
+func (c *Classifier) Explain(p Point, top int) Explanation {
+	answer, class := c.classify(&p)
+	s, k := &c.model.scaler, c.model.classes.planeOf(class)
+	var u units
+	if l, ok := c.member.learner.(*kernel); ok {
+		u = l.slopes(s, k, &c.view)
+	} else {
+		u = c.member.weights(s, k)
+	}
+	heaviest := newLargest(top, func(c Contribution) float64 { return abs(c.Effect) })
+	offer := func(feature int, value, weight, from float64) {
+		heaviest.offer(Contribution{feature, value, weight, clamp(weight*(value-from), -math.MaxFloat64, math.MaxFloat64)})
+	}
+	for j, x := range c.view.raw.dense {
+		offer(j, x, u.columns[j], s.centre[j])
+	}
+	for i, slot := range c.view.raw.index {
+		offer(len(s.centre)+int(slot), c.view.raw.value[i], u.slot(int(slot)), 0)
+	}
+	return Explanation{c.probabilities(class, answer.Probability), heaviest.sorted()}
+}
+
+// probabilities gives the answered class its chance, and shares the rest among
+// the others by a softmax, at the temperature that would give it that chance.
+func (c *Classifier) probabilities(answered int, chance float64) []ClassProbability {
+	cs := &c.model.classes
+	shares := extend(nil, len(cs.labels), 1.0)
+	if len(shares) > 2 {
+		softmax(shares, c.scores, answered, chance)
+	}
+	shares[answered] = 0
+	total := floats.Sum(shares)
+	all := []ClassProbability{{cs.labels[answered], chance}}
+	for _, class := range cs.sorted {
+		if class != answered {
+			all = append(all, ClassProbability{cs.labels[class], min(chance, (1-chance)*shares[class]/max(total, 1e-300))})
+		}
+	}
+	slices.SortStableFunc(all[1:], func(a, b ClassProbability) int { return cmp.Compare(b.Probability, a.Probability) })
+	return all
+}
+
+// softmax writes exp(sharpness × (score − best score)) for each class, at the
+// sharpness where they sum to 1/chance. It bisects the sharpness's logarithm.
+func softmax(shares, scores []float64, best int, chance float64) {
+	low, high := -700.0, 700.0
+	for range 32 {
+		middle := (low + high) / 2
+		sharpness, total := math.Exp(middle), 0.0
+		for k, s := range scores {
+			shares[k] = math.Exp(sharpness * (s - scores[best]))
+			total += shares[k]
+		}
+		if total*chance > 1 {
+			low = middle
+		} else {
+			high = middle
+		}
+	}
+}
+
+// An Influence is a feature's weight for one class.
+type Influence struct {
+	// Feature is a column or, from [Model.Columns] up, a slot.
+	Feature int `json:"feature"`
+	// Class is the class that a positive weight speaks for.
+	Class  Label   `json:"class"`
+	Weight float64 `json:"weight"`
+	// Influence is the size of Weight times the feature's spread: a column's
+	// standard deviation, or half of a slot's usual value.
+	Influence float64 `json:"influence"`
+}
+
+// TopFeatures returns the n most influential weights of a learner, or with no
+// name the champion. For the kernel learner they are those of its linear part.
+func (m *Model) TopFeatures(name Learner, n int) []Influence {
+	l, err := m.member(name)
+	if err != nil || len(m.classes.labels) == 0 {
+		return nil
+	}
+	s := &m.scaler
+	top := newLargest(n, func(i Influence) float64 { return i.Influence })
+	for k := range planesFor(len(m.classes.labels)) {
+		u, class := l.weights(s, k), m.classes.labels[k]
+		if len(m.classes.labels) == 2 {
+			class = m.classes.labels[m.positive]
+		}
+		offer := func(feature int, weight, spread float64) {
+			top.offer(Influence{feature, class, weight, min(abs(weight)*spread, math.MaxFloat64)})
+		}
+		for j, w := range u.columns {
+			offer(j, w, s.spread(j))
+		}
+		for slot, inverse := range s.slotInverse.values {
+			if inverse > 0 {
+				offer(len(u.columns)+slot, u.slot(slot), 0.5/inverse)
+			}
+		}
+	}
+	return top.sorted()
+}
+
+// largest keeps the n items of greatest size, the earliest among equals, and
+// none of size 0.
+type largest[T any] struct {
+	n     int
+	size  func(T) float64
+	items []T
+	least float64 // an item must be larger than this to have a chance
+}
+
+func newLargest[T any](n int, size func(T) float64) *largest[T] {
+	return &largest[T]{n: max(n, 0), size: size, items: []T{}}
+}
+
+func (l *largest[T]) offer(item T) {
+	if l.n == 0 || !(l.size(item) > l.least) {
+		return
+	}
+	if l.items = append(l.items, item); len(l.items)/2 >= l.n {
+		l.least = l.size(l.sorted()[l.n-1])
+	}
+}
+
+func (l *largest[T]) sorted() []T {
+	slices.SortStableFunc(l.items, func(a, b T) int { return cmp.Compare(l.size(b), l.size(a)) })
+	l.items = l.items[:min(l.n, len(l.items))]
+	return l.items
+}

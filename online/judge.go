@@ -1,0 +1,71 @@
+package online
+
+// answer notes what each learner says to the point in hand, and calibrates it
+// if the point's class is one that it could have named.
+func (m *Model) answer(class int) {
+	known := len(m.classes.labels)
+	calibrate := known > 1 && class != noClass && (m.seen%calibrateEvery == 0 || m.seen <= calibrateAll)
+	for i := range m.members {
+		l := &m.members[i]
+		if known == 0 {
+			l.answer = noClass
+			continue
+		}
+		var lead float64
+		if l.answer, lead = m.classes.choose(l.scores); calibrate {
+			l.calibration.add(lead, float64(count(l.answer == class)))
+		}
+	}
+}
+
+// judge scores the learners' answers against the point's class. The model's own
+// answer is the one that was served, if any, or else the champion's.
+func (m *Model) judge(class int, served string, out *Outcome) {
+	answer := m.champion().answer
+	if served != "" {
+		answer = m.classes.find(served)
+	}
+	m.scored.add(1)
+	m.answered.add(count(answer == class))
+	m.confusion.add(class, answer)
+	m.sameLabel += int64(count(class == m.lastScored))
+	m.lastScored = class
+
+	leaderHit := count(m.members[m.leader].answer == class)
+	winner := -1
+	for i := range m.members {
+		l := &m.members[i]
+		hit := count(l.answer == class)
+		l.record.add(hit)
+		if hit != leaderHit && l.challenge.add(float64(hit-leaderHit)) {
+			winner = i
+		}
+	}
+	if winner >= 0 {
+		out.NewChampion = m.promote(winner) && m.pinned < 0
+	}
+
+	// One learner is watched throughout, the most able, so that a change of
+	// champion neither hides a drift nor looks like one.
+	miss := count(m.members[len(m.members)-1].answer != class)
+	if drifted, reversed := m.detector.add(miss, class); drifted {
+		out.Drift = true
+		m.drifts++
+		for i := range m.members {
+			m.members[i].drifted(reversed && len(m.classes.labels) == 2)
+		}
+	}
+}
+
+// promote makes a learner that won its challenge the leader, if its lead in
+// recent accuracy is large enough to matter.
+func (m *Model) promote(winner int) bool {
+	if m.members[winner].record.recent-m.members[m.leader].record.recent < clearAccuracy*m.scored.recent {
+		return false
+	}
+	m.leader = winner
+	for i := range m.members {
+		m.members[i].challenge = challenge{}
+	}
+	return true
+}

@@ -1,0 +1,58 @@
+package online
+
+import "github.com/margin/margin/internal/page"
+
+// A learner is one way of learning. The model scores a point with it, and then
+// trains it with those scores.
+type learner interface {
+	// score writes a score for each plane. It changes nothing but v and scores.
+	score(v *view, scores []float64)
+	// train reports whether the point was within the margin, and so taught.
+	train(v *view, scores []float64, l *lesson) bool
+	// weights returns plane k in the user's units: columns, then slots.
+	weights(s *scaler, k int) units
+
+	grow(columns, slots int)
+	// reverse swaps the sides of a lone plane.
+	reverse()
+	split(positive int)
+	addPlane()
+	forget(slot int32)
+	// rescale keeps the answers as they are across a change of scale.
+	rescale(rescaling)
+	// drifted tells the learner that what it knows is out of date, or, if
+	// reversed, that the two classes have changed places.
+	drifted(reversed bool)
+
+	// codeCounts codes the little that any point may change, and walk the rest.
+	codeCounts(*page.Coder)
+	walk(w *walker, name string, size shape)
+	size(shape) int64
+}
+
+// A lesson is what a point has to teach.
+type lesson struct {
+	class      int
+	side       float64 // +1 or −1: where the class lies of a lone plane
+	importance float64
+	repeat     bool
+}
+
+func newLearner(name Learner, c Config) learner {
+	switch {
+	case name == Perceptron:
+		return newPerceptron(c.Perceptron)
+	case name == Kernel:
+		return newKernel(c.Kernel)
+	case c.Preset == Textbook:
+		return newTextbookSVM(c.SVM)
+	}
+	return newAdaptive(c.SVM.Rate, c.SVM.shrink(), blockColumns)
+}
+
+// units reads a plane in the user's units.
+type units struct {
+	bias    float64
+	columns []float64
+	slot    func(slot int) float64
+}

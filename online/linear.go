@@ -1,0 +1,127 @@
+package online
+
+import (
+	"slices"
+	"strconv"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/margin/margin/internal/page"
+)
+
+// A plane is a hyperplane. Its weights still lack the factor of the linear
+// that holds it.
+type plane struct {
+	bias    float64
+	columns []float64
+	slots   perSlot
+	dirty   bool // of all but the slots
+}
+
+// linear is what all the learners share: one plane for up to two classes, and
+// one for each class beyond that.
+type linear struct {
+	planes []plane
+	// factor multiplies every weight, so that shrinking them all is one product.
+	factor, shrink float64
+}
+
+func newLinear(shrink float64) linear {
+	return linear{planes: []plane{{dirty: true}}, factor: 1, shrink: shrink}
+}
+
+// minFactor is the factor at which it is folded into the weights.
+const minFactor = 1e-9
+
+func (l *linear) codeCounts(p *page.Coder) { codeFloats(p, minFactor, 1, &l.factor) }
+
+// apply writes each plane's score.
+func (l *linear) apply(in *input, scores []float64) {
+	for k := range l.planes {
+		p := &l.planes[k]
+		sum := dot(p.columns, in.dense)
+		if len(in.index) > 0 {
+			weights, values := p.slots.values, in.value[:len(in.index)]
+			for i, slot := range in.index {
+				sum += weights[slot] * values[i]
+			}
+		}
+		scores[k] = sum*l.factor + p.bias
+	}
+}
+
+// decay shrinks the weights, but not the biases.
+func (l *linear) decay() {
+	if l.factor *= l.shrink; l.factor < minFactor {
+		l.fold()
+	}
+}
+
+func (l *linear) fold() {
+	for k := range l.planes {
+		l.planes[k].scaleWeights(l.factor)
+	}
+	l.factor = 1
+}
+
+func (p *plane) scaleWeights(by float64) {
+	floats.Scale(by, p.columns)
+	floats.AddConst(0, p.columns) // turns −0 into 0
+	p.slots.scale(by)
+	p.dirty = true
+}
+
+func (p *plane) scale(by float64) {
+	p.scaleWeights(by)
+	p.bias = p.bias*by + 0
+}
+
+func (l *linear) grow(columns, slots int) {
+	for k := range l.planes {
+		p := &l.planes[k]
+		p.dirty = p.dirty || columns > len(p.columns)
+		p.columns = extend(p.columns, columns, 0)
+		p.slots.grow(slots)
+	}
+}
+
+func (l *linear) reverse() { l.planes[0].scale(-1) }
+
+// split turns the lone plane into one for each of the first two classes. The
+// difference of their scores is the old score.
+func (l *linear) split(positive int) {
+	first := &l.planes[0]
+	second := plane{bias: first.bias, columns: slices.Clone(first.columns), slots: first.slots.clone()}
+	l.planes = append(l.planes, second)
+	l.planes[positive].scale(0.5)
+	l.planes[1-positive].scale(-0.5)
+}
+
+// addPlane adds an empty plane, for grow to give its size.
+func (l *linear) addPlane() { l.planes = append(l.planes, plane{dirty: true}) }
+
+func (l *linear) forget(slot int32) {
+	for k := range l.planes {
+		l.planes[k].slots.forget(slot)
+	}
+}
+
+// walkPlanes visits the pages of each plane. Its learner's own state for plane
+// k, which more codes, shares the page of the columns.
+func (l *linear) walkPlanes(w *walker, name string, size shape, more func(p *page.Coder, k int)) {
+	for k := 0; k < size.planes && w.err == nil; k++ {
+		if w.loading() {
+			l.planes = append(l.planes[:k], plane{})
+		}
+		pl, key := &l.planes[k], name+"/"+strconv.Itoa(k)
+		w.visitIf(&pl.dirty, key, func(p *page.Coder) {
+			codeFloats(p, -maxWeight, maxWeight, &pl.bias)
+			codeVector(p, &pl.columns, size.columns, -maxWeight, maxWeight)
+			more(p, k)
+		})
+		pl.slots.walk(w, key+"/w", size.slots, -maxWeight, maxWeight)
+	}
+}
+
+// shape is the size of a learner's state.
+type shape struct{ columns, slots, planes int }

@@ -1,0 +1,72 @@
+package online
+
+import "github.com/margin/margin/internal/page"
+
+// recentPoints is the memory of a recent accuracy.
+const recentPoints = 500
+
+// A record counts right answers.
+type record struct {
+	hits int64
+	// recent is a sum of hits that fade by 1/recentPoints with each point.
+	recent float64
+}
+
+func (r *record) add(hit int) {
+	r.hits += int64(hit)
+	r.recent = r.recent*(1-1.0/recentPoints) + float64(hit)
+}
+
+// shares returns the accuracy and the recent accuracy, given the record of one
+// who was always right.
+func (r *record) shares(all *record) (accuracy, recent float64) {
+	if all.recent == 0 {
+		return 0, 0
+	}
+	return ratio(r.hits, all.hits), min(r.recent/all.recent, 1)
+}
+
+func (r *record) code(p *page.Coder) {
+	codeCounts(p, &r.hits)
+	codeFloats(p, 0, 2*recentPoints, &r.recent)
+}
+
+// A challenge is a sign test of a learner against the leader, over the recent
+// points that only one of the two got right.
+type challenge struct{ lead, variance float64 }
+
+const (
+	challengeFade = 0.99
+	// A clear lead is this many standard errors, and this much recent accuracy.
+	clearErrors, clearAccuracy = 3, 0.005
+)
+
+// add counts a win (+1) or a loss (−1), and reports whether the lead is clear.
+func (c *challenge) add(result float64) bool {
+	c.lead = c.lead*challengeFade + result
+	c.variance = c.variance*challengeFade*challengeFade + 1
+	return c.lead*abs(c.lead) > clearErrors*clearErrors*c.variance
+}
+
+// A member is a learner with its standing in the model.
+type member struct {
+	learner
+	name        Learner
+	set         LearnerSet // of itself alone
+	updates     int64
+	record      record
+	challenge   challenge
+	calibration calibration
+
+	// For the point in hand.
+	scores []float64
+	answer int
+}
+
+func (l *member) code(p *page.Coder) {
+	codeCounts(p, &l.updates)
+	l.codeCounts(p)
+	codeFloats(p, -1000, 1000, &l.challenge.lead, &l.challenge.variance)
+	l.record.code(p)
+	l.calibration.code(p)
+}

@@ -1,0 +1,153 @@
+package online
+
+import (
+	"math"
+
+	"github.com/margin/margin/internal/page"
+)
+
+// constant is the inverse spread of a column that has had one value so far.
+// Any other value then comes out wild, and so is noticed at no extra cost.
+const constant = 2 * maxValue
+
+// A scaler brings features to a common scale: z = (x − centre) × inverse for a
+// column, and z = x × inverse for a slot, which stays sparse.
+type scaler struct {
+	centre, inverse []float64
+	columns         []column
+	dirty           bool
+
+	// The columns are estimated from a sample of the points, which thins out
+	// as the estimates settle.
+	steps, samples int64
+	next           int64 // the step of the next sample
+	eagerUntil     int64 // every point up to this step is sampled
+
+	slots       int
+	slotInverse perSlot
+}
+
+// A rescaling says how a column's scale changed: the old z is the new one
+// times ratio, plus shift.
+type rescaling struct {
+	column       int
+	ratio, shift float64
+}
+
+// addColumns adds n columns that start out as c.
+func (s *scaler) addColumns(n int, c column) {
+	n += len(s.columns)
+	s.columns = extend(s.columns, n, c)
+	s.centre = extend(s.centre, n, 0)
+	s.inverse = extend(s.inverse, n, constant)
+	s.dirty = true
+}
+
+// attend samples every point for a while, for a column that starts afresh.
+func (s *scaler) attend() { s.next, s.eagerUntil = 0, s.steps+eagerSteps }
+
+// spread returns the size of an ordinary deviation of column j.
+func (s *scaler) spread(j int) float64 {
+	if s.inverse[j] == constant {
+		return 0
+	}
+	return 1 / s.inverse[j]
+}
+
+// step counts a point, and reports whether it is one of the sample.
+func (s *scaler) step() bool {
+	s.steps++
+	if s.steps < s.next {
+		return false
+	}
+	s.samples++
+	if s.steps > s.eagerUntil {
+		// The gaps vary, or the sample could fall in step with a cycle in the data.
+		mean := uint64(min(s.steps/eagerSteps, maxSampleGap))
+		s.next = s.steps + 1 + int64(uint64(s.steps)*0x9E3779B97F4A7C15>>40%(2*mean+1))
+	}
+	return true
+}
+
+// observe learns from the columns of a point: from all if it is sampled, else
+// only from the wild ones. It reports whether any column's scale changed, and
+// passes to keep those changes that should leave the learners' answers alone.
+func (s *scaler) observe(dense []float64, sampled, labelChanged bool, keep func(rescaling)) (changed bool) {
+	for j, x := range dense {
+		x = clamp(x, -maxValue, maxValue)
+		wild := abs(x-s.centre[j])*s.inverse[j] > wildBeyond
+		if math.IsNaN(x) || !wild && !sampled {
+			continue
+		}
+		s.dirty = true
+		c := &s.columns[j]
+		wasConstant := s.inverse[j] == constant
+		switch {
+		case wild && !wasConstant && c.moved(s.steps, labelChanged):
+			*c = column{}
+			s.attend()
+		case !sampled && !wasConstant:
+			continue
+		}
+		reach := math.Inf(1)
+		if !wasConstant {
+			reach = wildBeyond / s.inverse[j]
+		}
+		c.add(x, s.centre[j], reach)
+		if c.due() || wasConstant && wild {
+			s.refresh(j, keep)
+			changed = true
+		}
+	}
+	return changed
+}
+
+// refresh adopts column j's latest estimate. While estimates are rough, or
+// after a leap, the weights keep their size in standard units. Later the small
+// corrections must not disturb a model that is finer than they are.
+func (s *scaler) refresh(j int, keep func(rescaling)) {
+	c := &s.columns[j]
+	centre, spread := c.estimate()
+	change := rescaling{j, spread * s.inverse[j], (centre - s.centre[j]) * s.inverse[j]}
+	if c.n > settledAfter && change.ratio > 1/maxRescale && change.ratio < maxRescale {
+		keep(change)
+	}
+	s.centre[j] = clamp(centre, -maxValue, maxValue)
+	if spread > 0 {
+		s.inverse[j] = 1 / spread
+	}
+}
+
+// observeSlots keeps each slot's scale near its largest value, and rescales the
+// point to match. One absurd value moves a scale only so far; if it came first,
+// the next value replaces it.
+func (s *scaler) observeSlots(v *view) {
+	for i, slot := range v.raw.index {
+		z := abs(v.scaled.value[i])
+		if z <= slotLeeway && z >= 1e-6 {
+			continue
+		}
+		x := v.raw.value[i]
+		inverse := 1 / max(abs(x), 1/maxValue)
+		if z > slotLeeway {
+			inverse = max(inverse, s.slotInverse.values[slot]/wildBeyond)
+		}
+		s.slotInverse.set(slot, inverse)
+		v.scaled.value[i] = clamp(x*inverse, -slotLeeway, slotLeeway)
+	}
+}
+
+func (s *scaler) codeCounts(p *page.Coder) {
+	codeCounts(p, &s.steps, &s.samples, &s.next, &s.eagerUntil)
+	p.Count(&s.slots, MaxSlots)
+}
+
+func (s *scaler) walk(w *walker) {
+	w.visitIf(&s.dirty, "columns", func(p *page.Coder) {
+		page.List(p, &s.columns, func(p *page.Coder, c *column) { c.code(p) })
+		p.Check(len(s.columns) <= MaxColumns, "too many columns")
+		codeVector(p, &s.centre, len(s.columns), -maxValue, maxValue)
+		codeVector(p, &s.inverse, len(s.columns), 1/maxWeight, constant)
+	})
+	s.slotInverse.walk(w, "slots/", s.slots, 0, constant)
+}

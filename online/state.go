@@ -1,0 +1,138 @@
+package online
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/margin/margin/internal/page"
+)
+
+// Save passes the model's pages to put, which owns their data from then on.
+//
+// With all, it passes every page, in a fixed order, and only reads the model;
+// models that learned the same give the same bytes. Otherwise it passes the
+// pages that changed since the last such call, and may run beside readers but
+// not beside another such call.
+func (m *Model) Save(put func(key string, data []byte), all bool) {
+	w := &walker{put: put, all: all}
+	w.visitIf(&m.configDirty, "config", m.config.code)
+	m.walk(w)
+}
+
+// Load returns the model that [Model.Save] gave these pages.
+func Load(pages map[string][]byte) (*Model, error) {
+	var config Config
+	if err := page.Set(pages).Decode("config", config.code); err != nil {
+		return nil, err
+	}
+	m, err := New(config)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", page.ErrDamaged, err)
+	}
+	w := &walker{pages: pages}
+	if m.walk(w); w.err != nil {
+		return nil, w.err
+	}
+	m.configDirty = false
+	for class, label := range m.classes.labels {
+		m.classes.remember(label.String(), class)
+		m.positive = m.classes.positive()
+	}
+	for i := range m.members {
+		m.members[i].scores = make([]float64, planesFor(len(m.classes.labels)))
+	}
+	return m, nil
+}
+
+func (c *Config) code(p *page.Coder) {
+	data, _ := json.Marshal(c) // a valid config always marshals
+	if p.Bytes(&data); p.Reading() {
+		p.Check(json.Unmarshal(data, c) == nil, "a config that is not JSON")
+	}
+}
+
+// walk visits every page but the config, each after those that give its size.
+func (m *Model) walk(w *walker) {
+	w.visitIf(&m.classes.dirty, "classes", m.classes.code)
+	w.visitIf(&m.dirty, "counts", m.codeCounts)
+	m.confusion.walk(w, len(m.classes.labels))
+	m.scaler.walk(w)
+	size := shape{m.Columns(), m.Slots(), planesFor(len(m.classes.labels))}
+	for i := range m.members {
+		m.members[i].walk(w, string(m.members[i].name), size)
+	}
+}
+
+func (m *Model) codeCounts(p *page.Coder) {
+	codeCounts(p, &m.seen, &m.repeats, &m.sameLabel, &m.drifts)
+	page.Int(p, &m.lastScored)
+	page.Int(p, &m.lastTrained)
+	p.Count(&m.leader, len(m.members)-1)
+	m.scored.code(p)
+	m.answered.code(p)
+	m.detector.code(p)
+	m.scaler.codeCounts(p)
+	for i := range m.members {
+		m.members[i].code(p)
+	}
+}
+
+// A walker goes through a model's pages, to save them or to load them, so that
+// each part of the model lists its pages once.
+type walker struct {
+	put page.Put // nil when loading
+	all bool
+
+	pages page.Set
+	err   error
+}
+
+func (w *walker) loading() bool { return w.put == nil }
+
+func (w *walker) visit(key string, code func(*page.Coder)) {
+	if !w.loading() {
+		w.put(key, page.Encode(code))
+	} else if w.err == nil {
+		w.err = w.pages.Decode(key, code)
+	}
+}
+
+// visitIf visits a page that has a dirty mark.
+func (w *walker) visitIf(dirty *bool, key string, code func(*page.Coder)) {
+	if w.all {
+		w.visit(key, code)
+	} else if w.loading() || *dirty {
+		w.visit(key, code)
+		*dirty = false
+	}
+}
+
+// The functions below code numbers, and refuse to read one that is out of range.
+
+func codeCounts(p *page.Coder, counts ...*int64) {
+	for _, n := range counts {
+		page.Int(p, n)
+		p.Check(*n >= 0 && *n < 1<<60, "a count out of range")
+	}
+}
+
+func codeFloats(p *page.Coder, low, high float64, values ...*float64) {
+	for _, x := range values {
+		p.Float(x)
+		p.Check(*x >= low && *x <= high, "a number out of range")
+	}
+}
+
+func codeArray(p *page.Coder, values []float64, low, high float64) {
+	if p.Array(values); p.Reading() {
+		p.Check(!slices.ContainsFunc(values, func(x float64) bool { return x < low || x > high }), "a number out of range")
+	}
+}
+
+// codeVector codes a list that must have n numbers.
+func codeVector(p *page.Coder, values *[]float64, n int, low, high float64) {
+	page.Resize(p, values, 8)
+	p.Check(len(*values) == n, "a list of the wrong length")
+	codeArray(p, *values, low, high)
+}

@@ -1,0 +1,164 @@
+package online
+
+import (
+	"fmt"
+	"math"
+	"slices"
+)
+
+// An Outcome says what a point did to the model.
+type Outcome struct {
+	NewClass, NewChampion, Drift bool
+	// Updated holds the learners that had the point within their margin.
+	Updated LearnerSet
+}
+
+// A LearnerSet is a set of learners.
+type LearnerSet uint8
+
+// Has reports whether l is in the set.
+func (s LearnerSet) Has(l Learner) bool { return s&setOf(l) != 0 }
+
+func setOf(l Learner) LearnerSet {
+	if at := slices.Index(allLearners, l); at >= 0 {
+		return 1 << at
+	}
+	return 0
+}
+
+// Learn is [Model.Train] for an ordinary point.
+func (m *Model) Learn(p Point, label string) (Outcome, error) {
+	return m.Train(&Example{Point: p, Label: label, Importance: 1})
+}
+
+// Train tests every learner on the example, and then trains it. The model grows
+// to fit the point; columns that the point lacks are missing values. It keeps
+// none of the example's memory, and an error changes nothing.
+func (m *Model) Train(e *Example) (Outcome, error) {
+	var out Outcome
+	class := m.classes.recall(e.Label)
+	m.view.read(&m.scaler, &e.Point, m.scales)
+	var fresh Label
+	if class == noClass || m.view.unusual || !(e.Importance > 0 && e.Importance <= maxImportance) {
+		var err error
+		if class, fresh, err = m.accept(e, class); err != nil {
+			return out, err
+		}
+	}
+	m.dirty = true
+	m.seen += int64(count(!e.Repeat))
+	m.repeats += int64(count(e.Repeat))
+	if e.Importance == 0 {
+		return out, nil
+	}
+
+	m.score()
+	stale := false
+	if class == noClass {
+		m.answer(noClass)
+		class, out.NewClass, stale = m.addClass(fresh), true, true
+		m.classes.remember(e.Label, class)
+	} else if !e.Repeat {
+		m.answer(class)
+	}
+	if !e.Repeat {
+		m.judge(class, e.Served, &out)
+	}
+	if sampled := m.scaler.step(); sampled || m.view.wild {
+		stale = m.observe(e, class, sampled) || stale
+	}
+	if stale || out.Drift {
+		m.score()
+	}
+	out.Updated = m.teach(e, class)
+	return out, nil
+}
+
+// accept is the slow way in, for all but a familiar example. It checks the
+// example, and only then grows the model for it. It returns the example's
+// class or, if that is noClass, the label of a new one.
+func (m *Model) accept(e *Example, class int) (_ int, fresh Label, err error) {
+	if !(e.Importance >= 0) || math.IsInf(e.Importance, 1) {
+		return class, fresh, fmt.Errorf("importance is %v, and must be a finite number of at least 0", e.Importance)
+	}
+	slots, err := checkPoint(&e.Point)
+	if err != nil {
+		return class, fresh, err
+	}
+	if class == noClass {
+		if class = m.classes.find(e.Label); class != noClass {
+			m.classes.remember(e.Label, class)
+		} else if fresh, err = m.classes.admit(e.Label, m.config.Classes); err != nil {
+			return class, fresh, err
+		}
+	}
+	if len(e.Dense) > m.Columns() || slots > m.Slots() {
+		m.grow(len(e.Dense), slots)
+		m.view.read(&m.scaler, &e.Point, m.scales)
+	}
+	return class, fresh, nil
+}
+
+// checkPoint returns how many slots a model needs for p.
+func checkPoint(p *Point) (slots int, err error) {
+	if len(p.Dense) > MaxColumns {
+		return 0, fmt.Errorf("%w: the point has %d columns, and may have %d", ErrLimit, len(p.Dense), MaxColumns)
+	}
+	if len(p.Index) != len(p.Value) {
+		return 0, fmt.Errorf("the point has %d indices, but %d values", len(p.Index), len(p.Value))
+	}
+	for j, x := range p.Dense {
+		if math.IsInf(x, 0) {
+			return 0, fmt.Errorf("column %d is infinite", j)
+		}
+	}
+	for i, slot := range p.Index {
+		if slot < 0 || slot >= MaxSlots {
+			return 0, fmt.Errorf("%w: slot %d is not between 0 and %d", ErrLimit, slot, MaxSlots-1)
+		}
+		if math.IsInf(p.Value[i], 0) {
+			return 0, fmt.Errorf("slot %d is infinite", slot)
+		}
+		slots = max(slots, int(slot)+1)
+	}
+	return slots, nil
+}
+
+func (m *Model) score() {
+	for i := range m.members {
+		l := &m.members[i]
+		l.score(&m.view, l.scores)
+	}
+}
+
+// observe shows the point to the scaler, and reports whether it must be scored again.
+func (m *Model) observe(e *Example, class int, sampled bool) bool {
+	changed := m.scaler.observe(e.Dense, sampled, class != m.lastTrained, func(r rescaling) {
+		for i := range m.members {
+			m.members[i].rescale(r)
+		}
+	})
+	if changed {
+		m.view.read(&m.scaler, &e.Point, m.scales)
+	}
+	return changed
+}
+
+func (m *Model) teach(e *Example, class int) (updated LearnerSet) {
+	v := &m.view
+	if v.wild {
+		v.tame()
+	}
+	if len(v.raw.index) > 0 {
+		m.scaler.observeSlots(v)
+	}
+	m.lastTrained = class
+	m.lesson = lesson{class, float64(2*count(class == m.positive) - 1), clamp(e.Importance, 1/maxImportance, maxImportance), e.Repeat}
+	for i := range m.members {
+		if l := &m.members[i]; l.train(v, l.scores, &m.lesson) {
+			l.updates++
+			updated |= l.set
+		}
+	}
+	return updated
+}

@@ -1,0 +1,82 @@
+package online
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// shortVector is the length below which a plain loop beats a call to assembly.
+const shortVector = 12
+
+var negativeInfinity = math.Inf(-1)
+
+// dot returns a·b, for vectors of one length.
+func dot(a, b []float64) float64 {
+	if len(a) >= shortVector {
+		return floats.Dot(a, b)
+	}
+	b = b[:len(a)]
+	var sum float64
+	for i, x := range a {
+		sum += x * b[i]
+	}
+	return sum
+}
+
+// addScaled adds alpha × x to dst, which is as long as x.
+func addScaled(dst []float64, alpha float64, x []float64) {
+	if len(x) >= shortVector {
+		floats.AddScaled(dst, alpha, x)
+		return
+	}
+	dst = dst[:len(x)]
+	for i, v := range x {
+		dst[i] += alpha * v
+	}
+}
+
+// extend lengthens v to n with copies of fill.
+func extend[T any](v []T, n int, fill T) []T {
+	for len(v) < n {
+		v = append(v, fill)
+	}
+	return v
+}
+
+// resize returns a scratch slice of length n, which reuses v if it can.
+func resize[T any](v []T, n int) []T {
+	if cap(v) < n {
+		return make([]T, n, n+n/4)
+	}
+	return v[:n]
+}
+
+func abs(x float64) float64 { return math.Abs(x) }
+
+// clamp returns the number from low to high that is nearest to x.
+func clamp(x, low, high float64) float64 {
+	if x < low {
+		return low
+	}
+	if x > high {
+		return high
+	}
+	return x
+}
+
+// count returns 1 for true and 0 for false. It compiles to no branch.
+func count(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// ratio returns part/whole, or 0 where there is no whole.
+func ratio(part, whole int64) float64 {
+	if whole == 0 {
+		return 0
+	}
+	return float64(part) / float64(whole)
+}
