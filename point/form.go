@@ -67,7 +67,7 @@ func (f *Form) settleRows(s string) *Error {
 	}
 	// Reading the sample shows which columns hold text, so that all parts agree.
 	_ = b.rows(s[t.start:t.sample[len(t.sample)-1].next], t.line, &f.options, func(*Error) {})
-	f.table = table{dialect: t.dialect, mark: t.mark, header: t.header, columns: t.columns, needed: t.needed, names: t.names, labelName: t.labelName}
+	f.table.adopt(t)
 	f.Start, f.Line = f.Start+t.start, t.line
 	f.Separator, f.DecimalComma, f.Header, f.Columns = t.sep, t.mark == markComma, t.header, t.allNames()
 	if k := slices.IndexFunc(t.columns, func(c column) bool { return c.role == labels }); k >= 0 {
@@ -120,10 +120,7 @@ func (b *Batch) DecodePart(f *Form, data []byte, line int, skip func(*Error)) er
 	case LIBSVM:
 		return asError(b.libsvm(s, f.LineEnd, line, &f.options, skip))
 	default:
-		t := &b.mem.table
-		columns, names := append(t.columns[:0], f.table.columns...), append(t.names[:0], f.table.names...)
-		*t = f.table
-		t.columns, t.names = columns, names
+		b.mem.table.adopt(&f.table)
 		return asError(b.rows(s, line, &f.options, skip))
 	}
 }

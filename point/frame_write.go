@@ -11,6 +11,7 @@ const (
 	frameMagic   = "\x89MGN"
 	frameVersion = 1
 
+	frameCount  = 6 // the offset of the number of points
 	frameSingle = 1 // the one flag of a frame
 )
 
@@ -33,23 +34,44 @@ func (b *Batch) AppendFrame(dst []byte) []byte {
 // AppendFrameUpTo appends a frame of the points from first on, as many as fit in
 // size bytes but at least one. It returns the index of the first point left out.
 func (b *Batch) AppendFrameUpTo(dst []byte, first, size int) ([]byte, int) {
-	start := len(dst)
+	var w FrameWriter
+	w.Start(dst, b)
+	next := first + w.Add(b.Points[first:], size)
+	return w.Bytes(), next
+}
+
+// A FrameWriter fills one frame with the points of batches that have the same
+// columns. Call Start first.
+type FrameWriter struct {
+	buf    []byte
+	start  int // of the frame in buf
+	points int
+	line   int // of the last point
+}
+
+// Start begins a frame at the end of dst, with the names of b but none of its points.
+func (w *FrameWriter) Start(dst []byte, b *Batch) {
+	*w = FrameWriter{start: len(dst)}
 	flags := byte(0)
 	if b.Single {
 		flags = frameSingle
 	}
 	dst = append(append(dst, frameMagic...), frameVersion, flags, 0, 0, 0, 0)
-	count := len(dst) - 4
 	dst = appendString(dst, b.LabelName)
 	dst = binary.AppendUvarint(dst, uint64(len(b.Columns)))
 	for _, name := range b.Columns {
 		dst = appendString(dst, name)
 	}
-	next, line := first, 0
-	for ; next < len(b.Points); next++ {
-		before := len(dst)
-		p := &b.Points[next]
-		if dst = p.appendTo(dst, line); len(dst)-start > size && next > first {
+	w.buf = dst
+}
+
+// Add appends the points that keep the frame within size bytes, and returns how
+// many. An empty frame takes a point of any size.
+func (w *FrameWriter) Add(points []Point, size int) int {
+	dst, line, n := w.buf, w.line, 0
+	for ; n < len(points); n++ {
+		before, p := len(dst), &points[n]
+		if dst = p.appendTo(dst, line); len(dst)-w.start > size && w.points+n > 0 {
 			dst = dst[:before]
 			break
 		}
@@ -57,9 +79,16 @@ func (b *Batch) AppendFrameUpTo(dst []byte, first, size int) ([]byte, int) {
 			line = p.Line
 		}
 	}
-	binary.LittleEndian.PutUint32(dst[count:], uint32(next-first))
-	return dst, next
+	w.buf, w.line, w.points = dst, line, w.points+n
+	binary.LittleEndian.PutUint32(dst[w.start+frameCount:], uint32(w.points))
+	return n
 }
+
+// Points returns how many points the frame has.
+func (w *FrameWriter) Points() int { return w.points }
+
+// Bytes returns the slice that Start was given, with the frame after it.
+func (w *FrameWriter) Bytes() []byte { return w.buf }
 
 // appendTo writes p after a point that was on the given line.
 func (p *Point) appendTo(dst []byte, line int) []byte {

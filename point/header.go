@@ -123,11 +123,12 @@ func (t *table) weigh(s string, r row, below []row, o *Options, m *memory) evide
 	for _, text := range cells {
 		v, kind, _ := m.cellValue(text, markUnknown)
 		state := uint64(0)
-		switch w := o.meaning(text); {
-		case kind == Number || kind == Bool:
+		switch kind {
+		case Number, Bool:
 			e.counting = e.counting && v == float64(e.numbers) && text == strconv.Itoa(e.numbers)
 			e.numbers++
-		case kind == Text:
+		case Text:
+			w := o.meaning(text)
 			e.texts, state = e.texts+1, 1
 			e.reserved = e.reserved || w >= idWord && w != yWord
 			e.sure = e.sure || w >= labelWord

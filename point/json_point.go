@@ -153,16 +153,16 @@ func (d *jsonDecoder) settleClaims(waiting []claim, structured bool) (err *Error
 	return err
 }
 
-const saveAsRecords = `this looks like a table saved by columns; save it as records, one object a point (in pandas, orient="records")`
+const saveAsRecords = `this looks like a whole table in one object; save it as records, one object a point (in pandas, orient="records")`
 
-// savedByColumns recognises the flattened names of a data frame's JSON.
+// savedByColumns recognises the flattened names of a data frame's JSON, or of a wrapped list.
 func savedByColumns(fields []Field) bool {
 	for _, f := range fields {
 		if strings.IndexByte(f.Name, '.') < 0 && f.Kind != Item {
 			return false
 		}
 	}
-	return slices.ContainsFunc(fields, func(f Field) bool { return strings.HasSuffix(f.Name, ".0") })
+	return slices.ContainsFunc(fields, func(f Field) bool { return strings.HasSuffix(f.Name, ".0") || strings.Contains(f.Name, ".0.") })
 }
 
 func (d *jsonDecoder) label(name string) *Error {

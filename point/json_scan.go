@@ -205,9 +205,10 @@ func valueSize(s string) int {
 			}
 		case '"':
 			for i++; i < len(s) && s[i] != '"'; i++ {
-				if s[i] == '\\' {
+				switch s[i] {
+				case '\\':
 					i++
-				} else if s[i] == '\n' {
+				case '\n':
 					return 0
 				}
 			}

@@ -66,6 +66,7 @@ func TestJSONLabels(t *testing.T) {
 		{"{\"a\":1,\"label\":\"caf\xe9\"}", "! save the text as UTF-8"},
 		{`[-3,3]`, "! has no label"},
 		{`{"a":{"0":1,"1":2},"label":{"0":1,"1":0}}`, "! save it as records"},
+		{`{"data":[{"a":1,"label":1}]}`, "! save it as records"},
 		{`{"a":[1,2],"species":[1,0]}`, "! save it as records"},
 	})
 	run(t, point.Options{Label: "Outcome.paid"}, []example{

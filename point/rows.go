@@ -1,6 +1,9 @@
 package point
 
-import "math"
+import (
+	"math"
+	"strings"
+)
 
 // A role is what a column's cells become.
 type role uint8
@@ -25,8 +28,9 @@ type table struct {
 	dialect
 	mark      decimalMark
 	header    bool
-	start     int // where the first point starts
-	line      int // and on which line
+	headerRow string // as written, with its line end
+	start     int    // where the first point starts
+	line      int    // and on which line
 	columns   []column
 	needed    int      // a row may lack the columns after these, which have no name
 	names     []string // of the features, where they are not x1, x2 and so on
@@ -37,14 +41,22 @@ type table struct {
 	hashes []uint64
 }
 
+// adopt copies what reading rows needs, and may change, from another table.
+func (t *table) adopt(from *table) {
+	t.dialect, t.mark, t.header, t.needed, t.labelName = from.dialect, from.mark, from.header, from.needed, from.labelName
+	t.headerRow = from.headerRow
+	t.columns, t.names = append(t.columns[:0], from.columns...), append(t.names[:0], from.names...)
+}
+
 // rows reads the rows of s, laid out as b.mem.table says.
 func (b *Batch) rows(s string, line int, o *Options, skip func(*Error)) *Error {
 	t := &b.mem.table
 	b.Columns, b.LabelName = t.names, t.labelName
 	for i := 0; i < len(s); line++ {
-		// Empty rows and comments are passed over.
-		if c := s[i]; c <= '#' || c == t.sep {
-			if r := t.row(s, i); r.filled == 0 || r.comment && !t.fits(r) {
+		// Empty rows and comments are passed over, as is the header of a file that was joined on.
+		again := t.headerRow != "" && s[i] == t.headerRow[0] && len(t.columns) > 1 && strings.HasPrefix(s[i:], t.headerRow)
+		if c := s[i]; c <= '#' || c == t.sep || again {
+			if r := t.row(s, i); r.filled == 0 || r.comment && !t.fits(r) || again {
 				i, line = r.next, line+r.lines
 				continue
 			}

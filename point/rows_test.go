@@ -34,6 +34,7 @@ func TestRowsAsPeopleSaveThem(t *testing.T) {
 		"\"x1\" \"x2\" \"label\"\n\"1\" -3.5 3 1\n\"2\" 2 4 -1\n",
 		"Label,x1,x2\n1,-3.5,3\n-1,2,4\n",
 		"x1,CLASS,x2\n-3.5,1,3\n2,-1,4\n",
+		"x1,x2,label\n-3.5,3,1\nx1,x2,label\n2,4,-1\n",
 		"x1,x2,y\n-3.5,3,1\n2,4,-1\n",
 		"x1   x2  label\n -3.5   3  1 \n  2   4 -1\n",
 		"# x1 x2 label\n-3.5e+00 3.0e+00 1\n2 4 -1\n",
@@ -61,6 +62,8 @@ func TestRowsAsPeopleSaveThem(t *testing.T) {
 func TestCells(t *testing.T) {
 	run(t, point.Options{}, []example{
 		{"a,b,c,d,e,label\n,NA,NaN,?,null,1", "a,b,c,d,e: NaN NaN NaN NaN NaN > 1"},
+		{"1,a;b,u", `1 NaN x2="a;b" > u`},
+		{"1,5;red;u", `1.5 NaN x2="red" > u`},
 		{"TRUE,false,a", "1 0 > a"},
 		{"1,red,a", `1 NaN x2="red" > a`},
 		{"n,t,label\n1,hello,a\n2,007,b", `n,t: 1 NaN t="hello" > a | 2 NaN t=7(007) > b`},

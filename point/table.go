@@ -15,7 +15,8 @@ const (
 // settle works out how the rows of s are laid out.
 func (t *table) settle(s string, format Format, o *Options, m *memory, rows int) *Error {
 	t.columns, t.names, t.sample = t.columns[:0], t.names[:0], t.sample[:0]
-	t.sep, t.mark, t.header, t.start, t.needed, t.labelName = 0, markUnknown, false, 0, 0, ""
+	t.sep, t.mark, t.header, t.start, t.needed = 0, markUnknown, false, 0, 0
+	t.labelName, t.headerRow = "", ""
 	if strings.IndexByte(s[:min(len(s), 512)], 0) >= 0 {
 		return errorf("this has NUL bytes, so it is not UTF-8 text; give JSON, CSV, TSV or LIBSVM, saved as UTF-8")
 	}
@@ -51,6 +52,7 @@ func (t *table) settle(s string, format Format, o *Options, m *memory, rows int)
 	if len(t.sample) == 0 {
 		return errorf("there is a header, but no rows under it")
 	}
+	t.headerRow = s[top.start:top.next]
 	t.start, t.line = top.next, t.line+top.lines+1
 	return nil
 }
@@ -88,8 +90,9 @@ func (t *table) findSeparator(s string, format Format, o *Options, rows int) int
 		width, _ := t.takeSample(s, '\t', rows)
 		return width
 	}
-	// Commas stand in cells more often than tabs and semicolons do, so they lose a tie to both.
-	best, bestRows, width := byte(','), 0, 0
+	// Commas stand in cells more often than tabs and semicolons do, so they lose a tie
+	// to both, unless they make more numbers than semicolons do.
+	best, bestRows, bestNumbers, width := byte(','), 0, 0, 0
 	for _, sep := range []byte("\t;,| ") {
 		if strings.IndexByte(s[:min(len(s), 64<<10)], sep) < 0 || sep == ' ' && 2*bestRows > len(t.sample) && !t.spacedDecimals(s, best) {
 			continue
@@ -100,8 +103,9 @@ func (t *table) findSeparator(s string, format Format, o *Options, rows int) int
 		} else if sep == ' ' {
 			continue
 		}
-		if w > 1 && agree > bestRows {
-			best, bestRows, width = sep, agree, w
+		numbers := t.numbersInLastRow(s)
+		if w > 1 && (agree > bestRows || agree == bestRows && best == ';' && numbers > bestNumbers) {
+			best, bestRows, bestNumbers, width = sep, agree, numbers, w
 		}
 	}
 	if t.sep != best || width == 0 {
@@ -166,8 +170,17 @@ func (t *table) split(s string, r row, m *memory) []string {
 	return t.cells
 }
 
-func (t *table) mostlyNumbers(s string, r row) bool {
-	n := 0
+func (t *table) mostlyNumbers(s string, r row) bool { return 2*t.numbers(s, r) >= r.width }
+
+func (t *table) numbersInLastRow(s string) int {
+	if len(t.sample) == 0 {
+		return 0
+	}
+	return t.numbers(s, t.sample[len(t.sample)-1])
+}
+
+// numbers counts the cells of r that are not text.
+func (t *table) numbers(s string, r row) (n int) {
 	for c := (cell{next: r.start}); !c.last; {
 		c = t.cell(s, c.next)
 		_, comma := wholeNumber(c.text, ',')
@@ -175,7 +188,7 @@ func (t *table) mostlyNumbers(s string, r row) bool {
 			n++
 		}
 	}
-	return 2*n >= r.width
+	return n
 }
 
 // findMark learns the decimal mark from the cells that can be read only one way.

@@ -44,6 +44,9 @@ func faultf(name, format string, args ...any) *Error {
 func badPoint(name string, err *point.Error) *Error {
 	e := inFile(name, err)
 	text := err.Message
+	if strings.Contains(text, "as records") {
+		return e // the point is the whole file
+	}
 	if !strings.Contains(text, "; ") {
 		e.Advice = "; fix it"
 	}

@@ -36,6 +36,10 @@ type layout struct {
 	label   string
 }
 
+func (l layout) matches(b *point.Batch) bool {
+	return point.Fold(l.label) == point.Fold(b.LabelName) && slices.Equal(l.columns, b.Columns)
+}
+
 // Open reads and checks the files, as one run of points. Close the set when done.
 func Open(ctx context.Context, paths []string, o Options) (*Set, error) {
 	s := &Set{paths: paths, o: o}
@@ -139,6 +143,9 @@ func (s *Set) fill(ctx context.Context) error {
 		s.spool, err = shuffle(ctx, s.spool, heldWeight)
 		s.Shuffled = true
 	}
+	if err == nil {
+		err = s.spool.rest()
+	}
 	if err != nil {
 		s.Close()
 	}
@@ -154,75 +161,13 @@ func (s *Set) name() string {
 
 func (s *Set) layoutOf(b *point.Batch) int {
 	for i, l := range slices.Backward(s.layouts) {
-		if point.Fold(l.label) == point.Fold(b.LabelName) && slices.Equal(l.columns, b.Columns) {
+		if l.matches(b) {
 			return i
 		}
 	}
 	// The names of columns belong to the file's form, which no decode changes.
 	s.layouts = append(s.layouts, layout{slices.Clone(b.Columns), strings.Clone(b.LabelName)})
 	return len(s.layouts) - 1
-}
-
-// Each makes a pass over the points. Over a small set it costs only the calls.
-func (s *Set) Each(ctx context.Context, each func(*point.Batch) error) error {
-	if s.spool == nil {
-		s.o.Progress = nil
-		if err := s.fill(ctx); err != nil {
-			return err
-		}
-	}
-	use := func(b *block) error {
-		b.batch.Columns, b.batch.LabelName = s.layouts[b.layout].columns, s.layouts[b.layout].label
-		err := each(&b.batch)
-		if _, ok := errors.AsType[*point.Error](err); ok && len(s.paths) == 1 {
-			return inFile(s.name(), err)
-		}
-		return err
-	}
-	if s.spool.weight > heldWeight {
-		return s.spool.each(ctx, false, use)
-	}
-	if err := s.hold(ctx); err != nil {
-		return err
-	}
-	for _, b := range s.held {
-		if err := use(b); err != nil {
-			return err
-		}
-	}
-	return ctx.Err()
-}
-
-func (s *Set) hold(ctx context.Context) error {
-	if s.held != nil {
-		return nil
-	}
-	var held []*block
-	err := s.spool.each(ctx, true, func(b *block) error {
-		held = append(held, b)
-		return nil
-	})
-	if err == nil {
-		s.held = held
-	}
-	return err
-}
-
-// Frames makes a pass over the points as binary frames of at most size bytes,
-// save for a point that is larger by itself. A frame is valid only during the call.
-func (s *Set) Frames(ctx context.Context, size int, send func(frame []byte, points int) error) error {
-	var frame []byte
-	return s.Each(ctx, func(b *point.Batch) error {
-		for first := 0; first < len(b.Points); {
-			var next int
-			frame, next = b.AppendFrameUpTo(frame[:0], first, size)
-			if err := send(frame, next-first); err != nil {
-				return err
-			}
-			first = next
-		}
-		return nil
-	})
 }
 
 // Close frees the set's temporary file.

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -102,7 +103,7 @@ func TestShuffleIsTheSameInAnyMemory(t *testing.T) {
 			t.Fatal(err)
 		}
 		var r record
-		if err := out.each(t.Context(), false, func(b *block) error { return r.each(&b.batch) }); err != nil {
+		if err := out.each(t.Context(), nil, func(b *block) error { return r.each(&b.batch) }); err != nil {
 			t.Fatal(err)
 		}
 		if left, _ := os.ReadDir(os.TempDir()); len(left) > 0 {
@@ -181,5 +182,24 @@ func TestFramesOfSeveralFiles(t *testing.T) {
 		if err != nil || !slices.Equal(got.points, want.points) {
 			t.Errorf("the frames hold other points, or %v", err)
 		}
+	}
+}
+
+func TestFramesAreFilledAcrossParts(t *testing.T) {
+	const n, size = 100_000, 700_000
+	set, err := Open(t.Context(), []string{write(t, "f", labelled(n, func(i int) any { return i % 2 }))}, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer set.Close()
+	var sizes []int
+	var got record
+	var b point.Batch
+	err = set.Frames(t.Context(), size, func(frame []byte, _ int) error {
+		sizes = append(sizes, len(frame))
+		return errors.Join(b.Decode(frame, point.Options{}), got.each(&b))
+	})
+	if err != nil || len(sizes) != 2 || sizes[0] > size || sizes[0] < size-20 || len(got.lines) != n || got.lines[n-1] != n+1 {
+		t.Errorf("got frames of %v bytes with %d points, %v", sizes, len(got.lines), err)
 	}
 }

@@ -92,7 +92,7 @@ func mayBeHeader(form *point.Form, head []byte) bool {
 }
 
 func (r *reader) unsettled(err error, head []byte) error {
-	if len(bytes.TrimSpace(head)) == 0 {
+	if r.src.ended && len(bytes.TrimSpace(head)) == 0 {
 		return faultf(r.src.name, "the file is empty")
 	}
 	e := inFile(r.src.name, err)

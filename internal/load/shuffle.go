@@ -18,6 +18,8 @@ type shuffler struct {
 
 	position uint64
 	texts    nameList
+	shelf    []*block // reused by each sort, as cards is
+	cards    []card
 }
 
 const (
@@ -68,13 +70,18 @@ func (s *shuffler) order(ctx context.Context, in *spool, used int) error {
 	width := min(bits.Len64(uint64(2*in.weight/s.memory)), maxDealBits)
 	hands := make([]spool, 1<<width)
 	for i := range hands {
-		hands[i].limit = 32 << 10
+		hands[i].limit = blockSize / 2
 		defer hands[i].close()
 	}
 	if err := s.deal(ctx, in, hands, used, width); err != nil {
 		return err
 	}
 	in.close()
+	for i := range hands {
+		if err := hands[i].rest(); err != nil {
+			return err
+		}
+	}
 	for i := range hands {
 		if err := s.order(ctx, &hands[i], used+width); err != nil {
 			return err
@@ -84,58 +91,45 @@ func (s *shuffler) order(ctx context.Context, in *spool, used int) error {
 }
 
 func (s *shuffler) deal(ctx context.Context, in *spool, hands []spool, used, width int) error {
-	dealt := make([]struct {
-		keys   []uint64
-		points []point.Point
-	}, len(hands))
-	return in.each(ctx, false, func(b *block) error {
+	return in.each(ctx, nil, func(b *block) error {
 		s.giveKeys(b)
 		for i, key := range b.keys {
-			hand := &dealt[key<<used>>(64-width)]
-			hand.keys, hand.points = append(hand.keys, key), append(hand.points, b.batch.Points[i])
-		}
-		for i := range dealt {
-			hand := &dealt[i]
-			if len(hand.keys) == 0 {
-				continue
-			}
-			if err := hands[i].add(b.layout, hand.keys, hand.points); err != nil {
+			if err := hands[key<<used>>(64-width)].add(b.layout, b.keys[i:i+1], b.batch.Points[i:i+1]); err != nil {
 				return err
 			}
-			hand.keys, hand.points = hand.keys[:0], hand.points[:0]
 		}
 		return nil
 	})
 }
 
+// A card is a point that waits for its place.
+type card struct {
+	key          uint64
+	block, point int32
+}
+
 func (s *shuffler) sort(ctx context.Context, in *spool) error {
-	type card struct {
-		key    uint64
-		point  *point.Point
-		layout int
-	}
-	cards := make([]card, 0, in.points)
-	err := in.each(ctx, true, func(b *block) error {
+	s.cards = s.cards[:0]
+	blocks := int32(0)
+	err := in.each(ctx, &s.shelf, func(b *block) error {
 		s.giveKeys(b)
 		for i, key := range b.keys {
-			cards = append(cards, card{key, &b.batch.Points[i], b.layout})
+			s.cards = append(s.cards, card{key, blocks, int32(i)})
 		}
+		blocks++
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	slices.SortFunc(cards, func(a, b card) int { return cmp.Compare(a.key, b.key) })
-	var points []point.Point
-	var weight int64
-	for i, c := range cards {
-		points, weight = append(points, *c.point), weight+weightOf(c.point)
-		if i+1 == len(cards) || cards[i+1].layout != c.layout || weight > 8*partSize {
-			if err := s.out.add(c.layout, nil, points); err != nil {
-				return err
-			}
-			points, weight = points[:0], 0
+	slices.SortFunc(s.cards, func(a, b card) int { return cmp.Compare(a.key, b.key) })
+	for _, c := range s.cards {
+		b := s.shelf[c.block]
+		if err := s.out.add(b.layout, nil, b.batch.Points[c.point:c.point+1]); err != nil {
+			return err
 		}
 	}
+	// Places that once held long points would keep their memory for good.
+	s.shelf = slices.DeleteFunc(s.shelf, func(b *block) bool { return cap(b.data) > 8*blockSize })
 	return nil
 }

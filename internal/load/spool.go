@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"slices"
 
@@ -22,6 +23,11 @@ type spool struct {
 	size   int64 // of the file
 	points int64
 	weight int64 // about how much memory the points take once decoded
+
+	// The open block:
+	layout int
+	keys   []uint64
+	frame  point.FrameWriter
 }
 
 // A block is a stretch of a spool. Its frame has no names, which could outweigh
@@ -33,7 +39,11 @@ type block struct {
 	data   []byte
 }
 
-const blockHeader = 12 // the layout, the number of keys and the frame's length
+const (
+	blockHeader = 12       // the layout, the number of keys and the frame's length
+	blockSize   = 32 << 10 // a block takes points until it has this many bytes
+	blockWeight = 1024     // of a block without points
+)
 
 func weightOf(p *point.Point) int64 {
 	weight := 192 + 20*len(p.Values) + len(p.Label) + len(p.ID)
@@ -43,23 +53,45 @@ func weightOf(p *point.Point) int64 {
 	return int64(weight)
 }
 
+// add appends points, and their keys if they have any.
 func (s *spool) add(layout int, keys []uint64, points []point.Point) error {
-	start := len(s.buf)
-	s.buf = binary.LittleEndian.AppendUint32(s.buf, uint32(layout))
-	s.buf = binary.LittleEndian.AppendUint32(s.buf, uint32(len(keys)))
-	s.buf = binary.LittleEndian.AppendUint32(s.buf, 0)
-	for _, key := range keys {
-		s.buf = binary.LittleEndian.AppendUint64(s.buf, key)
+	if layout != s.layout {
+		if err := s.seal(); err != nil {
+			return err
+		}
 	}
-	frame := len(s.buf)
-	s.buf = (&point.Batch{Points: points}).AppendFrame(s.buf)
-	binary.LittleEndian.PutUint32(s.buf[start+8:], uint32(len(s.buf)-frame))
-
-	s.points += int64(len(points))
-	s.weight += 1024
+	if s.frame.Points() == 0 {
+		s.frame.Start(s.frame.Bytes()[:0], &point.Batch{})
+	}
+	s.frame.Add(points, math.MaxInt)
+	s.layout, s.keys, s.points = layout, append(s.keys, keys...), s.points+int64(len(points))
 	for i := range points {
 		s.weight += weightOf(&points[i])
 	}
+	if len(s.frame.Bytes()) >= blockSize {
+		return s.seal()
+	}
+	return nil
+}
+
+// seal ends the open block.
+func (s *spool) seal() error {
+	frame := s.frame.Bytes()
+	if s.frame.Points() == 0 {
+		return nil
+	}
+	for _, n := range [...]int{s.layout, len(s.keys), len(frame)} {
+		s.buf = binary.LittleEndian.AppendUint32(s.buf, uint32(n))
+	}
+	for _, key := range s.keys {
+		s.buf = binary.LittleEndian.AppendUint64(s.buf, key)
+	}
+	s.buf = append(s.buf, frame...)
+	if cap(frame) > 8*max(s.limit, blockSize) {
+		frame = nil
+	}
+	s.frame.Start(frame[:0], &point.Batch{})
+	s.keys, s.weight = s.keys[:0], s.weight+blockWeight
 	if len(s.buf) > s.limit {
 		return s.flush()
 	}
@@ -77,10 +109,17 @@ func (s *spool) flush() (err error) {
 		return spoolError(err)
 	}
 	s.size += int64(len(s.buf))
-	if s.buf, s.limit = s.buf[:0], min(s.limit, partSize); cap(s.buf) > 8*s.limit {
+	if s.buf, s.limit = s.buf[:0], min(s.limit, partSize); cap(s.buf) > 8*max(s.limit, blockSize) {
 		s.buf = nil
 	}
 	return nil
+}
+
+// rest gives up the buffers of a spool that is complete but has to wait.
+func (s *spool) rest() error {
+	err := s.seal()
+	s.buf, s.keys, s.frame = slices.Clone(s.buf), nil, point.FrameWriter{}
+	return err
 }
 
 func spoolError(err error) error {
@@ -95,14 +134,24 @@ func (s *spool) close() {
 	*s = spool{}
 }
 
-// each decodes the blocks in order. With keep, each has memory of its own.
-func (s *spool) each(ctx context.Context, keep bool, use func(*block) error) error {
+// each decodes the blocks in order. Each is valid only during the call, unless
+// there is a shelf: the nth block is then decoded into its nth place, which is made if need be.
+func (s *spool) each(ctx context.Context, shelf *[]*block, use func(*block) error) error {
+	if err := s.seal(); err != nil {
+		return err
+	}
 	var r io.Reader = bytes.NewReader(s.buf)
 	if s.file != nil {
 		r = io.MultiReader(bufio.NewReaderSize(io.NewSectionReader(s.file, 0, s.size), 32<<10), r)
 	}
 	b := new(block)
-	for left := s.points; left > 0; {
+	for n, left := 0, s.points; left > 0; n++ {
+		if shelf != nil {
+			if n == len(*shelf) {
+				*shelf = append(*shelf, new(block))
+			}
+			b = (*shelf)[n]
+		}
 		if err := b.read(r); err != nil {
 			return spoolError(err)
 		}
@@ -112,9 +161,6 @@ func (s *spool) each(ctx context.Context, keep bool, use func(*block) error) err
 		left -= int64(len(b.batch.Points))
 		if err := use(b); err != nil {
 			return err
-		}
-		if keep {
-			b = new(block)
 		}
 	}
 	return nil
