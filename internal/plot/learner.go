@@ -1,0 +1,150 @@
+package plot
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/margin/margin/online"
+)
+
+// A learner is anything that scores points: one of a model's, or the exact SVM.
+type learner struct {
+	name online.Learner
+	// scores gives each class a score, and the highest is the answer. Of two
+	// classes, the first always scores 0. The result lasts until the next call.
+	scores func(online.Point) []float64
+	// planes gives the same as formulas. It is nil for the kernel, and is for
+	// use only with few features.
+	planes func() []hyperplane
+}
+
+// A hyperplane is the score w·x + b.
+type hyperplane struct {
+	weights []float64
+	bias    float64
+}
+
+// hasMargins reports whether the scores ±1 mean anything to the learner.
+func (l learner) hasMargins() bool { return l.name != online.Perceptron }
+
+// learnersOf returns a subject's learners, with the one that leads first.
+func learnersOf(s Subject) ([]learner, error) {
+	var learners []learner
+	if s.Exact != nil {
+		learners = append(learners, exactLearner(s.Exact))
+	}
+	if s.Model == nil {
+		return learners, nil
+	}
+	names := []online.Learner{s.Learner}
+	if s.Learner == "" || s.Learner == Exact && s.Exact != nil {
+		names[0] = s.Model.Champion()
+	}
+	for _, name := range slices.Backward(s.Model.Learners()) {
+		if name != names[0] {
+			names = append(names, name)
+		}
+	}
+	for _, name := range names {
+		l, err := modelLearner(s.Model, name)
+		if errors.Is(err, online.ErrNoClass) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		learners = append(learners, l)
+	}
+	return learners, nil
+}
+
+func modelLearner(m *online.Model, name online.Learner) (learner, error) {
+	classifier, err := m.Classifier(name)
+	if err != nil {
+		return learner{}, err
+	}
+	scores := make([]float64, max(len(m.Classes()), 2))
+	l := learner{name: name, scores: func(p online.Point) []float64 {
+		if len(scores) > 2 {
+			return classifier.Scores(scores[:0], p)
+		}
+		scores[1] = classifier.Classify(p).Score
+		return scores
+	}}
+	if name == online.Kernel {
+		return l, nil
+	}
+	l.planes = func() []hyperplane {
+		info := m.Info(true).Learners[name]
+		if len(info.Hyperplanes) == 0 {
+			return []hyperplane{{}, {info.Weights, info.Bias}}
+		}
+		planes := make([]hyperplane, len(info.Hyperplanes))
+		for i, h := range info.Hyperplanes {
+			planes[i] = hyperplane{h.Weights, h.Bias}
+		}
+		return planes
+	}
+	return l, nil
+}
+
+func exactLearner(e *online.Exact) learner {
+	var planes []hyperplane
+	var columns int
+	add := func(s *online.ExactSolution) {
+		planes = append(planes, hyperplane{s.Weights, s.Bias})
+		if len(s.SupportVectors) > 0 {
+			columns = len(s.SupportVectors[0].X)
+		}
+	}
+	if e.ExactSolution != nil {
+		planes = append(planes, hyperplane{})
+		add(e.ExactSolution)
+	}
+	for i := range e.Hyperplanes {
+		add(&e.Hyperplanes[i].ExactSolution)
+	}
+	scores := make([]float64, len(planes))
+	return learner{name: Exact, planes: func() []hyperplane { return planes }, scores: func(p online.Point) []float64 {
+		for i, h := range planes {
+			if len(h.weights) > 0 {
+				scores[i] = h.score(p, columns, e.Fill)
+			}
+		}
+		return scores
+	}}
+}
+
+func (h hyperplane) score(p online.Point, columns int, fill []float64) float64 {
+	score := h.bias
+	for j, w := range h.weights[:columns] {
+		if x := column(p, j); !math.IsNaN(x) {
+			score += w * x
+		} else {
+			score += w * fill[j]
+		}
+	}
+	for k, slot := range p.Index {
+		score += h.weights[columns+int(slot)] * p.Value[k]
+	}
+	return score
+}
+
+// column returns a point's value in a column, which is NaN if it is missing.
+func column(p online.Point, j int) float64 {
+	if j < len(p.Dense) {
+		return p.Dense[j]
+	}
+	return math.NaN()
+}
+
+// rival returns the class with the highest score, other than one.
+func rival(scores []float64, class int) int {
+	best := -1
+	for i, score := range scores {
+		if i != class && (best < 0 || score > scores[best]) {
+			best = i
+		}
+	}
+	return best
+}

@@ -1,0 +1,62 @@
+package web
+
+import (
+	"maps"
+	"sync"
+	"time"
+
+	"github.com/margin/margin/wire"
+)
+
+const (
+	// restFactor keeps all open pages together to a fiftieth of one core.
+	restFactor = 50
+	// A page that has not asked for so long is taken to be closed.
+	closedAfter = 5 * time.Second
+)
+
+// A pacer makes the page's costly reads one at a time, and answers with the
+// last result until a rest in proportion to its cost is over. A busy daemon
+// makes each read slower, and so is read less often.
+type pacer struct {
+	mu      sync.Mutex
+	now     func() time.Time
+	results map[question]*result
+}
+
+// A question is what a page asks. The zero question asks for the list of models.
+type question struct {
+	model, learner string
+	exact          bool
+	width          int
+}
+
+type result struct {
+	listing      []wire.Summary
+	view         *modelView
+	fresh, asked time.Time // until when it is served, and when it last was
+}
+
+func newPacer() *pacer { return &pacer{now: time.Now, results: map[question]*result{}} }
+
+// get returns the result for a question, having read update it if it is stale.
+func (p *pacer) get(q question, read func(*result) error) (result, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	start := p.now()
+	maps.DeleteFunc(p.results, func(_ question, r *result) bool { return start.Sub(r.asked) > closedAfter })
+	r := p.results[q]
+	if r == nil {
+		r = new(result)
+	}
+	if !start.Before(r.fresh) {
+		if err := read(r); err != nil {
+			return result{}, err
+		}
+		p.results[q] = r
+		end := p.now()
+		r.fresh = end.Add(end.Sub(start) * restFactor * time.Duration(len(p.results)))
+	}
+	r.asked = p.now()
+	return *r, nil
+}
