@@ -152,7 +152,7 @@ func exactSolveClass(ctx context.Context, set *exactSet, rows *exactRows, class 
 	solution.SupportVectors = []SupportVector{}
 	negligible := s.negligible()
 	for i, alpha := range s.alpha {
-		if alpha <= negligible {
+		if alpha <= negligible*rows.reach[i] {
 			continue
 		}
 		if hard || cost < exactRange && cost > 1/exactRange || alpha < cost*1e-9 {

@@ -88,7 +88,7 @@ func TestExactAgreesWithLibsvm(t *testing.T) {
 					cost = 1e6
 				}
 				// libsvm keeps its kernel in float32, which limits its precision.
-				got, want := append(e.Weights, e.Bias), exactByLibsvm(t, c.samples, cost)
+				got, want := slices.Concat(e.Weights, []float64{e.Bias}), exactByLibsvm(t, c.samples, cost)
 				if floats.Distance(got, want, math.Inf(1)) > 2e-4*floats.Norm(want, 2) {
 					t.Errorf("got %v, and libsvm %v", got, want)
 				}

@@ -185,14 +185,17 @@ func (s *exactSolver) shortfall(i int) (short, size float64) {
 func (s *exactSolver) violation() (worst float64) {
 	for i, alpha := range s.alpha {
 		short, size := s.shortfall(i)
-		if short > 0 && alpha < s.cost[i] || short < 0 && alpha > 0 {
-			worst = max(worst, math.Abs(short)/(size+1/s.rows.reach[i]))
+		if short > 0 && alpha < s.cost[i] {
+			worst = max(worst, short/(size+1))
+		} else if short < 0 && alpha > 0 {
+			// A far point's score cannot be set finely, and too high a one does no harm.
+			worst = max(worst, -short/(size+1/s.rows.reach[i]))
 		}
 	}
 	return worst
 }
 
-// negligible is the α up to which a point is only on its margin by chance.
+// negligible is the α up to which an ordinary point is only on its margin by chance.
 func (s *exactSolver) negligible() float64 { return 1e-12 * floats.Max(s.alpha) }
 
 // tidy makes w exactly 0 if it is only rounding. And where no support vector is
@@ -209,7 +212,7 @@ func (s *exactSolver) tidy() {
 	low, high := math.Inf(-1), math.Inf(1)
 	negligible := s.negligible()
 	for i, alpha := range s.alpha {
-		pulls, yields := alpha > negligible, alpha >= s.cost[i]*(1-1e-9)
+		pulls, yields := alpha > negligible*s.rows.reach[i], alpha >= s.cost[i]*(1-1e-9)
 		if pulls && !yields {
 			return
 		}

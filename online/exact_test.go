@@ -207,6 +207,18 @@ func TestExactWithAWildValue(t *testing.T) {
 		if !e.HardMargin || math.Abs(e.MarginWidth-math.Sqrt(26)) > 1e-9 {
 			t.Errorf("%v: got %+v", wild, e.ExactSolution)
 		}
+		// On the wrong side, it is cheaper to give up the feature than to miss it.
+		samples := exactBlobs(6, 200, 2, 3)
+		samples[0].Dense[0] = wild
+		e = exactSolve(t, samples, ExactOptions{})
+		if wild < exactRange {
+			if score, _ := exactScore(e.ExactSolution, samples[0].Point); score > -0.999 || e.SupportVectors[0].Sample != 0 {
+				t.Errorf("%v on the wrong side scores %v", wild, score)
+			}
+		}
+		if math.Abs(e.Weights[0]) > 1e-9 || e.Weights[1] < 0.5 {
+			t.Errorf("%v on the wrong side: got %v", wild, e.Weights)
+		}
 	}
 }
 
