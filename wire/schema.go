@@ -1,12 +1,28 @@
 package wire
 
+// Form is how the first point of a model gave its features. It decides what a
+// bare vector or a LIBSVM index means to that model.
+type Form string
+
+// The forms. A model that has seen no feature has the empty one.
+const (
+	Vectors Form = "vectors" // by position, with no names
+	Header  Form = "header"  // by position, under a header
+	Records Form = "records" // by name
+	Indices Form = "indices" // by LIBSVM index
+)
+
 // Schema is what a model has settled about the form of its points. A client
 // checks a file against it before sending any of the file.
 type Schema struct {
+	Form Form `json:"form,omitempty"`
 	// Columns names the positions of a bare vector.
 	Columns []string `json:"columns,omitempty"`
-	// Kinds holds the kind of each field seen so far.
+	// Kinds holds the kind of each field seen so far, by its name in lower
+	// case. The kind is empty while every value has been missing.
 	Kinds map[string]FieldKind `json:"kinds,omitempty"`
 	// LabelColumn is the name that the labels came under, if they had one.
 	LabelColumn string `json:"label_column,omitempty"`
+	// Sparse is set where LIBSVM indices run past Columns.
+	Sparse bool `json:"sparse,omitempty"`
 }

@@ -1,0 +1,146 @@
+package features
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/margin/margin/online"
+	"github.com/margin/margin/point"
+)
+
+// A Target is the model that bound points go to.
+type Target interface {
+	// AddZeroColumns adds n columns that were zero in every earlier point.
+	AddZeroColumns(n int)
+	// Forget says that slot is about to stand for another feature.
+	Forget(slot int32)
+	// SlotLimit returns how many slots the model may have now.
+	SlotLimit() int
+}
+
+// Bind sets out to the features of point i of a batch that passed
+// [Binder.Check], adding any that are new. The target must be trained on out
+// before the next Bind, which reuses its slices; they may also alias the batch.
+//
+// Points must be bound in the order they were checked in. One of importance 0
+// changes nothing, and one that would not pass Check binds to no features.
+func (b *Binder) Bind(batch *point.Batch, i int, to Target, out *online.Point) {
+	p, w := &batch.Points[i], &b.work
+	if b.shape.isDirect(&w.header, batch, i) {
+		*out = online.Point{Dense: p.Values}
+		if teaches(p) {
+			if len(b.watched) > 0 {
+				b.watch(p.Values, nil)
+			}
+			b.counted(batch)
+		}
+		if i == len(batch.Points)-1 && len(batch.Columns) > 0 {
+			w.header.forget()
+		}
+		return
+	}
+	*out = b.bindCells(batch, i, to)
+	if i == len(batch.Points)-1 {
+		w.release()
+	}
+}
+
+func (b *Binder) bindCells(batch *point.Batch, i int, to Target) online.Point {
+	p, s, w := &batch.Points[i], &b.shape, &b.work
+	if s.inspect(w, batch, i, true) != nil {
+		return online.Point{}
+	}
+	if !teaches(p) {
+		return b.gather(w, p)
+	}
+	if w.news {
+		b.grow(batch, i, to)
+	}
+	b.gatherColumns(w, p)
+	if p.Sparse {
+		b.watch(w.dense, nil)
+	} else {
+		b.watch(w.dense, w)
+		b.countAbsent(w)
+	}
+	b.gatherSlots(w, p)
+	b.admit(w, to)
+	b.counted(batch)
+	return w.point()
+}
+
+// grow settles what is new in an inspected point, and inspects it afresh.
+func (b *Binder) grow(batch *point.Batch, i int, to Target) {
+	s, w := &b.shape, &b.work
+	fields := s.count
+	zeros := s.settle(w, batch, i)
+	if zeros > 0 && b.points > 0 {
+		to.AddZeroColumns(zeros)
+	}
+	b.addColumns(fields, zeros)
+	_ = s.inspect(w, batch, i, true) // a point fits the shape that was settled from it
+}
+
+func (b *Binder) counted(batch *point.Batch) {
+	b.points++
+	b.headDirty = true
+	if name := batch.LabelName; name != b.label && name != "" && len(name) <= maxName {
+		b.label = strings.Clone(name)
+	}
+}
+
+// gather returns the known features of an inspected point.
+func (b *Binder) gather(w *scratch, p *point.Point) online.Point {
+	b.gatherColumns(w, p)
+	b.gatherSlots(w, p)
+	return w.point()
+}
+
+func (w *scratch) point() online.Point {
+	w.listSlots()
+	return online.Point{Dense: w.dense, Index: w.index, Value: w.value}
+}
+
+// A Reader is the working memory of [Binder.Read]. Its zero value is ready, and
+// it can serve any Binder, one call at a time.
+type Reader struct{ work scratch }
+
+// Read returns the features of point i for a classify, leaving out those that
+// the model does not know. The result is valid until r is used again, and may
+// alias the batch. The error is a [*point.Error].
+func (b *Binder) Read(r *Reader, batch *point.Batch, i int) (online.Point, error) {
+	p, s, w := &batch.Points[i], &b.shape, &r.work
+	if s.isDirect(&w.header, batch, i) {
+		return online.Point{Dense: p.Values}, nil
+	}
+	fault := s.inspect(w, batch, i, false)
+	if fault == nil {
+		fault = b.blindFault(w, p)
+	}
+	if fault != nil {
+		return online.Point{}, fault
+	}
+	return b.gather(w, p), nil
+}
+
+// blindFault finds a record that has none of the fields that the model always
+// learned from. Its answer would look sound, and be the same for any values.
+// Where fields are words, an unknown one is nothing unusual.
+func (b *Binder) blindFault(w *scratch, p *point.Point) *point.Error {
+	s := &b.shape
+	if w.known || len(p.Values) > 0 || s.loose || s.sparse {
+		return nil
+	}
+	oneText := s.count == 1 && s.at(0).kind == text
+	if !oneText && !slices.ContainsFunc(b.columns, func(c column) bool { return c.shown == varied && c.absent == 0 }) {
+		return nil
+	}
+	for i := range w.cells {
+		if c := &w.cells[i]; c.kind != ignored {
+			fault := s.unknownFields(c.name)
+			fault.Line = p.Line
+			return fault
+		}
+	}
+	return nil
+}

@@ -1,0 +1,83 @@
+// Package features binds decoded points to a model's dense columns and sparse
+// slots.
+//
+// A point passes three steps. Inspecting matches its values to fields and
+// finds any fault. Settling records what is new in it: fields, kinds, columns.
+// Gathering turns the values into an [online.Point]. [Binder.Check] settles
+// into a draft that it throws away, and [Binder.Read] settles nothing.
+//
+// Only [Binder.Bind] and a Save of changes write to a Binder; every other
+// method may run beside the others.
+package features
+
+import (
+	"github.com/margin/margin/internal/page"
+	"github.com/margin/margin/point"
+	"github.com/margin/margin/wire"
+)
+
+// A Binder gives meaning to the features of one model's points.
+type Binder struct {
+	shape   shape
+	columns []column
+	// watched lists the columns that have not shown a value other than 1, so
+	// that a vector need not visit the rest.
+	watched []int32
+	slots   dictionary
+	points  int64 // how many points have taught
+	label   string
+
+	headDirty    bool
+	columnsDirty page.Dirty
+	work         scratch
+}
+
+// New returns the Binder of a model that has seen nothing.
+func New(spec wire.Spec) *Binder {
+	return &Binder{shape: newShape(spec), headDirty: true}
+}
+
+// Options says how to decode a message for this model. The options for learning
+// depend on the spec alone, so that decoding may run ahead of learning. Any
+// result is safe to use while the Binder changes.
+func (b *Binder) Options(format point.Format, unlabelled bool) point.Options {
+	if unlabelled {
+		return b.shape.options(format, true, b.label)
+	}
+	return b.shape.options(format, false, "")
+}
+
+// Columns returns how many columns the model has.
+func (b *Binder) Columns() int { return len(b.columns) }
+
+// Slots returns how many slots the model has.
+func (b *Binder) Slots() int { return b.slots.count }
+
+// Name returns the name of a feature: a column, or past them a slot. It is
+// empty for a feature that does not exist.
+func (b *Binder) Name(feature int) string {
+	switch slot := feature - len(b.columns); {
+	case feature < 0 || slot >= b.slots.count:
+		return ""
+	case slot < 0:
+		return b.columns[feature].field.name
+	default:
+		return string(b.slots.name(slot))
+	}
+}
+
+// Names returns the name of every feature: the columns, then the slots.
+func (b *Binder) Names() []string {
+	names := make([]string, len(b.columns)+b.slots.count)
+	for i := range names {
+		names[i] = b.Name(i)
+	}
+	return names
+}
+
+// Size estimates the bytes of state. Equal state gives an equal estimate.
+func (b *Binder) Size() int64 {
+	const perField, perColumn, perSlot = 160, 24, 24
+	return int64(len(b.shape.fields)*perField + b.shape.keyBytes +
+		len(b.columns)*perColumn + b.slots.count*perSlot + b.slots.nameBytes)
+}

@@ -1,0 +1,92 @@
+package features
+
+import (
+	"slices"
+
+	"github.com/margin/margin/point"
+	"github.com/margin/margin/wire"
+)
+
+// checkCells holds each value against its field's kind, and notes what is new.
+func (s *shape) checkCells(w *scratch, learning bool) *point.Error {
+	var stranger *cell
+	for i := range w.cells {
+		c := &w.cells[i]
+		if c.kind == number && c.value >= point.Text {
+			return notNumber(c)
+		}
+		if c.field == nil {
+			if c.kind != ignored && stranger == nil {
+				stranger = c
+			}
+			w.known = w.known || s.knows(&c.site)
+			if learning && (c.kind != ignored || i < w.places) {
+				w.novel = append(w.novel, int32(i))
+			}
+			continue
+		}
+		if w.has(c.field) && !c.repeats() {
+			return givenTwice(c)
+		}
+		w.stamps[c.field.id], w.known = w.stamp, true
+		if c.kind == unsettled && c.value != point.Missing {
+			w.news = true
+		}
+	}
+	if !w.known && w.prefix+len(w.spare) == 0 {
+		if fault := s.strangeFault(w, stranger); fault != nil {
+			return fault
+		}
+	}
+	if len(w.novel) > 0 {
+		return s.checkNovel(w)
+	}
+	return nil
+}
+
+// strangeFault judges a point with no field of the model's, given the first of
+// its fields that the spec lets in. Named fields come and go, but a point that
+// mixes them up with positions would teach features that nothing else has.
+func (s *shape) strangeFault(w *scratch, stranger *cell) *point.Error {
+	switch {
+	case stranger == nil && w.places > 0:
+		return faultf("the model's spec leaves out all of the point's features, which have no names but x1, x2 and so on; send a header or named fields")
+	case stranger == nil || w.places > 0:
+		return nil
+	case s.unnamed() || s.form == wire.Header && indexOf(stranger.key) != none:
+		return s.unknownFields(stranger.name)
+	}
+	return nil
+}
+
+// repeats reports whether a point may hold this cell's field more than once.
+func (c *cell) repeats() bool {
+	return c.value == point.Item && c.kind != number || c.kind == category || c.kind == ignored
+}
+
+// checkNovel puts the unknown fields in the order of their keys, which is the
+// order they are added in: the one that they were written in leaves no trace.
+func (s *shape) checkNovel(w *scratch) *point.Error {
+	slices.SortFunc(w.novel, func(a, b int32) int {
+		if c := compareKeys(w.cells[a].key, w.cells[b].key); c != 0 {
+			return c
+		}
+		return int(a - b)
+	})
+	kept, last := w.novel[:0], (*cell)(nil)
+	for _, i := range w.novel {
+		c := &w.cells[i]
+		if last != nil && last.key == c.key {
+			if int(i) < w.places || !c.repeats() || !last.repeats() {
+				return givenTwice(c)
+			}
+			continue
+		}
+		if last = c; int(i) >= w.places {
+			kept = append(kept, i)
+		}
+	}
+	w.novel = kept
+	w.news = w.news || w.places > 0 || len(kept) > 0 && (s.count < maxFields || s.form == "")
+	return nil
+}

@@ -1,0 +1,123 @@
+package features
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/margin/margin/point"
+	"github.com/margin/margin/wire"
+)
+
+// Growth is what a batch would make of a model.
+type Growth struct {
+	// Columns is how many columns the model has after the batch.
+	Columns int
+}
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
+// Check reports whether [Binder.Bind] can take every point of batch, in order.
+// Its error is a [*point.Error].
+func (b *Binder) Check(batch *point.Batch) (Growth, error) {
+	w := scratches.Get().(*scratch)
+	defer scratches.Put(w)
+	defer w.release()
+	s := &b.shape
+	for i := range batch.Points {
+		if s.isDirect(&w.header, batch, i) {
+			continue
+		}
+		if fault := s.inspect(w, batch, i, true); fault != nil {
+			return Growth{}, fault
+		}
+		if w.news && teaches(&batch.Points[i]) {
+			if s.under == nil {
+				s = s.draft()
+			}
+			s.settle(w, batch, i)
+		}
+	}
+	return Growth{Columns: s.columns}, nil
+}
+
+// teaches reports whether a point may leave a trace.
+func teaches(p *point.Point) bool { return p.Importance != 0 }
+
+// Schema returns what a [Checker] needs to know of the model.
+func (b *Binder) Schema() wire.Schema {
+	s := &b.shape
+	schema := wire.Schema{Form: s.form, LabelColumn: b.label, Sparse: s.sparse}
+	if s.count > 0 {
+		schema.Kinds = make(map[string]wire.FieldKind, s.count)
+	}
+	for _, f := range s.fields {
+		if f.id < s.width {
+			schema.Columns = append(schema.Columns, f.name)
+		}
+		schema.Kinds[f.key] = kindNames[f.kind]
+		if f.index != none && f.name != f.key {
+			schema.Kinds[keyOf(f.name)] = kindNames[f.kind]
+		}
+	}
+	return schema
+}
+
+// A Checker applies the rules of [Binder.Check] away from the model, to the
+// points of a file, one after another.
+type Checker struct {
+	shape shape
+	label string
+	work  scratch
+}
+
+// NewChecker returns a Checker that starts from what a model has settled.
+func NewChecker(spec wire.Spec, schema wire.Schema) *Checker {
+	c := &Checker{shape: newShape(spec), label: schema.LabelColumn}
+	s := &c.shape
+	s.form, s.sparse = schema.Form, schema.Sparse
+	if s.form == "" && len(schema.Columns) > 0 {
+		s.form = wire.Header
+	}
+	others := slices.SortedFunc(maps.Keys(schema.Kinds), compareKeys)
+	for i, name := range slices.Concat(schema.Columns, others) {
+		if key := keyOf(name); s.find(key) == nil {
+			k := kindNamed(schema.Kinds[key])
+			s.add(key, name, k, k <= number, i < len(schema.Columns))
+		}
+	}
+	return c
+}
+
+// Options says how to decode a file for the model. Unlike [Binder.Options], it
+// looks for labels to learn under the name that the model's came under.
+func (c *Checker) Options(format point.Format, unlabelled bool) point.Options {
+	return c.shape.options(format, unlabelled, c.label)
+}
+
+// Check reports whether the model can learn point i after those that passed
+// before it. A point that fails is forgotten. The error is a [*point.Error].
+func (c *Checker) Check(batch *point.Batch, i int) error {
+	s, w := &c.shape, &c.work
+	if s.isDirect(&w.header, batch, i) {
+		return nil
+	}
+	if fault := s.inspect(w, batch, i, true); fault != nil {
+		return fault
+	}
+	if w.news && teaches(&batch.Points[i]) {
+		s.settle(w, batch, i)
+	}
+	return nil
+}
+
+// TextFields names the fields that hold text or categories, in the order met.
+func (c *Checker) TextFields() []string {
+	var names []string
+	for _, f := range c.shape.fields {
+		if f.kind == text || f.kind == category {
+			names = append(names, f.name)
+		}
+	}
+	return names
+}

@@ -1,0 +1,108 @@
+package features
+
+import (
+	"math"
+	"slices"
+
+	"github.com/margin/margin/point"
+)
+
+// A column is what a model knows of one dense feature, beyond its weights.
+type column struct {
+	field  *field
+	absent int64 // how many points did not have the field
+	shown  shown
+}
+
+// shown is the range of values that a column has had.
+type shown uint8
+
+const (
+	nothing shown = iota
+	onlyOnes
+	varied
+)
+
+// whenAbsent returns the value of a column in a point that does not name it.
+// A field that is always 1 can teach only by its absence, so that is never missing.
+func (c *column) whenAbsent(points int64) float64 {
+	if c.shown == nothing || c.shown == varied && 2*c.absent < points {
+		return math.NaN()
+	}
+	return 0
+}
+
+// gatherColumns fills w.dense from an inspected point.
+func (b *Binder) gatherColumns(w *scratch, p *point.Point) {
+	w.dense = slices.Grow(w.dense[:0], len(b.columns))[:len(b.columns)]
+	if p.Sparse {
+		clear(w.dense)
+		for i, index := range p.Index[:w.prefix] {
+			w.dense[int(index)-b.shape.origin] = p.Values[i]
+		}
+	} else {
+		for i := range b.columns {
+			w.dense[i] = b.columns[i].whenAbsent(b.points)
+		}
+	}
+	for i := range w.cells {
+		c := &w.cells[i]
+		if c.field == nil || c.field.column == none {
+			continue
+		}
+		if c.kind == number && c.value != point.Missing {
+			w.dense[c.field.column] = c.number
+		} else {
+			w.dense[c.field.column] = math.NaN()
+		}
+	}
+}
+
+// addColumns catches up with the columns of the fields from id on. The first
+// zeros of them count as present in earlier points.
+func (b *Binder) addColumns(id, zeros int) {
+	for _, f := range b.shape.fields[id:] {
+		if f.column == none {
+			continue
+		}
+		c := column{field: f, absent: b.points}
+		if zeros--; zeros >= 0 && b.points > 0 {
+			c.absent, c.shown = 0, varied
+		} else {
+			b.watched = append(b.watched, int32(f.column))
+		}
+		b.columns = append(b.columns, c)
+		b.columnsDirty.Mark(f.column / columnsPerPage)
+	}
+}
+
+// countAbsent notes the columns that an inspected point does not name.
+func (b *Binder) countAbsent(w *scratch) {
+	for i := range b.columns {
+		if c := &b.columns[i]; !w.has(c.field) {
+			c.absent++
+			b.columnsDirty.Mark(i / columnsPerPage)
+		}
+	}
+}
+
+// watch notes the values of the columns that have not varied yet. With a
+// scratch, only those that its point names count.
+func (b *Binder) watch(dense []float64, w *scratch) {
+	kept := b.watched[:0]
+	for _, i := range b.watched {
+		c, x := &b.columns[i], dense[i]
+		now := varied
+		if x == 1 {
+			now = onlyOnes
+		}
+		if now > c.shown && !math.IsNaN(x) && (w == nil || w.has(c.field)) {
+			c.shown = now
+			b.columnsDirty.Mark(int(i) / columnsPerPage)
+		}
+		if c.shown != varied {
+			kept = append(kept, i)
+		}
+	}
+	b.watched = kept
+}

@@ -1,0 +1,112 @@
+package features
+
+import (
+	"cmp"
+	"hash/fnv"
+	"math"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+	"unsafe"
+)
+
+// A key is a name as it is matched and stored: folded, and of bounded length.
+const (
+	maxName = 128 // bytes of a field's key
+	maxWord = 64  // bytes of a word or a category's value
+	maxKey  = maxName + len("=") + maxWord
+)
+
+// view returns b as a string, which is valid until b is written again.
+func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
+func keyOf(name string) string { return string(appendKey(nil, name)) }
+
+// appendKey appends the key of a field's name.
+func appendKey(dst []byte, name string) []byte {
+	return clip(appendFolded(dst, name), len(dst), maxName)
+}
+
+// appendFolded appends [point.Fold] of s, which would allocate for a capital.
+func appendFolded(dst []byte, s string) []byte {
+	start := len(dst)
+	s = strings.TrimSpace(s)
+	dst = append(dst, s...)
+	for i, c := range dst[start:] {
+		if c >= utf8.RuneSelf {
+			dst = dst[:start+i]
+			for _, r := range s[i:] {
+				dst = utf8.AppendRune(dst, unicode.ToLower(r))
+			}
+			break
+		}
+		if c-'A' < 26 {
+			dst[start+i] = c + 'a' - 'A'
+		}
+	}
+	return dst
+}
+
+// clip shortens b[start:] to limit bytes. A hash of the whole ends it, so
+// that long keys which start alike stay apart.
+func clip(b []byte, start, limit int) []byte {
+	if len(b)-start <= limit {
+		return b
+	}
+	hash := fnv.New64a()
+	_, _ = hash.Write(b[start:])
+	end := start + limit - len("#0123456789abcdef")
+	for end > start && !utf8.RuneStart(b[end]) {
+		end--
+	}
+	return strconv.AppendUint(append(b[:end], '#'), hash.Sum64(), 16)
+}
+
+// appendIndexKey appends the name of a position or a LIBSVM index.
+func appendIndexKey(dst []byte, index int) []byte {
+	return strconv.AppendInt(append(dst, 'x'), int64(index), 10)
+}
+
+// indexOf undoes appendIndexKey, or returns -1.
+func indexOf(key string) int {
+	if len(key) < 2 || len(key) > len("x2147483647") || key[0] != 'x' || key[1] == '0' && len(key) > 2 {
+		return -1
+	}
+	var index int64
+	for _, c := range []byte(key[1:]) {
+		if !isDigit(c) {
+			return -1
+		}
+		index = 10*index + int64(c-'0')
+	}
+	if index > math.MaxInt32 {
+		return -1
+	}
+	return int(index)
+}
+
+// compareKeys orders keys as people do, with x2 before x10.
+func compareKeys(a, b string) int {
+	for a != "" && b != "" {
+		n, m := leadingDigits(a), leadingDigits(b)
+		if n == 0 || m == 0 {
+			n, m = 1, 1
+		}
+		if c := cmp.Or(cmp.Compare(n, m), strings.Compare(a[:n], b[:m])); c != 0 {
+			return c
+		}
+		a, b = a[n:], b[m:]
+	}
+	return cmp.Compare(len(a), len(b))
+}
+
+func leadingDigits(s string) int {
+	n := 0
+	for n < len(s) && isDigit(s[n]) {
+		n++
+	}
+	return n
+}
+
+func isDigit(c byte) bool { return c-'0' < 10 }

@@ -1,0 +1,112 @@
+package features
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/margin/margin/point"
+	"github.com/margin/margin/wire"
+)
+
+// kind is a [wire.FieldKind] that is cheap to compare.
+type kind uint8
+
+const (
+	unsettled kind = iota // every value so far was missing
+	number
+	category
+	text
+	ignored
+)
+
+var kindNames = []wire.FieldKind{number: wire.Number, category: wire.Category, text: wire.Text, ignored: wire.Ignore}
+
+func kindNamed(name wire.FieldKind) kind {
+	return kind(max(0, slices.Index(kindNames, name)))
+}
+
+// kindShown gives the kind that a field takes from its first value.
+var kindShown = [...]kind{point.Number: number, point.Bool: number, point.Text: text, point.Item: category}
+
+// rules is what the spec says about fields. It never changes.
+type rules struct {
+	kinds  map[string]kind
+	listed map[string]bool // the spec's features; empty lists them all
+	decode point.Options
+}
+
+func newRules(spec wire.Spec) *rules {
+	r := &rules{kinds: map[string]kind{}, listed: map[string]bool{}, decode: point.Options{Label: spec.Label}}
+	for _, name := range spec.Features {
+		r.listed[keyOf(name)] = true
+		r.decode.Keep = r.keeps
+	}
+	// In order, so that two spellings of one name have the same winner every time.
+	for _, name := range slices.Sorted(maps.Keys(spec.Fields)) {
+		k := kindNamed(spec.Fields[name])
+		r.kinds[keyOf(name)] = k
+		switch k {
+		case ignored:
+			r.decode.Keep = r.keeps
+		case text, category:
+			r.decode.Text = r.holdsText
+		}
+	}
+	return r
+}
+
+func (r *rules) empty() bool { return len(r.kinds)+len(r.listed) == 0 }
+
+// kind returns the kind that the spec gives a field. The longest name wins.
+func (r *rules) kind(key string) kind {
+	if r.empty() {
+		return unsettled
+	}
+	k, listed := unsettled, len(r.listed) == 0
+	for ; key != ""; key = parent(key) {
+		if k == unsettled {
+			k = r.kinds[key]
+		}
+		listed = listed || r.listed[key]
+	}
+	if !listed {
+		return ignored
+	}
+	return k
+}
+
+func (r *rules) kindOfName(name string) kind {
+	var buf [2 * maxName]byte
+	return r.kind(view(appendKey(buf[:0], name)))
+}
+
+func (r *rules) keeps(name string) bool { return r.kindOfName(name) != ignored }
+
+func (r *rules) holdsText(name string) bool {
+	k := r.kindOfName(name)
+	return k == text || k == category
+}
+
+// verbatim reports whether a number or a boolean is a word as written, such as
+// 01234 or true. Rows keep that text only for a field that the spec calls text,
+// so in any other it is spelled from the value, whatever the form.
+func (r *rules) verbatim(c *cell) bool {
+	whole := c.text != "" && leadingDigits(c.text) == len(c.text)
+	return (whole || c.value == point.Bool) && r.kind(c.key) != unsettled
+}
+
+// listOf returns the list that key is a numbered member of, if the spec makes
+// that list a category: [3,7] under tags then gives tags=3 and tags=7.
+func (r *rules) listOf(key string) (string, bool) {
+	list := parent(key)
+	if list == "" || r.kinds[list] != category {
+		return "", false
+	}
+	member := key[len(list)+1:]
+	return list, member != "" && leadingDigits(member) == len(member)
+}
+
+func parent(key string) string {
+	return key[:max(0, strings.LastIndexByte(key, '.'))]
+}

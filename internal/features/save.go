@@ -1,0 +1,205 @@
+package features
+
+import (
+	"fmt"
+	"math"
+	"math/bits"
+	"slices"
+	"strconv"
+
+	"github.com/margin/margin/internal/page"
+	"github.com/margin/margin/online"
+	"github.com/margin/margin/wire"
+)
+
+// A Binder is saved as a head and four runs of numbered pages.
+const (
+	headKey    = "head"
+	fieldsKey  = "f"
+	columnsKey = "c"
+	namesKey   = "n"
+	marksKey   = "m"
+
+	fieldsPerPage  = 256
+	columnsPerPage = 2048
+	marksPerPage   = 1 << 15
+)
+
+var forms = []wire.Form{"", wire.Vectors, wire.Header, wire.Records, wire.Indices}
+
+// head is the page that says how much the others hold.
+type head struct {
+	form, width, fields, slots, hand int
+	sparse                           bool
+	points                           int64
+	label                            string
+}
+
+func (h *head) code(c *page.Coder) {
+	c.Count(&h.form, len(forms)-1)
+	c.Count(&h.fields, maxFields)
+	c.Count(&h.width, h.fields)
+	c.Count(&h.slots, online.MaxSlots)
+	c.Count(&h.hand, max(0, h.slots-1))
+	c.Bool(&h.sparse)
+	page.Int(c, &h.points)
+	c.Text(&h.label)
+	c.Check(h.points >= 0 && h.points < math.MaxInt64/4, "a count of points out of range")
+	c.Check(h.form > 0 || h.fields == 0, "fields without a form")
+}
+
+// A run is the numbered pages that hold one list.
+type run struct {
+	key     string
+	perPage int
+	items   int
+	dirty   *page.Dirty
+	code    func(c *page.Coder, item int)
+}
+
+func (r run) pages() int { return (r.items + r.perPage - 1) / r.perPage }
+
+func (r run) page(n int) (string, func(*page.Coder)) {
+	return r.key + strconv.Itoa(n), func(c *page.Coder) {
+		for i := n * r.perPage; i < min(r.items, (n+1)*r.perPage) && c.Check(true, ""); i++ {
+			r.code(c, i)
+		}
+	}
+}
+
+func (r run) save(put page.Put, all bool) {
+	for n := range r.dirty.Select(all, r.pages()) {
+		key, code := r.page(n)
+		put(key, page.Encode(code))
+	}
+}
+
+func (r run) load(pages page.Set) error {
+	for n := range r.pages() {
+		if err := pages.Decode(r.page(n)); err != nil {
+			return err
+		}
+	}
+	*r.dirty = page.Dirty{}
+	return nil
+}
+
+func (b *Binder) fieldPages(h *head) run {
+	return run{fieldsKey, fieldsPerPage, h.fields, &b.shape.dirty, func(c *page.Coder, id int) { b.codeField(c, id, id < h.width) }}
+}
+
+func (b *Binder) columnPages() run {
+	return run{columnsKey, columnsPerPage, len(b.columns), &b.columnsDirty, b.codeColumn}
+}
+
+func (b *Binder) namePages(slots int) run {
+	return run{namesKey, namesPerPage, slots, &b.slots.dirty, b.slots.codeName}
+}
+
+func (b *Binder) markPages() run {
+	return run{marksKey, marksPerPage / 64, (b.slots.count + 63) / 64, &b.slots.marksDirty, b.slots.codeMarks}
+}
+
+// Save passes pages to put: every one, in a fixed order, or else those that
+// changed since the last Save of changes.
+func (b *Binder) Save(put func(key string, data []byte), all bool) {
+	if !all && !b.headDirty {
+		return // every change also counts a point
+	}
+	s := &b.shape
+	h := head{
+		form: slices.Index(forms, s.form), width: s.width, fields: s.count, sparse: s.sparse,
+		slots: b.slots.count, hand: b.slots.hand, points: b.points, label: b.label,
+	}
+	put(headKey, page.Encode(h.code))
+	for _, r := range []run{b.fieldPages(&h), b.columnPages(), b.namePages(h.slots), b.markPages()} {
+		r.save(put, all)
+	}
+	if !all {
+		b.headDirty = false
+	}
+}
+
+// Digest passes to put the pages that a model's digest covers: what each column
+// and slot stands for. It leaves out all that records only how the points were
+// written, so the same points in any form or letter case give the same bytes.
+func (b *Binder) Digest(put func(key string, data []byte)) {
+	keys := run{columnsKey, fieldsPerPage, len(b.columns), &b.columnsDirty, func(c *page.Coder, i int) { c.Text(&b.columns[i].field.key) }}
+	keys.save(put, true)
+	b.namePages(b.slots.count).save(put, true)
+}
+
+// Load returns the Binder that saved pages.
+func Load(spec wire.Spec, pages map[string][]byte) (*Binder, error) {
+	b := &Binder{shape: newShape(spec)}
+	if err := b.load(pages); err != nil {
+		return nil, fmt.Errorf("features: %w", err)
+	}
+	return b, nil
+}
+
+func (b *Binder) load(pages page.Set) error {
+	var h head
+	if err := pages.Decode(headKey, h.code); err != nil {
+		return err
+	}
+	b.shape.form, b.shape.sparse, b.points, b.label, b.slots.hand = forms[h.form], h.sparse, h.points, h.label, h.hand
+	if err := b.fieldPages(&h).load(pages); err != nil {
+		return err
+	}
+	b.addColumns(0, 0)
+	if err := b.columnPages().load(pages); err != nil {
+		return err
+	}
+	b.watched = slices.DeleteFunc(b.watched, func(i int32) bool { return b.columns[i].shown == varied })
+	if err := b.namePages(h.slots).load(pages); err != nil {
+		return err
+	}
+	return b.markPages().load(pages)
+}
+
+func (b *Binder) codeField(c *page.Coder, id int, placed bool) {
+	s := &b.shape
+	var f field
+	if !c.Reading() {
+		f = *s.fields[id]
+	}
+	dense := f.column != none
+	c.Text(&f.key)
+	c.Text(&f.name)
+	page.Int(c, &f.kind)
+	c.Bool(&dense)
+	if c.Reading() &&
+		c.Check(f.kind <= ignored && len(f.key) <= maxName && len(f.name) <= maxName, "a field out of range") &&
+		c.Check(s.find(f.key) == nil && s.find(f.name) == nil && s.find(keyOf(f.name)) == nil, "a field given twice") {
+		s.add(f.key, f.name, f.kind, dense, placed)
+	}
+}
+
+func (b *Binder) codeColumn(c *page.Coder, i int) {
+	column := &b.columns[i]
+	page.Int(c, &column.absent)
+	page.Int(c, &column.shown)
+	c.Check(column.absent >= 0 && column.absent <= b.points && column.shown <= varied, "a column out of range")
+}
+
+func (d *dictionary) codeName(c *page.Coder, slot int) {
+	var key string
+	if !c.Reading() {
+		key = view(d.name(slot))
+	}
+	c.Text(&key)
+	if c.Reading() && c.Check(len(key) <= maxKey, "a long name") && c.Check(d.find(key) == none, "a name given twice") {
+		d.push(key)
+	}
+}
+
+func (d *dictionary) codeMarks(c *page.Coder, word int) {
+	if c.Reading() {
+		d.again, d.held = append(d.again, 0), append(d.held, 0)
+	}
+	page.Int(c, &d.again[word])
+	if c.Reading() && c.Check(64*word+bits.Len64(d.again[word]) <= d.count, "a mark past the last slot") {
+		d.agains += bits.OnesCount64(d.again[word])
+	}
+}

@@ -1,0 +1,80 @@
+package features
+
+import (
+	"github.com/margin/margin/point"
+)
+
+// A site is a name in a point, matched to the model.
+type site struct {
+	field *field // nil for a name that the model does not know
+	name  string // as written
+	key   string
+	kind  kind // the field's, else the spec's
+}
+
+// A cell is one value of a point.
+type cell struct {
+	site
+	value  point.Kind
+	number float64
+	text   string
+}
+
+// scratch is the working memory for one point at a time.
+type scratch struct {
+	header header
+
+	// What inspecting finds.
+	cells  []cell
+	prefix int     // how many LIBSVM entries lie in the shape's plain columns
+	spare  []int32 // the LIBSVM entries that have no field
+	places int     // how many leading cells are to be positions of a bare vector
+	novel  []int32 // the cells of other fields that are to be added, by key
+	news   bool    // whether settling would change the shape
+	known  bool    // whether the point names a field of the model
+	keys   []byte
+
+	// stamps[id] equals stamp for the fields that the point has.
+	stamps []uint32
+	stamp  uint32
+
+	// What gathering builds.
+	dense   []float64
+	found   []hit
+	amounts []float64
+	fresh   []newcomer
+	index   []int32
+	value   []float64
+}
+
+func (w *scratch) begin(fields int) {
+	w.forget()
+	w.spare, w.novel, w.keys = w.spare[:0], w.novel[:0], w.keys[:0]
+	w.prefix, w.places, w.news, w.known = 0, 0, false, false
+	if w.stamp++; w.stamp == 0 {
+		clear(w.stamps)
+		w.stamp = 1
+	}
+	if n := fields - len(w.stamps); n > 0 {
+		w.stamps = append(w.stamps, make([]uint32, n)...)
+	}
+}
+
+func (w *scratch) has(f *field) bool { return w.stamps[f.id] == w.stamp }
+
+func (w *scratch) forget() {
+	clear(w.cells)
+	w.cells = w.cells[:0]
+}
+
+// release drops what refers to a batch, so that an idle model holds on to no
+// message, nor to the room that one huge point took.
+func (w *scratch) release() {
+	const roomy = 1 << 16
+	if max(cap(w.cells), cap(w.found), cap(w.fresh), cap(w.keys)/16) > roomy {
+		*w = scratch{}
+		return
+	}
+	w.forget()
+	w.header.forget()
+}

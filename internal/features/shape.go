@@ -1,0 +1,168 @@
+package features
+
+import (
+	"strings"
+
+	"github.com/margin/margin/internal/page"
+	"github.com/margin/margin/online"
+	"github.com/margin/margin/point"
+	"github.com/margin/margin/wire"
+)
+
+// maxFields bounds the fields whose kind a model remembers. Later ones still
+// teach, through slots, with each value taken as the kind it shows. Every column
+// is a field, so this bounds the columns too.
+const maxFields = online.MaxColumns
+
+const none = -1
+
+// A field is a name that a model has met.
+type field struct {
+	key    string
+	name   string // as first written
+	id     int    // its place among the fields
+	index  int    // i for the field x<i>, else none
+	column int    // none where its features are slots
+	kind   kind
+}
+
+// A shape is all that decides whether a point is acceptable: the fields, their
+// kinds, and what a position means.
+type shape struct {
+	rules *rules
+	outline
+	fields []*field
+	byName map[string]*field // by key, and by name as first written
+	dirty  page.Dirty        // pages of fields
+
+	// A draft adds to the shape under it, and leaves that one as it is.
+	under   *shape
+	settled map[*field]kind // kinds that the draft gave to fields under it
+}
+
+// An outline is the part of a shape that a draft copies.
+type outline struct {
+	form   wire.Form
+	width  int  // the first width fields are the positions of a bare vector
+	sparse bool // a LIBSVM index has taken a slot
+
+	// The rest follows from the fields.
+	count    int // of fields
+	columns  int
+	keyBytes int
+	plain    int  // the first plain fields hold numbers, in the column of their position
+	origin   int  // the LIBSVM index of the first position
+	topStray int  // the highest i of a field x<i> that is not at position i
+	loose    bool // a number has taken a slot
+	version  int  // rises with every change
+}
+
+func newShape(spec wire.Spec) shape {
+	return shape{rules: newRules(spec), outline: outline{origin: 1, topStray: none}, byName: map[string]*field{}}
+}
+
+func (s *shape) draft() *shape {
+	return &shape{rules: s.rules, outline: s.outline, byName: map[string]*field{}, under: s, settled: map[*field]kind{}}
+}
+
+func (s *shape) at(id int) *field {
+	if s.under == nil {
+		return s.fields[id]
+	}
+	if id < s.under.count {
+		return s.under.fields[id]
+	}
+	return s.fields[id-s.under.count]
+}
+
+func (s *shape) find(name string) *field {
+	if f := s.byName[name]; f != nil || s.under == nil {
+		return f
+	}
+	return s.under.byName[name]
+}
+
+func (s *shape) kindOf(f *field) kind {
+	if f.kind == unsettled {
+		return s.settled[f]
+	}
+	return f.kind
+}
+
+// owns reports whether s may write to f.
+func (s *shape) owns(f *field) bool { return s.under == nil || f.id >= s.under.count }
+
+// add makes a field. One that is placed becomes the next position of a bare
+// vector, which it can only while all earlier fields are positions.
+func (s *shape) add(key, name string, k kind, dense, placed bool) {
+	f := &field{key: strings.Clone(key), id: s.count, index: indexOf(key), column: none, kind: k}
+	f.name = f.key
+	s.fields = append(s.fields, f)
+	s.byName[f.key] = f
+	s.count++
+	s.keyBytes += len(key)
+	s.rename(f, name)
+	if dense {
+		f.column = s.columns
+		s.columns++
+	}
+	s.loose = s.loose || k == number && !dense
+	if placed = placed && s.width == f.id; placed {
+		s.width++
+		if f.id == 0 && f.index == 0 {
+			s.origin = 0
+		}
+	}
+	if !placed || f.index != f.id+s.origin {
+		s.topStray = max(s.topStray, f.index)
+	}
+	s.changed(f)
+}
+
+// rename makes name the one that f is shown by, and one more that finds it.
+func (s *shape) rename(f *field, name string) {
+	if name = strings.TrimSpace(name); name == f.name {
+		return
+	}
+	key := keyOf(name)
+	if name = strings.Clone(name); len(name) > maxName {
+		name = key
+	}
+	s.byName[key], s.byName[name] = f, f
+	if s.owns(f) {
+		f.name = name
+	}
+	s.changed(f)
+}
+
+func (s *shape) setKind(f *field, k kind) {
+	if s.owns(f) {
+		f.kind = k
+	} else {
+		s.settled[f] = k
+	}
+	s.loose = s.loose || k == number && f.column == none
+	s.changed(f)
+}
+
+func (s *shape) changed(f *field) {
+	s.version++
+	s.dirty.Mark(f.id / fieldsPerPage)
+	for s.plain < s.width && s.at(s.plain).column == s.plain && s.kindOf(s.at(s.plain)) == number {
+		s.plain++
+	}
+}
+
+// takesAsIs reports whether n numbers by position are exactly the columns.
+func (s *shape) takesAsIs(n int) bool {
+	return n == s.plain && n == s.columns && n == s.width && s.form != wire.Indices
+}
+
+func (s *shape) options(format point.Format, unlabelled bool, labelColumn string) point.Options {
+	o := s.rules.decode
+	o.Format, o.Unlabelled, o.LabelColumn = format, unlabelled, labelColumn
+	if unlabelled && !s.sparse {
+		o.Width = s.width
+	}
+	return o
+}

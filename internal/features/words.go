@@ -1,0 +1,111 @@
+package features
+
+import (
+	"math"
+	"strconv"
+	"unicode"
+	"unicode/utf8"
+)
+
+// A role is the part that a character plays in cutting text into words.
+type role uint8
+
+const (
+	gap    role = iota // space and most punctuation
+	letter             // runs of letters and digits are words
+	digit
+	joiner // stays inside a number, a date or an address
+	sign   // a word by itself: a symbol, or a character of a script without spaces
+	accent // stays with the letter before it
+)
+
+var asciiRoles = func() (roles [utf8.RuneSelf]role) {
+	for c := range roles {
+		roles[c] = roleOf(rune(c))
+	}
+	for _, c := range "-.,:/_@" {
+		roles[c] = joiner
+	}
+	return roles
+}()
+
+var unspaced = []*unicode.RangeTable{unicode.Han, unicode.Hiragana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar}
+
+func roleOf(r rune) role {
+	switch {
+	case unicode.IsLetter(r):
+		if r >= 0xE00 && unicode.In(r, unspaced...) {
+			return sign
+		}
+		return letter
+	case unicode.IsNumber(r):
+		return digit
+	case unicode.IsMark(r):
+		return accent
+	case unicode.IsSymbol(r):
+		return sign
+	}
+	return gap
+}
+
+// roleAt returns the role and the length of the character at s[i].
+func roleAt(s string, i int) (role, int) {
+	if c := s[i]; c < utf8.RuneSelf {
+		return asciiRoles[c], 1
+	}
+	r, size := utf8.DecodeRuneInString(s[i:])
+	return roleOf(r), size
+}
+
+// nextWord returns the first word of s, empty if it has none, and what follows.
+func nextWord(s string) (word, rest string) {
+	for i := 0; i < len(s); {
+		switch r, size := roleAt(s, i); r {
+		case sign:
+			return s[i : i+size], s[i+size:]
+		case letter, digit:
+			end := wordEnd(s, i)
+			return s[i:end], s[end:]
+		default:
+			i += size
+		}
+	}
+	return "", ""
+}
+
+// wordEnd returns the end of the word that starts at s[i]. Around digits a
+// word runs on through joiners, so that a time or an address is one word that
+// never comes again, not several that recur by chance and teach noise.
+func wordEnd(s string, i int) int {
+	numeric := false
+	for i < len(s) {
+		r, size := roleAt(s, i)
+		switch r {
+		case letter, accent:
+		case digit:
+			numeric = true
+		case joiner:
+			if i+1 == len(s) {
+				return i
+			}
+			if next, _ := roleAt(s, i+1); next != digit && (next != letter || !numeric) {
+				return i
+			}
+		default:
+			return i
+		}
+		i += size
+	}
+	return i
+}
+
+// appendNumber appends a number as a word, the same for 3, 3.0 and 3e0.
+func appendNumber(dst []byte, x float64) []byte {
+	if size := math.Abs(x); size != 0 && (size < 1e-6 || size >= 1e21) {
+		return strconv.AppendFloat(dst, x, 'g', -1, 64)
+	}
+	if x == 0 {
+		return append(dst, '0') // and not -0
+	}
+	return strconv.AppendFloat(dst, x, 'f', -1, 64)
+}
