@@ -26,22 +26,27 @@ type Target interface {
 // changes nothing, and one that would not pass Check binds to no features.
 func (b *Binder) Bind(batch *point.Batch, i int, to Target, out *online.Point) {
 	p, w := &batch.Points[i], &b.work
-	if b.shape.isDirect(&w.header, batch, i) {
-		*out = online.Point{Dense: p.Values}
-		if teaches(p) {
-			if len(b.watched) > 0 {
-				b.watch(p.Values, nil)
-			}
-			b.counted(batch)
-		}
-		if i == len(batch.Points)-1 && len(batch.Columns) > 0 {
-			w.header.forget()
-		}
-		return
+	switch {
+	case b.shape.isDirect(&w.header, batch, i):
+		b.bindColumns(batch, p, p.Values, out)
+	case w.order.fits(&b.shape, p):
+		b.bindColumns(batch, p, w.ordered(p), out)
+	default:
+		*out = b.bindCells(batch, i, to)
 	}
-	*out = b.bindCells(batch, i, to)
-	if i == len(batch.Points)-1 {
+	if i == len(batch.Points)-1 && len(w.cells)+len(w.spare)+len(w.header.sites) > 0 {
 		w.release()
+	}
+}
+
+// bindColumns binds a point that has every column and nothing else.
+func (b *Binder) bindColumns(batch *point.Batch, p *point.Point, dense []float64, out *online.Point) {
+	out.Dense, out.Index, out.Value = dense, nil, nil
+	if teaches(p) {
+		if len(b.watched) > 0 {
+			b.watch(dense, nil)
+		}
+		b.counted(batch)
 	}
 }
 
@@ -84,8 +89,11 @@ func (b *Binder) grow(batch *point.Batch, i int, to Target) {
 func (b *Binder) counted(batch *point.Batch) {
 	b.points++
 	b.headDirty = true
-	if name := batch.LabelName; name != b.label && name != "" && len(name) <= maxName {
-		b.label = strings.Clone(name)
+	if name := batch.LabelName; name != b.label && name != "" {
+		// The y beside a JSON x is a label only there: elsewhere it is a feature.
+		if len(batch.Columns) > 0 || name != "y" && name != "Y" {
+			b.label = strings.Clone(name)
+		}
 	}
 }
 
@@ -112,6 +120,9 @@ func (b *Binder) Read(r *Reader, batch *point.Batch, i int) (online.Point, error
 	p, s, w := &batch.Points[i], &b.shape, &r.work
 	if s.isDirect(&w.header, batch, i) {
 		return online.Point{Dense: p.Values}, nil
+	}
+	if w.order.fits(s, p) {
+		return online.Point{Dense: w.ordered(p)}, nil
 	}
 	fault := s.inspect(w, batch, i, false)
 	if fault == nil {

@@ -97,6 +97,7 @@ func TestMixedForms(t *testing.T) {
 		{name: "vectors, one more field", after: vectors, learn: `{"x":[1,2],"note":"hi","label":1}`, want: "x1:1 x2:2 | note=hi"},
 		{name: "vectors, classify under a header", after: vectors, read: "a,b\n1,2", want: "x1:1 x2:2"},
 		{name: "vectors take a header's names", after: slices.Concat(vectors, header), read: "height,width\n1,2", want: "width:2 height:1"},
+		{name: "y beside x is no label column", after: []string{`{"x":[-3,3],"y":1}`}, read: "x,y\n1,2", want: "x1:1 x2:2"},
 		{name: "and keep their own", after: slices.Concat(vectors, header), learn: `{"x1":5,"x2":6,"label":1}`, want: "width:5 height:6"},
 		{name: "but not a second header's", after: slices.Concat(vectors, header), learn: "p,q,label\n1,2,1", want: `error: line 2: field "p" is not a feature`},
 		{name: "vectors, wider header", after: vectors, learn: "a,b,c,label\n1,2,3,1", want: "error: line 2: the point has 3 values, but the model takes 2"},
@@ -171,6 +172,9 @@ func TestFields(t *testing.T) {
 		{name: "absent, rare and late", after: []string{onlyA, onlyA, ab}, read: `{"a":1}`, want: "a:1 b:0"},
 		{name: "null, rare", after: []string{ab, onlyA, onlyA}, read: `{"a":1,"b":null}`, want: "a:1 b:NaN"},
 		{name: "absent, always 1", after: slices.Repeat([]string{`{"free":1,"label":1}`}, 5), learn: `{"hello":1,"label":0}`, want: "free:0 | hello"},
+		{name: "counts among counts", after: []string{`{"free":1,"label":1}`, `{"win":1,"label":1}`}, learn: `{"now":2,"price":2.5,"label":1}`, want: "free:0 price:2.5 | now:2"},
+		{name: "records alike", after: []string{ab, ab}, learn: `[{"b":3,"a":4,"label":1},{"b":5,"a":true,"label":1}]`, want: "a:1 b:5"},
+		{name: "records alike but for text", after: []string{ab, ab}, learn: `[{"b":3,"a":4,"label":1},{"b":5,"a":"x","label":1}]`, want: `error: line 1: field "a" holds numbers`},
 		{name: "unknown counts", after: []string{`{"free":1,"label":1}`}, read: `{"hello":1}`, want: "free:0"},
 		{name: "importance 0 settles nothing", after: []string{`{"a":"x","importance":0,"label":1}`}, learn: ab, want: "a:1.5 b:2"},
 		{name: "importance 0 is still checked", after: []string{ab}, learn: `{"a":"x","importance":0,"label":1}`, want: `error: line 1: field "a" holds numbers`},
@@ -199,10 +203,11 @@ func TestSpec(t *testing.T) {
 
 func TestWords(t *testing.T) {
 	for text, want := range map[string]string{
-		"Free entry!! FREE, free...win": "entry free win",
+		"Free entry!! FREE, free...win": "! entry free win",
 		"don't e-mail":                  "don e mail t",
 		"£1.50/min, 3+4":                "+ 1.50/min 3 4 £",
 		"at 2024-01-02T10:30:00Z.":      "2024-01-02t10:30:00z at",
+		"in 1999 or 2000, at 45":        "#### 1999 2000 45 at in or",
 		"10.0.0.17":                     "10.0.0.17",
 		"Привет, МИР":                   "мир привет",
 		"東京タワー":                         "タワー 京 東",

@@ -25,7 +25,7 @@ func (b *Binder) Check(batch *point.Batch) (Growth, error) {
 	defer w.release()
 	s := &b.shape
 	for i := range batch.Points {
-		if s.isDirect(&w.header, batch, i) {
+		if s.isDirect(&w.header, batch, i) || w.order.fits(s, &batch.Points[i]) {
 			continue
 		}
 		if fault := s.inspect(w, batch, i, true); fault != nil {
@@ -99,7 +99,7 @@ func (c *Checker) Options(format point.Format, unlabelled bool) point.Options {
 // before it. A point that fails is forgotten. The error is a [*point.Error].
 func (c *Checker) Check(batch *point.Batch, i int) error {
 	s, w := &c.shape, &c.work
-	if s.isDirect(&w.header, batch, i) {
+	if s.isDirect(&w.header, batch, i) || w.order.fits(s, &batch.Points[i]) {
 		return nil
 	}
 	if fault := s.inspect(w, batch, i, true); fault != nil {

@@ -64,6 +64,14 @@ func (d *dictionary) find(key string) int32 { return d.search(codeOf(key), key) 
 
 func (d *dictionary) findIndex(index int32) int32 { return d.search(exact|uint32(index), "") }
 
+// fetch reads the entry at which the search for an index starts.
+func (d *dictionary) fetch(index int32) uint64 {
+	if d.count == 0 {
+		return 0
+	}
+	return d.table[d.home(exact|uint32(index))]
+}
+
 func (d *dictionary) search(code uint32, key string) int32 {
 	if d.count == 0 {
 		return none

@@ -57,14 +57,14 @@ func (s *shape) matchHeader(h *header, batch *point.Batch, i int) {
 	h.batch, h.rows, h.next, h.shape, h.version = batch, len(batch.Points), i, s, s.version
 	h.keys = h.keys[:0]
 	h.asIs = len(batch.Columns) == s.width
+	h.sites = slices.Grow(h.sites, len(batch.Columns))[:len(batch.Columns)]
 	for at, name := range batch.Columns {
-		site := s.resolve(&h.keys, name, at)
-		h.sites = append(h.sites, site)
-		h.asIs = h.asIs && site.field == s.at(at)
+		s.resolve(&h.sites[at], &h.keys, name, at)
+		h.asIs = h.asIs && h.sites[at].field == s.at(at)
 	}
 	h.adopts = s.canAdopt(h.sites)
 	for at := 0; h.adopts && at < s.width; at++ {
-		h.sites[at] = s.siteOf(s.at(at), batch.Columns[at])
+		s.bindSite(&h.sites[at], s.at(at), batch.Columns[at])
 	}
 	h.fault = s.headerFault(h.sites, batch.LabelName)
 	h.asIs = h.asIs && h.fault == nil

@@ -16,11 +16,10 @@ func (s *shape) matchIndices(w *scratch, p *point.Point) *point.Error {
 	for w.prefix < len(p.Index) && uint(int(p.Index[w.prefix])-s.origin) < uint(s.plainIndices()) {
 		w.prefix++
 	}
+	// Past the last index that a field or the spec can speak of, all are alike.
+	last := max(s.topStray, s.origin+s.width-1, s.rules.topIndex)
 	for i := w.prefix; i < len(p.Index); i++ {
-		index := int(p.Index[i])
-		if site, ok := s.siteOfIndex(w, index); ok {
-			w.addNumber(site, p.Values[i])
-		} else {
+		if index := int(p.Index[i]); index > last || !s.matchIndex(w, index, p.Values[i]) {
 			w.spare = append(w.spare, int32(i))
 		}
 	}
@@ -65,16 +64,17 @@ func (s *shape) indexed(index int) *field {
 	return nil
 }
 
-// siteOfIndex matches an index, unless it is a number that has no field.
-func (s *shape) siteOfIndex(w *scratch, index int) (site, bool) {
+// matchIndex adds a cell for an index, unless it is a number that has no field.
+func (s *shape) matchIndex(w *scratch, index int, x float64) bool {
 	if f := s.indexed(index); f != nil {
-		return s.siteOf(f, f.name), true
+		s.bindSite(w.addNumber(x), f, f.name)
+		return true
 	}
-	if s.rules.empty() {
-		return site{}, false
+	var at site
+	if s.resolveIndex(&at, w, index); at.kind > number {
+		*w.addNumber(x) = at
 	}
-	site := s.resolveIndex(w, index)
-	return site, site.kind > number
+	return at.kind > number
 }
 
 // matchVectorToIndices matches a bare vector to a model of LIBSVM points. Those
@@ -91,7 +91,7 @@ func (s *shape) matchVectorToIndices(w *scratch, p *point.Point, learning bool) 
 		if at >= width && !learning && !s.sparse && x != 0 && !math.IsNaN(x) {
 			return wrongWidth(len(p.Values), width)
 		}
-		w.addNumber(s.resolveIndex(w, origin+at), x)
+		s.resolveIndex(w.addNumber(x), w, origin+at)
 	}
 	if !s.sparse && s.count == s.width {
 		w.places, w.news = len(p.Values), true
@@ -137,7 +137,8 @@ func (s *shape) addIndex(w *scratch, index int) {
 	if s.indexed(index) != nil || s.count >= maxFields {
 		return
 	}
-	site := s.resolveIndex(w, index)
+	var site site
+	s.resolveIndex(&site, w, index)
 	k := max(site.kind, number)
 	s.add(site.key, site.key, k, k == number, s.form == wire.Indices && (index > 0 || s.count == 0))
 }

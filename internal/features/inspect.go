@@ -32,49 +32,59 @@ func (s *shape) inspect(w *scratch, batch *point.Batch, i int, learning bool) *p
 	if fault != nil {
 		fault.Line = p.Line
 		w.header.forget()
+	} else if len(p.Values) == 0 && !p.Sparse {
+		w.order.note(s, w)
 	}
 	return fault
 }
 
-func (s *shape) siteOf(f *field, name string) site {
-	return site{field: f, name: name, key: f.key, kind: s.kindOf(f)}
+// bindSite makes at stand for f. Sites and cells are filled in place, because
+// copying them is a large part of the cost of a field.
+func (s *shape) bindSite(at *site, f *field, name string) {
+	at.field, at.name, at.key, at.kind = f, name, f.key, s.kindOf(f)
 }
 
 // resolve matches a name, trying the field numbered guess first. The key of an
 // unknown name is kept in keys.
-func (s *shape) resolve(keys *[]byte, name string, guess int) site {
-	if guess < s.count {
-		if f := s.at(guess); f.name == name {
-			return s.siteOf(f, name)
+func (s *shape) resolve(at *site, keys *[]byte, name string, guess int) {
+	var f *field
+	if guess < s.count && s.at(guess).name == name {
+		f = s.at(guess)
+	} else if f = s.find(name); f == nil {
+		start := len(*keys)
+		*keys = appendKey(*keys, name)
+		key := view((*keys)[start:])
+		if key != name {
+			f = s.find(key)
+		}
+		if f == nil {
+			at.field, at.name, at.key, at.kind = nil, name, key, s.rules.kind(key)
+			return
 		}
 	}
-	if f := s.find(name); f != nil {
-		return s.siteOf(f, name)
-	}
-	start := len(*keys)
-	*keys = appendKey(*keys, name)
-	key := view((*keys)[start:])
-	if key != name {
-		if f := s.find(key); f != nil {
-			return s.siteOf(f, name)
-		}
-	}
-	return site{name: name, key: key, kind: s.rules.kind(key)}
+	s.bindSite(at, f, name)
 }
 
 // resolveIndex matches the name x<index>.
-func (s *shape) resolveIndex(w *scratch, index int) site {
+func (s *shape) resolveIndex(at *site, w *scratch, index int) {
 	start := len(w.keys)
 	w.keys = appendIndexKey(w.keys, index)
-	return s.resolve(&w.keys, view(w.keys[start:]), s.count)
+	s.resolve(at, &w.keys, view(w.keys[start:]), s.count)
 }
 
-func (w *scratch) addNumber(site site, x float64) {
-	value := point.Number
-	if math.IsNaN(x) {
-		value = point.Missing
+// addCell returns a new cell, which is all zero.
+func (w *scratch) addCell() *cell {
+	w.cells = slices.Grow(w.cells, 1)[:len(w.cells)+1]
+	return &w.cells[len(w.cells)-1]
+}
+
+// addNumber adds a cell that holds x, and returns its site to be filled.
+func (w *scratch) addNumber(x float64) *site {
+	c := w.addCell()
+	if c.number = x; !math.IsNaN(x) {
+		c.value = point.Number
 	}
-	w.cells = append(w.cells, cell{site: site, value: value, number: x})
+	return &c.site
 }
 
 func (s *shape) matchRow(w *scratch, batch *point.Batch, i int) *point.Error {
@@ -90,7 +100,7 @@ func (s *shape) matchRow(w *scratch, batch *point.Batch, i int) *point.Error {
 	}
 	h.next++
 	for at, x := range values {
-		w.addNumber(h.sites[at], x)
+		*w.addNumber(x) = h.sites[at]
 	}
 	if w.news = h.adopts; s.form == "" {
 		w.places = len(values)
@@ -113,9 +123,9 @@ func (s *shape) matchVector(w *scratch, p *point.Point, learning bool) *point.Er
 	for at, x := range p.Values {
 		if at < s.width {
 			f := s.at(at)
-			w.addNumber(s.siteOf(f, f.name), x)
+			s.bindSite(w.addNumber(x), f, f.name)
 		} else {
-			w.addNumber(s.resolveIndex(w, at+1), x)
+			s.resolveIndex(w.addNumber(x), w, at+1)
 		}
 	}
 	return nil
@@ -137,14 +147,12 @@ func (s *shape) matchFields(w *scratch, p *point.Point, columns []string) {
 			}
 		}
 		if c == nil {
-			site := s.resolve(&w.keys, f.Name, guess)
-			if site.field != nil {
-				guess = site.field.id + 1
-			} else if list, ok := s.rules.listOf(site.key); ok {
-				site = s.resolve(&w.keys, list, guess)
+			c = w.addCell()
+			if s.resolve(&c.site, &w.keys, f.Name, guess); c.field != nil {
+				guess = c.field.id + 1
+			} else if list, ok := s.rules.listOf(c.key); ok {
+				s.resolve(&c.site, &w.keys, list, guess)
 			}
-			w.cells = append(w.cells, cell{site: site})
-			c = &w.cells[len(w.cells)-1]
 		}
 		c.value, c.number, c.text = f.Kind, f.Number, f.Text
 	}

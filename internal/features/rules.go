@@ -2,6 +2,7 @@ package features
 
 import (
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -34,18 +35,21 @@ type rules struct {
 	kinds  map[string]kind
 	listed map[string]bool // the spec's features; empty lists them all
 	decode point.Options
+	// topIndex is the highest i for which the spec may speak of x<i>.
+	topIndex int
 }
 
 func newRules(spec wire.Spec) *rules {
 	r := &rules{kinds: map[string]kind{}, listed: map[string]bool{}, decode: point.Options{Label: spec.Label}}
 	for _, name := range spec.Features {
 		r.listed[keyOf(name)] = true
-		r.decode.Keep = r.keeps
+		r.decode.Keep, r.topIndex = r.keeps, math.MaxInt32
 	}
 	// In order, so that two spellings of one name have the same winner every time.
 	for _, name := range slices.Sorted(maps.Keys(spec.Fields)) {
 		k := kindNamed(spec.Fields[name])
 		r.kinds[keyOf(name)] = k
+		r.topIndex = max(r.topIndex, indexOf(keyOf(name)))
 		switch k {
 		case ignored:
 			r.decode.Keep = r.keeps

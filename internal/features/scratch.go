@@ -23,6 +23,7 @@ type cell struct {
 // scratch is the working memory for one point at a time.
 type scratch struct {
 	header header
+	order  order
 
 	// What inspecting finds.
 	cells  []cell
@@ -42,6 +43,7 @@ type scratch struct {
 	dense   []float64
 	found   []hit
 	amounts []float64
+	fetched uint64 // keeps the compiler from dropping the fetches
 	fresh   []newcomer
 	index   []int32
 	value   []float64

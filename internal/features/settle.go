@@ -1,6 +1,8 @@
 package features
 
 import (
+	"math"
+
 	"github.com/margin/margin/point"
 	"github.com/margin/margin/wire"
 )
@@ -90,10 +92,13 @@ func (s *shape) addNovel(w *scratch, first bool) {
 }
 
 // earnsColumn reports whether a numeric field that an earlier point lacked
-// should be a column. One that starts at 1 is most likely a count or a flag,
-// which is zero when absent; x<i> may already have a slot as a LIBSVM index.
+// should be a column. One that starts at 1 is most likely a flag or a count,
+// which is zero when absent, and so is any small whole number among such fields.
+// The field x<i> may already have a slot as a LIBSVM index.
 func (s *shape) earnsColumn(c *cell) bool {
-	return (c.value != point.Number || c.number != 1) && (!s.sparse || indexOf(c.key) == none)
+	small := c.number >= 1 && c.number < 10 && c.number == math.Trunc(c.number)
+	isCount := c.value == point.Number && small && (c.number == 1 || s.loose)
+	return !isCount && (!s.sparse || indexOf(c.key) == none)
 }
 
 // hasOrder reports whether the new fields of a record can be the positions of a

@@ -29,6 +29,10 @@ func (w *scratch) addHit(slot int32, amount float64) {
 // slot go to w.found, and the others to w.fresh.
 func (b *Binder) gatherSlots(w *scratch, p *point.Point) {
 	w.found, w.amounts, w.fresh = w.found[:0], w.amounts[:0], w.fresh[:0]
+	// Fetching every entry first lets the cache misses overlap.
+	for _, i := range w.spare {
+		w.fetched += b.slots.fetch(p.Index[i])
+	}
 	for _, i := range w.spare {
 		index, x := p.Index[i], p.Values[i]
 		if x == 0 || math.IsNaN(x) {
@@ -76,6 +80,9 @@ func (b *Binder) gatherWords(w *scratch, c *cell) {
 	}
 	for ; word != ""; word, rest = nextWord(rest) {
 		b.gatherWord(w, c, word)
+		if mask := digitMask(word); mask != "" {
+			b.gatherWord(w, c, mask)
+		}
 	}
 }
 

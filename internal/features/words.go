@@ -26,6 +26,10 @@ var asciiRoles = func() (roles [utf8.RuneSelf]role) {
 	for _, c := range "-.,:/_@" {
 		roles[c] = joiner
 	}
+	// These say something, where other punctuation only divides.
+	for _, c := range "!?%#&*" {
+		roles[c] = sign
+	}
 	return roles
 }()
 
@@ -73,30 +77,41 @@ func nextWord(s string) (word, rest string) {
 	return "", ""
 }
 
-// wordEnd returns the end of the word that starts at s[i]. Around digits a
-// word runs on through joiners, so that a time or an address is one word that
-// never comes again, not several that recur by chance and teach noise.
+// wordEnd returns the end of the word that starts at s[i]. A word runs on
+// through a joiner beside a digit, so that a time or an address is one word
+// that never comes again, not several that recur by chance and teach noise.
 func wordEnd(s string, i int) int {
-	numeric := false
-	for i < len(s) {
-		r, size := roleAt(s, i)
-		switch r {
-		case letter, accent:
-		case digit:
-			numeric = true
-		case joiner:
-			if i+1 == len(s) {
-				return i
-			}
-			if next, _ := roleAt(s, i+1); next != digit && (next != letter || !numeric) {
-				return i
-			}
-		default:
-			return i
+	for last := gap; i < len(s); {
+		if c := s[i]; (c|0x20)-'a' < 26 {
+			i, last = i+1, letter
+			continue
 		}
-		i += size
+		r, size := roleAt(s, i)
+		if r == gap || r == sign || r == joiner && !joins(last, s[i+1:]) {
+			break
+		}
+		i, last = i+size, r
 	}
 	return i
+}
+
+func joins(before role, after string) bool {
+	if after == "" {
+		return false
+	}
+	next, _ := roleAt(after, 0)
+	return next == digit || next == letter && before == digit
+}
+
+// digitMask returns a # for each digit of a long whole number, and otherwise
+// nothing. Such a number seldom recurs, but its length tells a year from an
+// amount, a code or a telephone number.
+func digitMask(word string) string {
+	const longest = "####################"
+	if len(word) < 3 || leadingDigits(word) < len(word) {
+		return ""
+	}
+	return longest[:min(len(word), len(longest))]
 }
 
 // appendNumber appends a number as a word, the same for 3, 3.0 and 3e0.
