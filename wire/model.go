@@ -143,11 +143,18 @@ type Snapshot struct {
 const ExportFormat = 1
 
 // Export is the reply to [Dump], and the body of [Import]. Its Info is enough
-// to compute scores elsewhere; an import reads only Format, Digest and State.
+// to compute scores elsewhere.
 type Export struct {
 	Format int `json:"format"`
 	Info
 	Schema Schema `json:"schema"`
 	// State is the model's stored pages.
 	State map[string][]byte `json:"state"`
+}
+
+// Portable is the part of an [Export] that an import reads.
+type Portable struct {
+	Format int               `json:"format"`
+	Digest string            `json:"digest"`
+	State  map[string][]byte `json:"state"`
 }

@@ -65,6 +65,11 @@ const (
 	Import    Verb = "import"
 )
 
+// Changes reports whether the verb changes a model, and so is answered after a commit.
+func (v Verb) Changes() bool {
+	return v == Define || v == Reset || v == Delete || v == Snap || v == Rollback || v == Import
+}
+
 // The headers of requests and replies. Their names match in any letter case.
 const (
 	// HeaderContentType names the form of the points.

@@ -9,22 +9,14 @@ type Entry struct {
 	// Position is the entry's place in the replicas' stream. A single daemon
 	// leaves it zero.
 	Position Position
+	// Origin names the run of the replica that made the entry, and Number counts
+	// that run's entries, so that one appended twice is applied once.
+	Origin string
+	Number uint64
 	// Time is when intake closed the bundle, in Unix nanoseconds. It is the
 	// engine's only clock.
 	Time     int64
 	Messages []Message
-}
-
-// A Position is a place in a JetStream stream. A stream that loses its tail
-// reuses sequence numbers, so the time of the message there is part of it.
-type Position struct {
-	Sequence uint64
-	Time     int64
-}
-
-// Covers reports whether a reader at p has already passed other.
-func (p Position) Covers(other Position) bool {
-	return other.Sequence <= p.Sequence && other.Time <= p.Time
 }
 
 // The verbs that no user can send. The others are those of package wire.
@@ -57,18 +49,30 @@ type Message struct {
 
 	// Served holds the labels that were answered for the points to [Remember].
 	Served []string
-	// Source is the place of an [Observe] in the user's stream, if it came from one.
-	Source Position
+	// Source is set for an [Observe] that came from a user's stream.
+	Source *Source
 }
 
-// overhead is about what a message takes in memory besides its texts.
-const overhead = 224
+// A Source is the place of a message in a user's stream.
+type Source struct {
+	Stream string
+	Position
+}
+
+// Overhead is about what a message takes in memory besides its texts.
+const Overhead = 224
 
 // Size returns the bytes that the message takes, in memory and at most in an entry.
 func (m *Message) Size() int {
-	size := overhead + len(m.Model) + len(m.Data) + len(m.Reply) + len(m.ContentType) + len(m.ID) + len(m.Follows) + len(m.Part)
+	size := Overhead + len(m.Model) + len(m.Data) + len(m.Reply) + len(m.ContentType) + len(m.ID) + len(m.Follows) + len(m.Part)
 	for _, label := range m.Served {
 		size += len(label) + 2
 	}
+	if m.Source != nil {
+		size += len(m.Source.Stream)
+	}
 	return size
 }
+
+// Awaited reports whether anyone waits for the message's verdict.
+func (m *Message) Awaited() bool { return m.Reply != "" && m.Verb != Observe }

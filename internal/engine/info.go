@@ -1,0 +1,115 @@
+package engine
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+
+	"github.com/margin/margin/internal/page"
+	"github.com/margin/margin/online"
+	"github.com/margin/margin/wire"
+)
+
+// Everything in this file only reads a model, and is safe beside the fold.
+
+// strongest is how many features an info ranks.
+const strongest = 20
+
+// Summary describes the model in brief.
+func (m *Model) Summary() wire.Summary {
+	m.step.RLock()
+	defer m.step.RUnlock()
+	info := m.learner.Info(false)
+	return wire.Summary{
+		Model: m.name, Seen: info.Seen, Features: m.learner.Columns() + m.learner.Slots(), Classes: len(info.Classes),
+		Champion: info.Champion, Accuracy: info.Accuracy, RecentAccuracy: info.RecentAccuracy,
+	}
+}
+
+// Info describes the model; if brief, without every feature and weight.
+func (m *Model) Info(brief bool) wire.Info {
+	m.turn.RLock()
+	defer m.turn.RUnlock()
+	return m.info(brief)
+}
+
+func (m *Model) info(brief bool) wire.Info {
+	info := wire.Info{
+		Model: m.name, Info: m.learner.Info(!brief), Features: []string{}, FeatureCount: m.learner.Columns() + m.learner.Slots(),
+		Strongest: m.strongest(), Waiting: len(m.waiting.numbers), Digest: m.digest(), Spec: m.spec,
+	}
+	if !brief {
+		info.Features = append(info.Features, m.binder.Names()...)
+	}
+	return info
+}
+
+func (s *state) strongest() []wire.Strength {
+	var list []wire.Strength
+	for _, f := range s.learner.TopFeatures(s.learner.Champion(), strongest) {
+		list = append(list, wire.Strength{Name: s.binder.Name(f.Feature), Class: f.Class, Weight: f.Weight, Influence: f.Influence})
+	}
+	return list
+}
+
+// Digest returns a hash of the learned state.
+func (m *Model) Digest() string {
+	m.turn.RLock()
+	defer m.turn.RUnlock()
+	return m.digest()
+}
+
+func (s *state) digest() string {
+	hash := sha256.New()
+	put := func(key string, data []byte) {
+		fmt.Fprintf(hash, "%s %d\n", key, len(data))
+		hash.Write(data)
+	}
+	s.learner.Save(page.Under(learnerPrefix, put), true)
+	s.binder.Digest(page.Under(binderPrefix, put))
+	return hex.EncodeToString(hash.Sum(nil))
+}
+
+// Expectation returns all that decides whether the model takes a point.
+func (m *Model) Expectation() wire.Expectation {
+	m.turn.RLock()
+	defer m.turn.RUnlock()
+	return wire.Expectation{Spec: m.spec, Schema: m.binder.Schema(), Classes: m.learner.Classes()}
+}
+
+// A View is a model held still. It is valid only in the call that gets it.
+type View struct {
+	Learner *online.Model
+	Window  *online.Window
+	// Name names a feature, and Strongest ranks them.
+	Name      func(feature int) string
+	Strongest func() []wire.Strength
+}
+
+// Look calls see with the model between two messages. Learning waits meanwhile.
+func (m *Model) Look(see func(View)) {
+	m.turn.RLock()
+	defer m.turn.RUnlock()
+	see(View{m.learner, m.window, m.binder.Name, m.strongest})
+}
+
+// Support solves the SVM exactly over the model's window. Learning waits only
+// while the points are copied.
+func (m *Model) Support(ctx context.Context, c float64) (wire.Solution, error) {
+	m.turn.RLock()
+	samples, names, kept := m.window.Samples(), m.binder.Names(), m.spec.WindowPoints()
+	options := online.ExactOptions{C: c, Columns: m.learner.Columns(), Slots: m.learner.Slots()}
+	m.turn.RUnlock()
+	switch {
+	case c < 0:
+		return wire.Solution{}, wire.ErrBadInput.With("c is %g, and must be positive", c)
+	case kept == 0:
+		return wire.Solution{}, wire.ErrWrongState.With("model %q keeps no points to solve over, because its window is 0", m.name)
+	}
+	exact, err := online.SolveExact(ctx, samples, options)
+	if err != nil {
+		return wire.Solution{}, err
+	}
+	return wire.Solution{Model: m.name, Features: names, Exact: *exact}, nil
+}

@@ -1,0 +1,194 @@
+package engine
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/margin/margin/internal/entry"
+	"github.com/margin/margin/point"
+	"github.com/margin/margin/wire"
+)
+
+// This file teaches labels that come after their points were classified.
+
+const remembersNothing = `the model remembers no classified point; give its spec a "remember" setting`
+
+// isLateLabel reports whether p is only an id and a label.
+func isLateLabel(p *point.Point) bool {
+	return p.ID != "" && !p.Sparse && len(p.Values) == 0 && len(p.Fields) == 0
+}
+
+// remember keeps the points of a classify that have an id. The classify has had
+// its answer, so there is nobody to refuse.
+func (e *Engine) remember(m *entry.Message) {
+	model := e.models[m.Model]
+	if model != nil && decode(&e.batch, m.Data, m.ContentType, model.binder.Options("", true)) == nil {
+		e.keep(model, &e.batch, m.Served)
+	}
+}
+
+// keep makes the points that have an id wait for their labels.
+func (e *Engine) keep(model *Model, batch *point.Batch, served []string) {
+	rule := model.spec.Remember
+	if rule == nil {
+		return
+	}
+	for i := range batch.Points {
+		p := byName(batch, i)
+		if p.ID == "" || isLateLabel(&p) {
+			continue
+		}
+		w := waiter{id: strings.Clone(p.IDText()), since: e.entry.Time}
+		if i < len(served) {
+			w.served = served[i]
+		}
+		p.Label = ""
+		w.frame = (&point.Batch{Points: []point.Point{p}}).AppendFrame(nil)
+		model.write(func() { model.waiting.add(w) })
+		e.touch(model)
+		e.retire(model)
+	}
+}
+
+// byName returns point i in a form that needs no header.
+func byName(batch *point.Batch, i int) point.Point {
+	p := batch.Points[i]
+	if len(batch.Columns) == 0 || p.Sparse {
+		return p
+	}
+	fields := make([]point.Field, 0, len(p.Values)+len(p.Fields))
+	for column, value := range p.Values {
+		name := batch.Columns[column]
+		if !math.IsNaN(value) || !slices.ContainsFunc(p.Fields, func(f point.Field) bool { return f.Name == name }) {
+			fields = append(fields, point.NumberField(name, value))
+		}
+	}
+	p.Values, p.Fields = nil, append(fields, p.Fields...)
+	return p
+}
+
+// recall returns a waiting point with its label.
+func (w *waiter) recall(label string) (point.Point, error) {
+	var batch point.Batch
+	if err := batch.Decode(w.frame, point.Options{Format: point.Binary, Unlabelled: true}); err != nil {
+		return point.Point{}, err
+	}
+	if len(batch.Points) != 1 {
+		return point.Point{}, fmt.Errorf("the point kept for the id %q is damaged", w.id)
+	}
+	return byName(&batch, 0).Labelled(label), nil
+}
+
+// teachLabelled learns a batch in which any point may be, or may settle, a waiting one.
+func (e *Engine) teachLabelled(model *Model, batch *point.Batch, repeat bool) error {
+	settles := false
+	for i := range batch.Points {
+		p := &batch.Points[i]
+		settles = settles || p.ID != "" && (isLateLabel(p) || model.waiting.find(p.IDText()) != nil)
+	}
+	if !settles {
+		return e.teach(model, batch, Lesson{Repeat: repeat})
+	}
+	whole := point.Batch{Points: make([]point.Point, len(batch.Points)), LabelName: batch.LabelName}
+	served, settled := make([]string, len(batch.Points)), map[string]bool{}
+	for i := range batch.Points {
+		given := &batch.Points[i]
+		id := given.IDText()
+		whole.Points[i] = byName(batch, i)
+		w := model.waiting.find(id)
+		if w == nil || settled[id] {
+			if isLateLabel(given) {
+				return notWaiting(model.spec.Remember, given)
+			}
+			continue
+		}
+		served[i], settled[id] = w.served, true
+		if isLateLabel(given) {
+			p, err := w.recall(given.Label)
+			if err != nil {
+				return err
+			}
+			p.Line, p.Importance = given.Line, p.Importance*given.Importance
+			whole.Points[i] = p
+		}
+	}
+	if err := e.teach(model, &whole, Lesson{Repeat: repeat, served: served}); err != nil {
+		return err
+	}
+	model.write(func() {
+		for id := range settled {
+			model.waiting.remove(id)
+		}
+	})
+	return nil
+}
+
+func notWaiting(rule *wire.Remember, p *point.Point) error {
+	why := remembersNothing
+	if rule != nil {
+		why = fmt.Sprintf("it was never classified, or has had its label, or is older than %s or the latest %d points", rule.Wait(), rule.Limit())
+	}
+	return wire.ErrNotFound.With("line %d: no point with the id %q waits for a label: %s", p.Line, p.IDText(), why)
+}
+
+// Due returns the time by which an entry must come for waiting points to expire
+// on time, or 0 if none waits.
+func (e *Engine) Due() int64 { return e.due }
+
+// expire ends the wait of every point whose time has run out.
+func (e *Engine) expire() {
+	if e.due == 0 || e.entry.Time < e.due {
+		return
+	}
+	e.due = 0
+	var names []string
+	for name, model := range e.models {
+		if model.waiting.oldest() != nil {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	for _, name := range names {
+		e.retire(e.models[name])
+	}
+}
+
+// retire ends the wait of a model's points that are too old or too many. One
+// that is pushed out early gets the spec's label too: were it dropped, a busy
+// model would learn from the reported cases alone.
+func (e *Engine) retire(model *Model) {
+	rule, waiting := model.spec.Remember, model.waiting
+	for w := waiting.oldest(); w != nil; w = waiting.oldest() {
+		if rule != nil {
+			due := w.since + int64(rule.Wait())
+			crowded := len(waiting.items) > rule.Limit() || waiting.bytes > maxWaitingBytes || e.size >= wire.MaxTotalSize*5/4
+			if due > e.entry.Time && !crowded {
+				e.expect(due)
+				return
+			}
+			if rule.Otherwise != nil {
+				e.teachOtherwise(model, w, rule.Otherwise.String())
+			}
+		}
+		model.write(func() { waiting.remove(w.id) })
+		e.touch(model)
+	}
+}
+
+func (e *Engine) expect(due int64) {
+	if e.due == 0 || due < e.due {
+		e.due = due
+	}
+}
+
+func (e *Engine) teachOtherwise(model *Model, w *waiter, label string) {
+	p, err := w.recall(label)
+	if err == nil {
+		err = e.teach(model, &point.Batch{Points: []point.Point{p}}, Lesson{served: []string{w.served}})
+	}
+	if err != nil {
+		e.announce(wire.Event{Type: wire.Rejected, Model: model.name, Error: Refusal(fmt.Errorf("the point with the id %q, at the end of its wait: %w", w.id, err))})
+	}
+}

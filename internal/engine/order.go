@@ -1,0 +1,56 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/margin/margin/internal/entry"
+	"github.com/margin/margin/internal/page"
+)
+
+// maxOrigins bounds the runs of replicas whose last entry is remembered. A run
+// repeats an entry only while it lives, so the idlest can be forgotten.
+const maxOrigins = 256
+
+// order is how far the fold has come.
+type order struct {
+	position entry.Position
+	origins  []origin // the most recent last
+}
+
+type origin struct {
+	name string
+	last uint64
+}
+
+// admit moves past an entry, and reports whether it is new.
+func (o *order) admit(en *entry.Entry) bool {
+	if en.Origin == "" {
+		o.position = entry.Position{Sequence: o.position.Sequence + 1}
+		return true
+	}
+	o.position = en.Position
+	i := slices.IndexFunc(o.origins, func(known origin) bool { return known.name == en.Origin })
+	switch {
+	case i >= 0 && en.Number <= o.origins[i].last:
+		return false
+	case i >= 0:
+		o.origins = slices.Delete(o.origins, i, i+1)
+	case len(o.origins) == maxOrigins:
+		o.origins = slices.Delete(o.origins, 0, 1)
+	}
+	o.origins = append(o.origins, origin{en.Origin, en.Number})
+	return true
+}
+
+func (o *order) code(c *page.Coder) {
+	o.position.Code(c)
+	page.List(c, &o.origins, func(c *page.Coder, known *origin) {
+		c.Text(&known.name)
+		page.Int(c, &known.last)
+	})
+	c.Check(len(o.origins) <= maxOrigins, "too many origins")
+}
+
+// Position returns the place of the last entry applied. A single daemon counts
+// its entries, and leaves the time zero.
+func (e *Engine) Position() entry.Position { return e.order.position }

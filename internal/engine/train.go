@@ -1,0 +1,164 @@
+package engine
+
+import (
+	"fmt"
+
+	"github.com/margin/margin/online"
+	"github.com/margin/margin/point"
+	"github.com/margin/margin/wire"
+)
+
+// stepWork is about how many weights are visited between two chances for a
+// classify to get in: some tens of microseconds.
+const stepWork = 16 << 10
+
+// A Lesson says how a batch is learned.
+type Lesson struct {
+	// Repeat marks a later pass, which trains but is not scored.
+	Repeat bool
+	// Watch, unless nil, is told of each point that was anything but routine.
+	// It runs while the model is locked.
+	Watch func(point int, outcome online.Outcome, model *online.Model)
+	// WatchAll extends Watch to every point.
+	WatchAll bool
+
+	served []string // for each point, the label answered earlier, or ""
+	used   int64    // the bytes that all models take
+}
+
+// Learn checks a batch whole, and then learns it.
+func (m *Model) Learn(batch *point.Batch, lesson Lesson) error {
+	if err := m.check(batch, lesson.used); err != nil {
+		return err
+	}
+	return m.train(batch, &lesson)
+}
+
+// check reports whether train can take every point, within every limit.
+func (m *Model) check(batch *point.Batch, used int64) error {
+	// Windows and tables of ids fill by themselves, so they get room past the
+	// limit at which models stop growing.
+	if used >= wire.MaxTotalSize*3/2 {
+		return errFull
+	}
+	growth, err := m.binder.Check(batch)
+	if err != nil {
+		return err
+	}
+	var labels *labelCheck
+	for i := range batch.Points {
+		p := &batch.Points[i]
+		if _, known := m.learner.Class(p.Label); known {
+			continue
+		}
+		if labels == nil {
+			labels = newLabelCheck(m.spec.Classes, m.learner.Classes())
+		}
+		if err := labels.admit(p); err != nil {
+			return err
+		}
+	}
+	if labels == nil && growth.Columns <= m.learner.Columns() {
+		return nil
+	}
+	classes := len(m.learner.Classes())
+	if labels != nil {
+		classes = len(labels.keys)
+	}
+	size := m.learner.SizeFor(growth.Columns, m.learner.Slots(), classes)
+	if size > wire.MaxModelSize {
+		return wire.ErrTooLarge.With("%d features and %d classes would take %d MiB, and one model may take %d",
+			growth.Columns+m.learner.Slots(), classes, size>>20, wire.MaxModelSize>>20)
+	}
+	if used+size-m.learner.Size() > wire.MaxTotalSize {
+		return errFull
+	}
+	return nil
+}
+
+// train learns a batch that passed check.
+func (m *Model) train(batch *point.Batch, lesson *Lesson) error {
+	m.turn.Lock()
+	defer m.turn.Unlock()
+	m.step.Lock()
+	defer m.step.Unlock()
+
+	m.limit.frozen = lesson.used >= wire.MaxTotalSize
+	e, work := &m.example, 0
+	for i := range batch.Points {
+		p := &batch.Points[i]
+		m.binder.Bind(batch, i, (*target)(m), &e.Point)
+		e.Label, e.Importance, e.Repeat, e.Served = p.Label, p.Importance, lesson.Repeat, ""
+		if lesson.served != nil {
+			e.Served = lesson.served[i]
+		}
+		outcome, err := m.learner.Train(e)
+		if err != nil {
+			return fmt.Errorf("line %d passed its check and then failed: %w", p.Line, err)
+		}
+		if !lesson.Repeat && p.Importance > 0 {
+			class, _ := m.learner.Class(p.Label)
+			m.window.Add(e.Point, class)
+		}
+		if outcome.NewClass {
+			m.limit.classes = 0
+		}
+		if lesson.Watch != nil && (lesson.WatchAll || outcome.NewClass || outcome.NewChampion || outcome.Drift) {
+			lesson.Watch(i, outcome, m.learner)
+		}
+		if work += m.work(e.Point); work > stepWork {
+			work = 0
+			m.step.Unlock()
+			m.step.Lock()
+		}
+	}
+	// The example points into the message, which must not be kept alive.
+	e.Label, e.Dense = "", nil
+	return nil
+}
+
+// work estimates the cost of a point, in weights visited.
+func (m *Model) work(p online.Point) int {
+	return (32 + len(p.Dense) + 8*len(p.Index)) * m.classCount()
+}
+
+func (m *Model) classCount() int {
+	if m.limit.classes == 0 {
+		m.limit = slotLimit{frozen: m.limit.frozen, classes: max(2, len(m.learner.Classes()))}
+	}
+	return m.limit.classes
+}
+
+// target is a model as its binder sees it.
+type target Model
+
+func (t *target) AddZeroColumns(n int) {
+	t.window.AddZeroColumns(t.learner.Columns(), n)
+	t.learner.AddZeroColumns(n)
+}
+
+func (t *target) Forget(slot int32) {
+	t.window.Forget(slot)
+	t.learner.Forget(slot)
+}
+
+// slotLimit holds what the limit on slots depends on.
+type slotLimit struct {
+	classes int // 0 if not yet counted
+	perSlot int64
+	frozen  bool // all models together are at their limit
+}
+
+// SlotLimit lets slots take half of what a model may, which leaves room for
+// classes and columns that come later. Past it, the binder reuses slots.
+func (t *target) SlotLimit() int {
+	const sample, least = 1 << 20, 1 << 10
+	classes := (*Model)(t).classCount()
+	if t.limit.frozen {
+		return max(least, t.learner.Slots())
+	}
+	if t.limit.perSlot == 0 {
+		t.limit.perSlot = max(1, (t.learner.SizeFor(0, sample, classes)-t.learner.SizeFor(0, 0, classes))/sample)
+	}
+	return int(min(online.MaxSlots, wire.MaxModelSize/2/t.limit.perSlot))
+}

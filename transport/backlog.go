@@ -1,0 +1,149 @@
+package transport
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/margin/margin/internal/entry"
+	"github.com/margin/margin/wire"
+)
+
+const (
+	// maxBundle closes a bundle, unless it holds a single message.
+	maxBundle = 1 << 20
+	// highWater is the backlog at which publishers are slowed, where they can be.
+	highWater = 4 << 20
+	// maxBacklog is the backlog past which a request is refused, and a plain
+	// publish lost. It takes a burst of two million small messages.
+	maxBacklog = 512 << 20
+)
+
+var (
+	errStopping = wire.ErrBusy.With("the daemon is stopping; nothing was applied")
+	errBacklog  = wire.ErrBusy.With("the daemon is too far behind; nothing was applied, so try again")
+)
+
+// A Backlog bundles messages into entries. It never waits to fill a bundle:
+// under load, bundles grow by themselves while the one before is applied.
+type Backlog struct {
+	limit int // of a bundle
+
+	mu      sync.Mutex
+	bundles []bundle
+	spare   [][]entry.Message
+	closed  bool
+	last    int64 // the time of the last entry
+	filled  chan struct{}
+
+	bytes, messages atomic.Int64
+}
+
+type bundle struct {
+	messages []entry.Message
+	bytes    int
+}
+
+// NewBacklog returns a backlog whose entries fit in a message of that many bytes.
+func NewBacklog(messageLimit int) *Backlog {
+	return &Backlog{limit: min(maxBundle, messageLimit), filled: make(chan struct{}, 1)}
+}
+
+// Add queues a message, or says why not.
+func (b *Backlog) Add(m *entry.Message) error {
+	if b.bytes.Load() > maxBacklog {
+		return errBacklog
+	}
+	return b.add(m)
+}
+
+// AddWhenFree waits until there is little backlog, then queues a message.
+func (b *Backlog) AddWhenFree(ctx context.Context, m *entry.Message) error {
+	for b.bytes.Load() > highWater {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(pause):
+		}
+	}
+	return b.add(m)
+}
+
+func (b *Backlog) add(m *entry.Message) error {
+	size := m.Size()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.closed {
+		return errStopping
+	}
+	n := len(b.bundles)
+	if n == 0 || b.bundles[n-1].bytes+size > b.limit {
+		var fresh bundle
+		if last := len(b.spare) - 1; last >= 0 {
+			fresh.messages, b.spare = b.spare[last], b.spare[:last]
+		}
+		b.bundles = append(b.bundles, fresh)
+		b.wake()
+	}
+	open := &b.bundles[len(b.bundles)-1]
+	open.messages, open.bytes = append(open.messages, *m), open.bytes+size
+	b.bytes.Add(int64(size))
+	b.messages.Add(1)
+	return nil
+}
+
+func (b *Backlog) wake() {
+	select {
+	case b.filled <- struct{}{}:
+	default:
+	}
+}
+
+// Filled yields when [Backlog.Take] may have something new to say.
+func (b *Backlog) Filled() <-chan struct{} { return b.filled }
+
+// Take returns the next entry, or nil if there is none. Once the backlog is
+// closed and empty, more is false.
+func (b *Backlog) Take() (e *entry.Entry, more bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if len(b.bundles) == 0 {
+		return nil, !b.closed
+	}
+	first := b.bundles[0]
+	b.bundles[0] = bundle{}
+	if b.bundles = b.bundles[1:]; len(b.bundles) > 0 || b.closed {
+		b.wake()
+	}
+	b.bytes.Add(-int64(first.bytes))
+	// Ids of events are made from the time, so no two entries may share one.
+	now := time.Now().UnixNano()
+	if now <= b.last && b.last-now < int64(time.Second) {
+		now = b.last + 1
+	}
+	b.last = now
+	return &entry.Entry{Time: now, Messages: first.messages}, true
+}
+
+// Done says that an entry from [Backlog.Take] is of no more use.
+func (b *Backlog) Done(e *entry.Entry) {
+	b.messages.Add(-int64(len(e.Messages)))
+	clear(e.Messages)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if len(b.spare) < highWater/maxBundle+2 {
+		b.spare = append(b.spare, e.Messages[:0])
+	}
+}
+
+// Close refuses all later messages.
+func (b *Backlog) Close() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.closed = true
+	b.wake()
+}
+
+// Len returns how many messages are not yet done.
+func (b *Backlog) Len() int { return int(b.messages.Load()) }

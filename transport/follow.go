@@ -1,0 +1,116 @@
+package transport
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/margin/margin/internal/entry"
+)
+
+// A Follower reads a stream in order. The library's ordered consumer resumes by
+// sequence number alone, and so skips messages in silence after a stream loses
+// its tail or is made again. A Follower asks Start anew after every break.
+type Follower struct {
+	Conn   *nats.Conn
+	Stream string
+	// Start looks at the stream, and says from where to read and which subjects.
+	Start func(context.Context, jetstream.Stream) (jetstream.ConsumerConfig, error)
+	// Deliver takes a message, and the count of those after it.
+	Deliver func(ctx context.Context, msg jetstream.Msg, at entry.Position, pending uint64) error
+	// Trouble is told why reading broke off, and with nil that it goes on.
+	Trouble func(error)
+}
+
+const (
+	followHeartbeat = time.Second
+	followRetry     = 250 * time.Millisecond
+	followBuffer    = 16 << 20
+	// followTimeout bounds setting a consumer up, since a request to a leader
+	// that has just died is never answered.
+	followTimeout = 2 * time.Second
+)
+
+// Run follows the stream until ctx ends.
+func (f *Follower) Run(ctx context.Context) {
+	for {
+		err := f.read(ctx)
+		if ctx.Err() != nil {
+			return
+		}
+		f.Trouble(err)
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(followRetry):
+		}
+	}
+}
+
+// read delivers from one consumer, for as long as nothing can have been missed.
+func (f *Follower) read(ctx context.Context) error {
+	reconnects := f.Conn.Stats().Reconnects
+	js, err := jetstream.New(f.Conn)
+	if err != nil {
+		return err
+	}
+	setup, cancel := context.WithTimeout(ctx, followTimeout)
+	defer cancel()
+	stream, err := js.Stream(setup, f.Stream)
+	if err != nil {
+		return err
+	}
+	config, err := f.Start(setup, stream)
+	if err != nil {
+		return err
+	}
+	config.AckPolicy, config.MemoryStorage, config.Replicas, config.InactiveThreshold = jetstream.AckNonePolicy, true, 1, 30*time.Second
+	consumer, err := stream.CreateConsumer(setup, config)
+	if err != nil {
+		return err
+	}
+	// The consumer would also go by itself, so no answer is awaited.
+	defer f.Conn.PublishRequest("$JS.API.CONSUMER.DELETE."+f.Stream+"."+consumer.CachedInfo().Name, nats.NewInbox(), nil) //nolint:errcheck // see above
+
+	// A pull must have room for the largest message.
+	room := max(followBuffer, 2*int(f.Conn.MaxPayload()))
+	messages, err := consumer.Messages(jetstream.PullMaxBytes(room), jetstream.PullHeartbeat(followHeartbeat/2), jetstream.PullExpiry(5*followHeartbeat))
+	if err != nil {
+		return err
+	}
+	defer messages.Stop()
+	defer context.AfterFunc(ctx, messages.Stop)()
+	f.Trouble(nil)
+	for delivered := uint64(1); ; delivered++ {
+		msg, err := messages.Next()
+		if err != nil {
+			return err
+		}
+		meta, err := msg.Metadata()
+		if err != nil {
+			return err
+		}
+		if meta.Sequence.Consumer != delivered || f.Conn.Stats().Reconnects != reconnects {
+			return errors.New("the connection was interrupted")
+		}
+		at := entry.Position{Sequence: meta.Sequence.Stream, Time: meta.Timestamp.UnixNano()}
+		if err := f.Deliver(ctx, msg, at, meta.NumPending); err != nil {
+			return err
+		}
+	}
+}
+
+// Holds reports whether the stream has the very message that was at a position.
+func Holds(ctx context.Context, stream jetstream.Stream, at entry.Position) (bool, error) {
+	msg, err := stream.GetMsg(ctx, at.Sequence)
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return false, nil
+	} else if err != nil {
+		return false, fmt.Errorf("cannot read message %d: %w", at.Sequence, err)
+	}
+	return msg.Time.UnixNano() == at.Time, nil
+}

@@ -1,0 +1,220 @@
+package transport
+
+import (
+	"context"
+	"runtime"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/micro"
+
+	"github.com/margin/margin/wire"
+)
+
+// A Handler answers a request through [Request.Respond], or sees to it that a
+// reply is sent later, or returns the refusal.
+type Handler func(context.Context, *Request) error
+
+// ServiceOptions describe a [Service].
+type ServiceOptions struct {
+	Conn   *nats.Conn
+	Prefix wire.Prefix
+	// Queue is the queue group of replicas, or empty.
+	Queue string
+	// ID names this daemon, and Version is its SemVer, with no "v".
+	ID, Version string
+
+	// Classify, Change and Status must not wait for anything. Read, for the
+	// verbs that change nothing, and Backup may take long.
+	Classify, Change, Read, Backup, Status Handler
+	// Reached returns nil if the daemon has applied the position in a request's
+	// After header, and else a function that waits for that.
+	Reached func(position string) func(context.Context) error
+	// Refused gives a refusal its code, and may report it.
+	Refused func(*Request, error) *wire.Error
+	// Guarded reports whether a subject is one that the daemon learns from.
+	Guarded func(subject string) bool
+}
+
+// A Service is margin's NATS micro service.
+type Service struct {
+	o     ServiceOptions
+	conn  *nats.Conn
+	limit int
+
+	micro     micro.Service
+	transfers transfers
+	// Large classifies and long reads take turns apart, so that neither starves the other.
+	classifiers, readers chan struct{}
+	queued               atomic.Int64 // bytes of the requests that wait for a turn
+
+	ctx     context.Context
+	cancel  context.CancelFunc
+	mu      sync.RWMutex // orders the start of work before the wait for it
+	working sync.WaitGroup
+}
+
+const (
+	// smallRequest is the largest classify that is answered in line, where the
+	// requests behind it wait.
+	smallRequest = 4 << 10
+	// maxQueued bounds the requests that wait for a turn, each counted as at least queuedOverhead.
+	maxQueued      = 256 << 20
+	queuedOverhead = 16 << 10
+)
+
+// NewService returns a service that answers only on the status subject, by
+// which daemons find each other, until [Service.Start].
+func NewService(o ServiceOptions) (*Service, error) {
+	cores := runtime.GOMAXPROCS(0)
+	s := &Service{
+		o: o, conn: o.Conn, limit: wire.MessageLimit(o.Conn.MaxPayload()),
+		classifiers: make(chan struct{}, cores), readers: make(chan struct{}, cores+1),
+	}
+	s.ctx, s.cancel = context.WithCancel(context.Background())
+	for subject, handle := range map[string]Handler{o.Prefix.Status(): o.Status, o.Prefix.Transfer(o.ID): s.transfers.serve} {
+		_, err := s.conn.Subscribe(subject, func(msg *nats.Msg) {
+			s.run(&Request{Reply: msg.Reply, Data: msg.Data, service: s}, handle)
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return s, confirm(s.conn)
+}
+
+// Start adds the endpoints.
+func (s *Service) Start() (err error) {
+	prefix := s.o.Prefix
+	s.micro, err = micro.AddService(s.conn, micro.Config{
+		Name: "margin", Version: s.o.Version, Description: "A streaming classifier. Teach it on " + prefix.Learn("<model>"),
+		QueueGroup: s.o.Queue, QueueGroupDisabled: s.o.Queue == "",
+		// Learn is no endpoint, because an endpoint must reply before it returns.
+		Metadata: map[string]string{"prefix": string(prefix), "daemon": s.o.ID, "learn": prefix.Learn(">"), "events": prefix.Events(">")},
+	})
+	if err != nil {
+		return err
+	}
+	for _, e := range []struct {
+		name, subject string
+		route         func(r *Request, rest string) error
+	}{
+		{"classify", prefix.Classify(">"), s.classify},
+		{"model", prefix.Model(">", ""), s.model},
+		{"backup", prefix.Backup(), func(r *Request, _ string) error { return s.later(r, s.readers, s.o.Backup) }},
+	} {
+		if err := s.micro.AddEndpoint(e.name, s.endpoint(len(e.subject)-1, e.route), micro.WithEndpointSubject(e.subject)); err != nil {
+			return err
+		}
+	}
+	return confirm(s.conn)
+}
+
+// endpoint passes route each request, and its subject from start on.
+func (s *Service) endpoint(start int, route func(r *Request, rest string) error) micro.HandlerFunc {
+	return func(req micro.Request) {
+		r := &Request{Reply: req.Reply(), Data: req.Data(), service: s}
+		var err error
+		if r.Headers, err = readHeaders(nats.Header(req.Headers())); err == nil {
+			err = route(r, req.Subject()[start:])
+		}
+		if err != nil {
+			if e := s.o.Refused(r, err); s.mayReply(r.Reply) {
+				_ = req.Error(strconv.Itoa(e.Code), headerText(e.Description), e.Body()) // as in Reply
+			}
+		}
+	}
+}
+
+// Classify is the verb of a request on the classify subjects.
+const Classify wire.Verb = "classify"
+
+func (s *Service) classify(r *Request, model string) error {
+	r.Verb, r.Model = Classify, model
+	if err := checkSize(r.Data, s.limit); err != nil {
+		return err
+	}
+	if len(r.Data) > smallRequest || r.After != "" && s.o.Reached(r.After) != nil {
+		return s.later(r, s.classifiers, s.o.Classify)
+	}
+	return s.o.Classify(s.ctx, r)
+}
+
+func (s *Service) model(r *Request, rest string) error {
+	verb, model, _ := strings.Cut(rest, ".")
+	r.Verb, r.Model = wire.Verb(verb), model
+	if err := checkSize(r.Data, s.limit); err != nil {
+		return err
+	}
+	if r.Verb.Changes() {
+		return s.o.Change(s.ctx, r)
+	}
+	return s.later(r, s.readers, s.o.Read)
+}
+
+// later answers a request on a goroutine of its own, when it has a turn.
+func (s *Service) later(r *Request, turns chan struct{}, handle Handler) error {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if s.ctx.Err() != nil {
+		return errStopping
+	}
+	size := int64(len(r.Data) + queuedOverhead)
+	if s.queued.Add(size) > maxQueued {
+		s.queued.Add(-size)
+		return wire.ErrBusy.With("the daemon has too many requests waiting; try again")
+	}
+	s.working.Go(func() {
+		defer s.queued.Add(-size)
+		s.run(r, func(ctx context.Context, r *Request) error {
+			if wait := s.o.Reached(r.After); wait != nil {
+				if err := wait(ctx); err != nil {
+					return err
+				}
+			}
+			select {
+			case turns <- struct{}{}:
+				defer func() { <-turns }()
+				return handle(ctx, r)
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		})
+	})
+	return nil
+}
+
+func (s *Service) run(r *Request, handle Handler) {
+	err := handle(s.ctx, r)
+	if err != nil && s.ctx.Err() != nil {
+		err = errStopping
+	}
+	if err != nil {
+		s.Refuse(r.Reply, s.o.Refused(r, err))
+	}
+}
+
+// Pause removes the endpoints, which [Service.Start] can add again.
+func (s *Service) Pause() {
+	if s.micro != nil {
+		_ = s.micro.Stop() // it fails only on a closed connection
+		s.micro = nil
+	}
+}
+
+// Stop ends all work, and sends the replies that are still buffered.
+func (s *Service) Stop() {
+	s.Pause()
+	s.mu.Lock()
+	s.cancel()
+	s.mu.Unlock()
+	s.working.Wait()
+	s.transfers.close()
+	if s.conn.IsConnected() {
+		_ = s.conn.FlushTimeout(2 * time.Second) // a reply that is lost is asked for again
+	}
+}
