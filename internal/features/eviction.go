@@ -14,7 +14,7 @@ const probation = 1 << 17
 // whose values never repeat costs a fixed amount and displaces nothing useful.
 type clock struct {
 	again      bitset // the slots seen more than once
-	agains     int
+	recurring  int
 	hand       int
 	marksDirty page.Dirty
 
@@ -38,9 +38,9 @@ func (c *clock) setAgain(slot int, again bool) {
 func (c *clock) flipAgain(slot int) {
 	c.again.flip(slot)
 	if c.again.has(slot) {
-		c.agains++
+		c.recurring++
 	} else {
-		c.agains--
+		c.recurring--
 	}
 	c.marksDirty.Mark(slot / marksPerPage)
 }
@@ -68,10 +68,10 @@ func (c *clock) letGo(hits []hit) {
 func (d *dictionary) admit(key string, limit int, to Target) int {
 	// Sparse sets have millions of rare indices, and each is wanted.
 	wanted := indexOf(key) != none
-	onces := d.count - d.agains - d.heldOnces
+	onces := d.count - d.recurring - d.heldOnces
 	slot := d.count
 	switch room := d.count < min(limit, online.MaxSlots); {
-	case room && (wanted || onces < max(probation, d.agains)):
+	case room && (wanted || onces < max(probation, d.recurring)):
 		if slot%64 == 0 {
 			d.again, d.held = append(d.again, 0), append(d.held, 0)
 			d.marksDirty.Mark(slot / marksPerPage)

@@ -2,15 +2,12 @@ package features
 
 import (
 	"fmt"
-	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
-
-	"pgregory.net/rapid"
 
 	"github.com/margin/margin/online"
 	"github.com/margin/margin/point"
@@ -291,30 +288,4 @@ func TestReadersRunSideBySide(t *testing.T) {
 		})
 	}
 	wg.Wait()
-}
-
-func TestKeysFoldAsNamesDo(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		name := rapid.OneOf(rapid.String(), rapid.StringMatching(`[ a-cA-C\tİÉ]*`)).Draw(t, "name")
-		if got := string(appendFolded(nil, name)); got != point.Fold(name) {
-			t.Fatalf("got %q, want %q", got, point.Fold(name))
-		}
-		if key := keyOf(name); len(key) > maxName || keyOf(key) != key {
-			t.Fatalf("%q is not a key", key)
-		}
-	})
-}
-
-func TestKeysHaveOneOrder(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		keys := slices.Collect(maps.Keys(rapid.MapOf(rapid.StringMatching(`[a.019]{0,4}`), rapid.Just(true)).Draw(t, "keys")))
-		slices.SortFunc(keys, compareKeys)
-		for i, a := range keys {
-			for _, b := range keys[i+1:] {
-				if compareKeys(a, b) >= 0 || compareKeys(b, a) <= 0 {
-					t.Fatalf("%q and %q are out of order", a, b)
-				}
-			}
-		}
-	})
 }

@@ -200,6 +200,6 @@ func (d *dictionary) codeMarks(c *page.Coder, word int) {
 	}
 	page.Int(c, &d.again[word])
 	if c.Reading() && c.Check(64*word+bits.Len64(d.again[word]) <= d.count, "a mark past the last slot") {
-		d.agains += bits.OnesCount64(d.again[word])
+		d.recurring += bits.OnesCount64(d.again[word])
 	}
 }

@@ -155,7 +155,7 @@ func (s *shape) changed(f *field) {
 
 // takesAsIs reports whether n numbers by position are exactly the columns.
 func (s *shape) takesAsIs(n int) bool {
-	return n == s.plain && n == s.columns && n == s.width && s.form != wire.Indices
+	return n == s.width && s.plain == s.width && s.columns == s.width && s.form != wire.Indices
 }
 
 func (s *shape) options(format point.Format, unlabelled bool, labelColumn string) point.Options {
