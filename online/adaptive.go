@@ -19,14 +19,32 @@ type adaptive struct {
 	filters []filter
 	rate    float64
 	block   int // the most columns whose correlations a filter follows
+	// The tempers of a lone plane, and of each of many.
+	lone, many temper
 
 	// Scratch for training.
 	step   []float64
 	rivals []int
 }
 
-func newAdaptive(rate, shrink float64, block int) *adaptive {
-	return &adaptive{linear: newLinear(shrink), filters: []filter{newFilter()}, rate: rate, block: block}
+// A temper says how readily a filter lets its weights grow.
+type temper struct {
+	prior float64 // to start with
+	doubt float64 // batches for each column until the evidence is half believed
+}
+
+func newAdaptive(c SVMConfig) *adaptive {
+	return &adaptive{
+		linear: newLinear(c.shrink()), filters: []filter{newFilter(lonePrior)}, rate: c.Rate, block: blockColumns,
+		lone: temper{lonePrior, loneDoubt}, many: temper{classPrior, classDoubt},
+	}
+}
+
+func (a *adaptive) temper() temper {
+	if len(a.planes) == 1 {
+		return a.lone
+	}
+	return a.many
 }
 
 func (a *adaptive) score(v *view, scores []float64) { a.apply(&v.scaled, scores) }
@@ -98,25 +116,26 @@ func (a *adaptive) pull(k int, residual float64, in *input, l *lesson) {
 	p, f := &a.planes[k], &a.filters[k]
 	p.dirty = true
 	weight := a.rate * l.importance
-	var slotVariance float64
+	var length float64
 	if len(in.index) > 0 {
-		slotVariance = f.slotVariance(in)
+		// A short text is seldom beyond the margin, and would be heeded too often.
+		length = min(shortText+float64(len(in.index)), longText) / usualText
 		// The slots will explain part of the residual, so the columns learn less.
-		weight /= 1 + weight*slotVariance
+		weight /= 1 + weight*length*f.slotLeverage(in)
 	}
 	if f.add(in.dense, residual, weight) {
 		a.step = resize(a.step, len(f.gradient))
 		f.solve(a.step)
 		p.bias += a.step[0]
 		addScaled(p.columns, 1/a.factor, a.step[1:])
+		if f.solved >= f.review {
+			f.reviewPrior(p, a.factor, a.temper())
+		}
 	}
 	if len(in.index) > 0 {
-		f.moveSlots(&p.slots, in, residual/a.factor, weight/(1+f.leverage), a.rate*l.importance)
+		f.moveSlots(&p.slots, in, residual/a.factor, length*weight/(1+f.leverage))
 	}
-	// A repeat is a point of a fixed set, whose order means nothing.
-	if !l.repeat {
-		p.bias += f.tracker.follow(residual) * min(l.importance, 1)
-	}
+	p.bias += f.tracker.follow(residual, l)
 }
 
 func (a *adaptive) weights(s *scaler, k int) units {
@@ -152,12 +171,13 @@ func (a *adaptive) reverse() {
 func (a *adaptive) split(positive int) {
 	a.linear.split(positive)
 	a.filters[0].dropPending()
+	a.filters[0].setPrior(max(a.filters[0].prior, a.many.prior), nil, 1)
 	a.filters = append(a.filters, a.filters[0].clone())
 }
 
 func (a *adaptive) addPlane() {
 	a.linear.addPlane()
-	a.filters = append(a.filters, newFilter())
+	a.filters = append(a.filters, newFilter(a.many.prior))
 }
 
 func (a *adaptive) forget(slot int32) {

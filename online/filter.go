@@ -22,16 +22,14 @@ import (
 // and once single points move the plane little, their gradients are summed and
 // the sum takes one step, as in the online Newton step (Hazan and others, 2007).
 type filter struct {
-	side     int       // of the block
-	block    []float64 // Σ for the bias and the leading columns, by rows
-	diagonal []float64 // Σ for the other columns
+	covariance
 
 	// The batch in hand: the sum of ωrz, the sum of ωr², and its size.
 	gradient []float64
 	energy   float64
 	pending  int
-	// leverage is the recent mean of ω z·Σz: the share of a point's residual
-	// that its own step removes.
+	// leverage is the recent mean of ω z·Σz, which is about the share of a
+	// point's residual that its own step removes.
 	leverage float64
 
 	// gain multiplies ω. It rises while gradients agree with the trace of recent
@@ -40,22 +38,19 @@ type filter struct {
 	gain  float64
 	trace []float64
 
+	trust          float64 // in the evidence, from 0 to 1
+	noise          float64 // the recent mean of ωr²
+	solved, review int64   // batches so far, and when the prior is next reviewed
+
 	information perSlot // what each slot's 1/Σ has gained
 	tracker     tracker
 }
 
-func newFilter() filter {
-	return filter{side: 1, block: []float64{biasPrior}, gradient: []float64{0}, trace: []float64{0}, gain: 1, leverage: 1}
+func newFilter(prior float64) filter {
+	f := filter{covariance: covariance{prior: prior}, gain: 1, leverage: 1, review: firstReview, tracker: newTracker()}
+	f.grow(0, 0, 0)
+	return f
 }
-
-func prior(i int) float64 {
-	if i == 0 {
-		return biasPrior
-	}
-	return 1
-}
-
-func (f *filter) row(i int) []float64 { return f.block[i*f.side : (i+1)*f.side] }
 
 // add takes a point into the batch, and reports whether the batch is full.
 func (f *filter) add(dense []float64, residual, weight float64) bool {
@@ -70,133 +65,103 @@ func (f *filter) add(dense []float64, residual, weight float64) bool {
 // solve writes the batch's step, and starts the next batch.
 func (f *filter) solve(step []float64) {
 	g, points := f.gradient, float64(f.pending)
-	for i := range f.side {
-		step[i] = dot(f.row(i), g[:f.side])
-	}
-	floats.MulTo(step[f.side:], f.diagonal, g[f.side:])
-
+	f.times(step, g)
 	// The batch adds curvature × g gᵀ to 1/Σ. For one point that is ω z zᵀ.
-	curvature := f.gain * points / f.energy
+	precision := points / f.energy
+	curvature := f.gain * precision
 	leverage := curvature * dot(g, step)
 	if !(leverage >= 0 && leverage < maxValue) {
-		// Rounding has spoilt Σ, or the weight was too small to square.
+		// Rounding has spoilt Σ.
 		clear(step)
 		f.restart()
 		return
 	}
-	f.narrow(step, curvature/(1+leverage))
-	for i, s := range step[f.side:] {
-		v := f.diagonal[i]
-		f.diagonal[i] = v / (1 + curvature*s*g[f.side+i]*math.Pow(1+leverage, -diagPower))
-	}
-	floats.Scale(f.gain/(1+leverage), step)
+	damping := 1 / (1 + leverage)
+	f.narrow(g, step, curvature*damping)
+	floats.Scale(f.gain*damping, step)
 
-	agreement := dot(g, f.trace) * points / f.energy
+	f.solved++
 	f.leverage += (leverage/points - f.leverage) / 4
-	fade := clamp(traceRate*leverage/(1+leverage), 0, 1)
-	floats.AddScaledTo(f.trace, step, 1-fade, f.trace)
-	f.adaptGain(agreement / (1 + leverage))
+	f.noise += (f.energy/(points+leverage) - f.noise) / float64(min(f.solved, noiseMemory))
+	// Long steps overshoot by chance, so their agreement counts for little.
+	agreement := dot(g, f.trace) * precision * damping * damping
+	floats.AddScaledTo(f.trace, step, 1-traceRate*(1-damping), f.trace)
+	f.adaptGain(agreement)
 	clear(g)
 	f.energy, f.pending = 0, 0
 }
 
-// narrow subtracts by × u uᵀ from the block.
-func (f *filter) narrow(u []float64, by float64) {
-	u = u[:f.side]
-	for i, x := range u {
-		if x != 0 {
-			addScaled(f.row(i), -by*x, u)
-		}
-	}
-}
-
 func (f *filter) adaptGain(agreement float64) {
-	f.gain = max(minGain, f.gain*math.Exp(clamp(gainRate*agreement, -0.5, 0.5)))
+	// Without room below 1, chance alone would lift the gain time and again. A
+	// young plane has none, since there a lower gain only holds it back.
+	floor := minGain
+	if f.solved < youngBatches {
+		floor = 1
+	}
+	f.gain = max(floor, f.gain*math.Exp(f.trust*clamp(gainRate*agreement, -gainStep, gainStep)))
 	if f.gain > maxGain {
 		f.widen(f.gain)
 		f.gain = 1
 	}
 }
 
-// widen divides by factor what the points have added to 1/Σ. The prior keeps
-// its strength, or Σ would grow without end where no point ever goes.
-func (f *filter) widen(factor float64) {
-	floats.Scale(factor, f.block)
-	var scratch [1 + kernelBlock]float64
-	for i := range f.side {
-		u := scratch[:copy(scratch[:], f.row(i))]
-		if u[i] == factor*prior(i) {
-			f.row(i)[i] = prior(i)
-			continue
-		}
-		restored := (1 - 1/factor) / prior(i)
-		f.narrow(u, restored/(1+restored*abs(u[i])))
-	}
-	for i, v := range f.diagonal {
-		f.diagonal[i] = factor * v / (1 + (factor-1)*v)
-	}
+// reviewPrior sets the prior by the evidence (MacKay, 1992): the weights' sum
+// of squares, in units of the noise, over how many of them the points have
+// settled. So a noisy stream is held to small weights, and a clean one is not.
+func (f *filter) reviewPrior(p *plane, factor float64, t temper) {
+	f.review = f.solved + max(f.solved/4, firstReview)
+	settled, used := f.settled()
+	f.trust = float64(f.solved) / (float64(f.solved) + t.doubt*used)
+	evidence := evidenceScale * f.trust * factor * factor * dot(p.columns, p.columns) / max(f.noise, 1/maxValue)
+	prior := clamp((evidence+hyperPrior*t.prior)/(settled+1), f.prior/2, f.prior*2)
+	f.setPrior(clamp(prior, minPrior, maxPrior), p, factor)
 }
 
-func (f *filter) slotVariance(in *input) (sum float64) {
+func slotVariance(information float64) float64 { return 1 / (1/slotPrior + information) }
+
+// slotLeverage returns z·Σz for a point's slots.
+func (f *filter) slotLeverage(in *input) (sum float64) {
 	for i, slot := range in.index {
-		sum += in.value[i] * in.value[i] / (1/slotPrior + f.information.values[slot])
+		sum += in.value[i] * in.value[i] * slotVariance(f.information.values[slot])
 	}
 	return sum
 }
 
 // moveSlots takes the step for a point's slots, which waits for no batch.
-func (f *filter) moveSlots(weights *perSlot, in *input, residual, weight, full float64) {
+func (f *filter) moveSlots(weights *perSlot, in *input, residual, weight float64) {
 	for i, slot := range in.index {
 		z, known := in.value[i], f.information.values[slot]
-		weights.set(slot, weights.values[slot]+weight*residual*z/(1/slotPrior+known))
-		f.information.set(slot, min(maxInformation, known+weight*z*z))
+		weights.set(slot, weights.values[slot]+weight*residual*z*slotVariance(known))
+		f.information.set(slot, known+slotCaution*weight*z*z)
 	}
 }
 
-func (f *filter) grow(columns, limit, slots int) {
-	f.information.grow(slots)
-	if side := 1 + min(columns, limit); side > f.side {
-		block := make([]float64, side*side)
-		for i := range side {
-			if block[i*side+i] = 1; i < f.side {
-				copy(block[i*side:], f.row(i))
-			}
-		}
-		f.side, f.block = side, block
-	}
-	f.diagonal = extend(f.diagonal, 1+columns-f.side, 1)
+func (f *filter) grow(columns, block, slots int) {
+	f.covariance.grow(1+columns, 1+block)
 	f.gradient = extend(f.gradient, 1+columns, 0)
 	f.trace = extend(f.trace, 1+columns, 0)
+	f.information.grow(slots)
 }
 
 // dropPending forgets the gradients, which a change of the plane has outdated.
 func (f *filter) dropPending() {
 	clear(f.gradient)
 	clear(f.trace)
-	f.energy, f.pending, f.tracker.recent = 0, 0, 0
+	f.energy, f.pending = 0, 0
+	f.tracker.recent, f.tracker.offset = 0, 0
 }
 
 // reopen makes the weight of a column as uncertain as a new one.
 func (f *filter) reopen(column int) {
-	at := 1 + column
-	f.gradient[at], f.trace[at] = 0, 0
-	if at >= f.side {
-		f.diagonal[at-f.side] = 1
-		return
-	}
-	for i := range f.side {
-		f.row(i)[at], f.row(at)[i] = 0, 0
-	}
-	f.row(at)[at] = 1
+	f.gradient[1+column], f.trace[1+column] = 0, 0
+	f.reset(1 + column)
 }
 
 // restart makes every weight as uncertain as a new one.
 func (f *filter) restart() {
 	f.dropPending()
-	clear(f.block)
-	f.block[0] = biasPrior
-	for column := range len(f.gradient) - 1 {
-		f.reopen(column)
+	for i := range f.gradient {
+		f.reset(i)
 	}
 	f.information.scale(0)
 	f.gain, f.leverage = 1, 1
@@ -210,16 +175,14 @@ func (f *filter) clone() filter {
 	return c
 }
 
-func (f *filter) code(p *page.Coder, columns, limit int) {
-	if p.Reading() {
-		f.side = 1 + min(columns, limit)
-	}
-	codeVector(p, &f.block, f.side*f.side, -1e6, 1e6)
-	codeVector(p, &f.diagonal, 1+columns-f.side, 0, 2)
-	codeVector(p, &f.gradient, 1+columns, -1e30, 1e30)
+func (f *filter) code(p *page.Coder, columns, block int) {
+	f.covariance.code(p, 1+columns, 1+block)
+	codeVector(p, &f.gradient, 1+columns, -maxValue, maxValue)
 	codeVector(p, &f.trace, 1+columns, -maxValue, maxValue)
-	codeFloats(p, 0, maxValue, &f.energy, &f.leverage)
+	codeFloats(p, 0, maxValue, &f.energy, &f.leverage, &f.noise)
+	codeFloats(p, 0, 1, &f.trust)
 	codeFloats(p, minGain, maxGain, &f.gain)
+	codeCounts(p, &f.solved, &f.review)
 	p.Count(&f.pending, maxBatch)
 	f.tracker.code(p)
 }

@@ -22,7 +22,10 @@ type kernel struct {
 }
 
 func newKernel(c KernelConfig) *kernel {
-	k := &kernel{adaptive: newAdaptive(kernelRate, 1, kernelBlock), budget: c.Budget, width: c.Width}
+	t := temper{prior: kernelPrior}
+	k := &kernel{budget: c.Budget, width: c.Width, adaptive: &adaptive{
+		linear: newLinear(1), filters: []filter{newFilter(t.prior)}, rate: adaptiveRate, block: kernelBlock, lone: t, many: t,
+	}}
 	k.centres.dirty = true
 	k.grow(0, 0)
 	return k
@@ -104,7 +107,7 @@ func (k *kernel) neighbourhood(v *view) (width, nearest float64) {
 		k.nearest = append(k.nearest[:0], v.distances...)
 		slices.Sort(k.nearest)
 		nearest = math.Sqrt(k.nearest[0])
-		width = math.Sqrt(k.nearest[min(int(neighbour), len(k.nearest)-1)])
+		width = math.Sqrt(k.nearest[min(neighbour, len(k.nearest)-1)])
 	}
 	if k.width > 0 {
 		width = k.width / widthFactor

@@ -47,7 +47,7 @@ func newLearner(name Learner, c Config) learner {
 	case c.Preset == Textbook:
 		return newTextbookSVM(c.SVM)
 	}
-	return newAdaptive(c.SVM.Rate, c.SVM.shrink(), blockColumns)
+	return newAdaptive(c.SVM)
 }
 
 // units reads a plane in the user's units.

@@ -7,17 +7,34 @@ import "github.com/margin/margin/internal/page"
 // and is zero on a stream whose order tells nothing.
 type tracker struct {
 	recent float64 // a short average of residuals
+	power  float64 // a longer one of their squares
 	rate   float64 // before trackFloor is taken off
+	offset float64 // its own part of the bias, which fades
 }
 
-// follow returns the step for the bias.
-func (t *tracker) follow(residual float64) float64 {
-	t.rate = clamp(t.rate+trackRate*(residual*t.recent-trackLeak), 0, trackFloor+maxTrack)
-	t.recent += trackMemory * (residual - t.recent)
-	if t.rate <= trackFloor {
-		return 0
+func newTracker() tracker { return tracker{power: 1} }
+
+// follow returns the step for the bias. A repeat is a point of a fixed set,
+// whose order means nothing, so it only lets the offset fade.
+func (t *tracker) follow(residual float64, l *lesson) float64 {
+	step := -trackFade * t.offset
+	if !l.repeat {
+		t.power += (residual*residual - t.power) / 32
+		correlation := residual * t.recent / (t.power + 0.1)
+		t.rate = clamp(t.rate+trackRate*(correlation-trackChance), 0, trackFloor+1)
+		t.recent += (residual - t.recent) / 2
+		if t.rate > trackFloor {
+			step += (t.rate - trackFloor) * residual * min(l.importance, 1)
+		}
 	}
-	return (t.rate - trackFloor) * residual
+	// A number that fades for ever becomes subnormal, which is slow to compute with.
+	if t.offset += step; abs(t.offset) < minResidual {
+		t.offset = 0
+	}
+	return step
 }
 
-func (t *tracker) code(p *page.Coder) { codeFloats(p, -10, 10, &t.recent, &t.rate) }
+func (t *tracker) code(p *page.Coder) {
+	codeFloats(p, -1000, 1000, &t.recent, &t.offset)
+	codeFloats(p, 0, 1000, &t.power, &t.rate)
+}

@@ -1,54 +1,81 @@
 package online
 
+// These numbers were chosen on generated streams of many kinds, such as those
+// of bench/accuracy. Changing one changes what a given stream teaches.
+
 // Scaling.
 const (
-	wildBeyond   = 10.0     // spreads from the centre at which a value is wild
-	rareShare    = 1.0 / 16 // a rarer indicator is scaled as if it were this common
-	trustedAfter = 8        // values after which a column's spread may judge the next
-	settledAfter = 32       // values after which a new scale leaves answers alone
-	maxRescale   = 2.0      // unless the spread changed by this factor
-	movedRun     = 12       // wild values in a row that show that a column moved,
-	movedLabels  = 3        // if the label changed this often among them
-	eagerSteps   = 256      // points that are all sampled, for a new column
-	maxSampleGap = 128      // the mean gap between samples in the long run
-	slotLeeway   = 2.0      // how far a slot's value may exceed its scale
+	wildBeyond   = 10.0 // spreads from the centre at which a value is wild
+	rareShare    = 0.1  // a rarer indicator is scaled as if it were this common
+	trustedAfter = 8    // values after which a column's spread may judge the next
+	settledAfter = 32   // values after which a new scale leaves answers alone,
+	maxRescale   = 2.0  // unless the spread changed by this factor
+	movedRun     = 12   // wild values in a row that show that a column moved,
+	movedLabels  = 3    // if the label changed this often among them
+	eagerSteps   = 256  // points that are all sampled, for a new column
+	maxSampleGap = 128  // the mean gap between samples in the long run
+	slotLeeway   = 2.0  // how far a slot's value may exceed its scale
 )
 
-// The default SVM.
+// The default SVM's steps.
 const (
-	adaptiveRate   = 0.3 // the variance of a column's weight before any point
-	biasPrior      = 2.0
-	slotPrior      = 0.3
-	blockColumns   = 64
-	batchLeverage  = 0.05
-	maxBatch       = 64
-	gainRate       = 0.3
-	traceRate      = 1.0
-	minGain        = 0.25
-	maxGain        = 2.0
-	trackRate      = 0.005
-	trackFloor     = 0.1
-	trackMemory    = 0.3
-	maxTrack       = 1.0
-	trackLeak      = 0.02
-	maxResidual    = 2.0
-	driftKeep      = 0.5
-	maxInformation = 1e9
-	diagPower      = 1.0
+	adaptiveRate  = 0.2  // ω, the weight of a point against the prior
+	maxResidual   = 2.0  // where the loss turns from squared to linear
+	blockColumns  = 128  // the columns whose correlations are followed
+	batchLeverage = 0.05 // a batch ends before it has this much leverage,
+	maxBatch      = 128  // or at this many points
+	driftKeep     = 0.5  // the share of the weights that outlives a drift
+)
+
+// Its prior for the columns.
+const (
+	lonePrior     = 0.07   // the first prior of a lone plane,
+	loneDoubt     = 16.0   // and the batches for each column until it half believes the evidence
+	classPrior    = 2.0    // the same for each of many planes,
+	classDoubt    = 1.0    // whose answers depend on the weights' size as well as their direction
+	evidenceScale = 0.7    // overfitted weights overstate the evidence
+	hyperPrior    = 1.5    // where the prior settles without evidence, relative to the first
+	minPrior      = 0.01   // the least prior,
+	maxPrior      = 1000.0 // and the greatest
+	firstReview   = 8      // the fewest batches between reviews
+	noiseMemory   = 100    // batches
+)
+
+// Its slots.
+const (
+	slotPrior   = 0.6  // the variance of a new slot's weight
+	slotCaution = 1.25 // words come together, so each tells more than Σ's diagonal knows
+	shortText   = 4.0  // a text's weight grows with its words plus this many,
+	usualText   = 20.0 // is ordinary at this sum,
+	longText    = 44.0 // and grows no further than this
+)
+
+// Its forgetting.
+const (
+	gainRate     = 0.35 // how far agreement moves the gain's logarithm,
+	gainStep     = 0.08 // and the most that one batch does
+	minGain      = 0.5  // the least gain,
+	youngBatches = 1000 // once a plane has had this many batches
+	maxGain      = 2.0  // the gain at which it is folded into Σ
+	traceRate    = 0.3  // how fast the trace fades, relative to leverage
+	trackRate    = 0.01 // how far a correlation moves the tracker's rate
+	trackChance  = 0.04 // the correlation that is put down to chance
+	trackFloor   = 0.2  // the rate that is, too
+	trackFade    = 0.02 // how fast the offset fades
 )
 
 // The kernel learner.
 const (
-	kernelBlock  = 160
-	kernelRate   = 0.3
-	kernelHeight = 2.0
-	kernelWait   = 8
-	neighbour    = 6.0
-	kernelMargin = 0.5
-	widthFactor  = 0.7
-	novelty      = 0.3
-	farAway      = 0.5
-	replaceEvery = 50
-	maxWidth     = 1e6
-	centreSlots  = 32
+	kernelBlock  = 160  // the features whose correlations are followed
+	kernelPrior  = 0.1  // the first prior
+	kernelHeight = 8.0  // of a centre's feature, so that the centres outweigh the linear part
+	kernelWait   = 8    // points before the first centre
+	kernelMargin = 0.9  // a point within this margin may become a centre
+	neighbour    = 3    // a new centre's width is the distance to the centre after this many nearer ones,
+	widthFactor  = 0.56 // times this
+	novelty      = 0.16 // the least distance between centres, in widths
+	farAway      = 0.4  // the likeness to every centre below which a point may replace one
+	replaceEvery = 64   // the fewest points between replacements
+	centreSlots  = 32   // the most slots that a centre keeps
+	maxWidth     = 1e6  // the widest centre, and the inverse of the narrowest
 )
