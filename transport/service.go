@@ -2,6 +2,7 @@ package transport
 
 import (
 	"context"
+	"encoding/json"
 	"runtime"
 	"strconv"
 	"strings"
@@ -217,4 +218,17 @@ func (s *Service) Stop() {
 	if s.conn.IsConnected() {
 		_ = s.conn.FlushTimeout(2 * time.Second) // a reply that is lost is asked for again
 	}
+}
+
+// Neighbour returns the status of another daemon under the same prefix, if one
+// answers. This one already listens, so of two that start together at least one
+// finds the other.
+func (s *Service) Neighbour(ctx context.Context) (other wire.Status, found bool) {
+	// The server says at once if nobody listens. Someone who only watches the
+	// subject makes it a wait.
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	reply, err := s.conn.RequestWithContext(ctx, s.o.Prefix.Status(), nil)
+	found = err == nil && json.Unmarshal(reply.Data, &other) == nil && other.ID != ""
+	return other, found
 }

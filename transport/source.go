@@ -3,9 +3,11 @@ package transport
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/margin/margin/internal/entry"
@@ -53,6 +55,10 @@ func (s *StreamSource) start(ctx context.Context, stream jetstream.Stream, at en
 	if info.Config.Retention != jetstream.LimitsPolicy {
 		return config, fmt.Errorf("the stream has %s retention, and would not keep messages for margin; use limits retention, or a mirror that has it",
 			strings.ToLower(info.Config.Retention.String()))
+	}
+	covers := func(pattern string) bool { return server.SubjectsCollide(pattern, s.Answers) }
+	if s.Answers != "" && slices.ContainsFunc(info.Config.Subjects, covers) && (s.Filter == "" || covers(s.Filter)) {
+		return config, fmt.Errorf("the stream captures %s, so the model would learn its own answers; give the source a subject that leaves it out", s.Answers)
 	}
 	if at.Sequence == 0 {
 		return config, nil

@@ -15,7 +15,7 @@ type Learned struct {
 	Seen int64 `json:"seen"`
 	// Duplicate marks the first answer, given again for a repeated message id.
 	Duplicate bool `json:"duplicate,omitempty"`
-	// Position, from replicas, is a value for [HeaderAfter].
+	// Position, from replicas, is a value for [HeaderAfter]. Later ones sort later.
 	Position string `json:"position,omitempty"`
 }
 
@@ -84,6 +84,14 @@ type Solution struct {
 	Model    string   `json:"model"`
 	Features []string `json:"features"`
 	online.Exact
+}
+
+// PlotRequest is the optional body of [Plot], whose reply is a picture file.
+type PlotRequest struct {
+	// Format is "svg", the default, or "png".
+	Format string `json:"format,omitempty"`
+	// Learner takes the lead in place of the champion.
+	Learner online.Learner `json:"learner,omitempty"`
 }
 
 // Changed is the reply to a verb that changes a model.

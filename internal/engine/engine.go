@@ -36,6 +36,7 @@ type Engine struct {
 	due     int64 // no waiting point expires before this; 0 if none waits
 
 	changed map[string]*Model
+	deleted []string
 	changes Changes
 
 	// These belong to the entry being applied.

@@ -35,22 +35,33 @@ func (m *Model) Info(brief bool) wire.Info {
 }
 
 func (m *Model) info(brief bool) wire.Info {
-	info := wire.Info{
-		Model: m.name, Info: m.learner.Info(!brief), Features: []string{}, FeatureCount: m.learner.Columns() + m.learner.Slots(),
-		Strongest: m.strongest(), Waiting: len(m.waiting.numbers), Digest: m.digest(), Spec: m.spec,
-	}
+	info := m.scores(!brief, strongest)
+	info.Digest = m.digest()
 	if !brief {
 		info.Features = append(info.Features, m.binder.Names()...)
 	}
 	return info
 }
 
-func (s *state) strongest() []wire.Strength {
-	var list []wire.Strength
-	for _, f := range s.learner.TopFeatures(s.learner.Champion(), strongest) {
-		list = append(list, wire.Strength{Name: s.binder.Name(f.Feature), Class: f.Class, Weight: f.Weight, Influence: f.Influence})
+// Scores is a brief [Model.Info] without the digest, and with that many of the
+// strongest features. With none, its cost does not depend on the features.
+func (m *Model) Scores(strongest int) wire.Info {
+	m.turn.RLock()
+	defer m.turn.RUnlock()
+	return m.scores(false, strongest)
+}
+
+func (m *Model) scores(weights bool, strongest int) wire.Info {
+	info := wire.Info{
+		Model: m.name, Info: m.learner.Info(weights), Features: []string{}, FeatureCount: m.learner.Columns() + m.learner.Slots(),
+		Waiting: len(m.waiting.numbers), Spec: m.spec,
 	}
-	return list
+	if strongest > 0 {
+		for _, f := range m.learner.TopFeatures(info.Champion, strongest) {
+			info.Strongest = append(info.Strongest, wire.Strength{Name: m.binder.Name(f.Feature), Class: f.Class, Weight: f.Weight, Influence: f.Influence})
+		}
+	}
+	return info
 }
 
 // Digest returns a hash of the learned state.
@@ -82,16 +93,15 @@ func (m *Model) Expectation() wire.Expectation {
 type View struct {
 	Learner *online.Model
 	Window  *online.Window
-	// Name names a feature, and Strongest ranks them.
-	Name      func(feature int) string
-	Strongest func() []wire.Strength
+	// Name names a feature.
+	Name func(feature int) string
 }
 
 // Look calls see with the model between two messages. Learning waits meanwhile.
 func (m *Model) Look(see func(View)) {
 	m.turn.RLock()
 	defer m.turn.RUnlock()
-	see(View{m.learner, m.window, m.binder.Name, m.strongest})
+	see(View{m.learner, m.window, m.binder.Name})
 }
 
 // Support solves the SVM exactly over the model's window. Learning waits only

@@ -16,9 +16,6 @@ type Decoded struct {
 	options *point.Options // those it was read with, which a define may have replaced
 }
 
-// Points returns how many points were read.
-func (d *Decoded) Points() int { return len(d.batch.Points) }
-
 // Decode reads a learn's points into d. It is safe beside the fold and beside itself.
 func (e *Engine) Decode(m *entry.Message, d *Decoded) {
 	d.options = &defaultOptions

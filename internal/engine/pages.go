@@ -66,11 +66,16 @@ func (e *Engine) Changed() bool {
 }
 
 // Changes returns all that changed since the last call. Call [Engine.Saved] once
-// it is on disk, and before asking for more.
-func (e *Engine) Changes() Changes {
+// it is on disk, and before asking for more. Seen is shown each
+// model that changed, and nil for one that was deleted.
+func (e *Engine) Changes(seen func(name string, model *online.Model)) Changes {
+	for _, name := range e.deleted {
+		seen(name, nil)
+	}
 	c := e.changes
 	c.put(orderKey, page.Encode(e.order.code))
 	for name, m := range e.changed {
+		seen(name, m.learner)
 		put := page.Under(folder(modelPrefix, name), c.put)
 		if m.rewrite {
 			c.Drop = append(c.Drop, folder(modelPrefix, name))
@@ -89,7 +94,7 @@ func (e *Engine) Changes() Changes {
 		}
 	}
 	e.shelf.saving, e.shelf.unsaved = e.shelf.unsaved, nil
-	e.changes, e.changed = Changes{}, map[string]*Model{}
+	e.changes, e.changed, e.deleted = Changes{}, map[string]*Model{}, nil
 	return c
 }
 

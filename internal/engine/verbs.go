@@ -134,6 +134,7 @@ func (e *Engine) delete(name string) (wire.Changed, error) {
 	delete(e.models, name)
 	e.mu.Unlock()
 	delete(e.changed, name)
+	e.deleted = append(e.deleted, name)
 	e.size -= model.size
 	e.changes.drop(folder(modelPrefix, name))
 	e.changes.drop(folder(waitingPrefix, name))

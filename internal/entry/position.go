@@ -18,8 +18,8 @@ func (p Position) Covers(other Position) bool {
 	return other.Sequence <= p.Sequence && other.Time <= p.Time
 }
 
-// String returns the position as clients get it.
-func (p Position) String() string { return fmt.Sprintf("%d-%d", p.Sequence, p.Time) }
+// String returns the position as clients get it. Later ones sort later.
+func (p Position) String() string { return fmt.Sprintf("%016x%016x", p.Time, p.Sequence) }
 
 // Code writes or reads the position.
 func (p *Position) Code(c *page.Coder) {

@@ -1,0 +1,135 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/nats-io/nats-server/v2/server"
+
+	"github.com/margin/margin/internal/logging"
+	"github.com/margin/margin/transport"
+	"github.com/margin/margin/wire"
+)
+
+func (c *Config) check() error {
+	if c.Data == "" {
+		return errors.New("data: there is no home folder to keep it in; give --data")
+	}
+	if err := c.Prefix.Validate(); err != nil {
+		return fmt.Errorf("prefix: %w", err)
+	}
+	if !slices.Contains([]string{"debug", "info", "warn", "error"}, c.LogLevel) {
+		return fmt.Errorf("log_level: %q is not debug, info, warn or error", c.LogLevel)
+	}
+	if !slices.Contains([]string{logging.Auto, logging.Text, logging.JSON}, c.LogFormat) {
+		return fmt.Errorf("log_format: %q is not auto, text or json", c.LogFormat)
+	}
+	if _, err := c.Options(); err != nil {
+		return err
+	}
+	return errors.Join(c.checkNATS(), c.checkHTTP(), c.checkModels())
+}
+
+// ServerOptions describes the daemon's own NATS server.
+func (c *Config) ServerOptions() transport.ServerOptions {
+	return transport.ServerOptions{Listen: c.Listen, ConfigFile: c.NATSConfig, StoreDir: c.Data, HasCredentials: c.Identifies()}
+}
+
+func (c *Config) checkNATS() error {
+	if c.Server == "" {
+		return transport.CheckServer(c.ServerOptions())
+	}
+	if _, err := PublicURL(c.Server); err != nil {
+		return fmt.Errorf("server: %w", err)
+	}
+	return nil
+}
+
+// PublicURL checks a list of server URLs, and returns it without any secret in it.
+func PublicURL(servers string) (string, error) {
+	var public []string
+	for address := range strings.SplitSeq(servers, ",") {
+		if address = strings.TrimSpace(address); !strings.Contains(address, "://") {
+			address = "nats://" + address
+		}
+		u, err := url.Parse(address)
+		if err != nil || u.Hostname() == "" || !slices.Contains([]string{"nats", "tls", "ws", "wss"}, u.Scheme) {
+			return "", errors.New("that is not a URL like nats://host:4222")
+		}
+		public = append(public, u.Scheme+"://"+u.Host)
+	}
+	return strings.Join(public, ","), nil
+}
+
+func (c *Config) checkHTTP() error {
+	if c.HTTP == Off {
+		return nil
+	}
+	host, _, err := net.SplitHostPort(c.HTTP)
+	if err != nil {
+		return fmt.Errorf("http: %q is neither HOST:PORT nor off", c.HTTP)
+	}
+	if !transport.Loopback(host) && c.HTTPPassword == "" {
+		return fmt.Errorf("the page on %s %w; use 127.0.0.1, or set http_password", c.HTTP, transport.ErrUnsafe)
+	}
+	return nil
+}
+
+func (c *Config) checkModels() error {
+	for _, name := range slices.Sorted(maps.Keys(c.Models)) {
+		if err := wire.CheckName(name); err != nil {
+			return fmt.Errorf("models: %w", err)
+		}
+		if err := c.Models[name].Validate(); err != nil {
+			return fmt.Errorf("models.%s: %w", name, err)
+		}
+		if err := c.checkSource(c.Models[name].Source); err != nil {
+			return fmt.Errorf("models.%s.source: %w", name, err)
+		}
+	}
+	return nil
+}
+
+func (c *Config) checkSource(s Source) error {
+	own := string(c.Prefix) + ".>"
+	switch {
+	case s.Subject != "" && !server.IsValidSubject(s.Subject):
+		return fmt.Errorf("subject: %q is not a NATS subject", s.Subject)
+	case s.Subject != "" && s.Stream == "" && server.SubjectsCollide(s.Subject, own):
+		return fmt.Errorf("subject: %q takes in margin's own subjects, %s", s.Subject, own)
+	case strings.ContainsAny(s.Stream, " \t\r\n.*>/\\"):
+		return fmt.Errorf("stream: %q is not the name of a stream", s.Stream)
+	case s.Answers == "":
+		return nil
+	case s.Subject == "" && s.Stream == "":
+		return errors.New("answers needs a subject or a stream to answer")
+	case !server.IsValidPublishSubject(s.Answers):
+		return fmt.Errorf("answers: %q is not a subject to publish on", s.Answers)
+	case c.Sources().Cover(s.Answers) || server.SubjectsCollide(s.Answers, c.Prefix.Learn(">")) || server.SubjectsCollide(s.Answers, c.Prefix.Model(">", "")):
+		return fmt.Errorf("answers: margin reads %q itself, and would learn its own answers", s.Answers)
+	}
+	return nil
+}
+
+// Subjects is a list of subjects, with wildcards.
+type Subjects []string
+
+// Sources returns the subjects that models' sources name.
+func (c *Config) Sources() (subjects Subjects) {
+	for _, model := range c.Models {
+		if model.Source.Subject != "" {
+			subjects = append(subjects, model.Source.Subject)
+		}
+	}
+	return subjects
+}
+
+// Cover reports whether any of the subjects takes in the one given.
+func (s Subjects) Cover(subject string) bool {
+	return slices.ContainsFunc(s, func(pattern string) bool { return server.SubjectsCollide(pattern, subject) })
+}

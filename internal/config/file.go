@@ -1,0 +1,78 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/margin/margin/wire"
+)
+
+// maxFile is the size of the largest config or spec file.
+const maxFile = 16 << 20
+
+// readText returns a file as UTF-8, whatever byte-order mark it was saved with.
+func readText(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(transform.NewReader(io.LimitReader(file, maxFile+1), unicode.BOMOverride(transform.Nop)))
+	if len(text) > maxFile {
+		return nil, fmt.Errorf("%s is larger than %d MiB, the limit", path, maxFile>>20)
+	}
+	return text, err
+}
+
+func readTOML(path string, into *Config) error {
+	text, err := readText(path)
+	if err != nil {
+		return err
+	}
+	return parseTOML(path, text, into)
+}
+
+// parseTOML names the line and key of a fault, but never quotes the line, which may hold a secret.
+func parseTOML[T Config | wire.Spec](path string, text []byte, into *T) error {
+	err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(into)
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		line, _ := unknown.Errors[0].Position()
+		return fmt.Errorf("%s line %d: unknown key %q", path, line, strings.Join(unknown.Errors[0].Key(), "."))
+	}
+	if fault, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, column := fault.Position()
+		return fmt.Errorf("%s line %d, column %d: %s", path, line, column, strings.TrimPrefix(fault.Error(), "toml: "))
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+// ReadSpec reads a spec file: a JSON object, or else TOML.
+func ReadSpec(path string) (spec wire.Spec, err error) {
+	text, err := readText(path)
+	if err != nil {
+		return spec, err
+	}
+	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
+		spec, err = wire.ParseSpec(text)
+	} else {
+		if err := parseTOML(path, text, &spec); err != nil {
+			return spec, err
+		}
+		err = spec.Validate()
+	}
+	if err != nil {
+		return spec, fmt.Errorf("%s: %w", path, err)
+	}
+	return spec, nil
+}

@@ -1,0 +1,159 @@
+package daemon
+
+import (
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"github.com/margin/margin/internal/engine"
+	"github.com/margin/margin/internal/entry"
+	"github.com/margin/margin/store"
+	"github.com/margin/margin/wire"
+)
+
+const (
+	// commitEvery is how long changes that nobody waits for may stay unwritten.
+	commitEvery = 100 * time.Millisecond
+	// maxHeldEvents bounds the events that wait for a disk that has failed.
+	maxHeldEvents = 10_000
+)
+
+// A feed gives the fold its entries, as [transport.Backlog] does.
+type feed interface {
+	Filled() <-chan struct{}
+	Take() (e *entry.Entry, more bool)
+	Done(*entry.Entry)
+}
+
+// fold is the one loop that changes models. It goes on applying entries while
+// a commit is written, so one commit serves all that came during the one before.
+type fold struct {
+	d       *Daemon
+	feed    feed
+	decoder decoder
+	writer  *writer
+
+	held    held // what waits for the next commit
+	writing bool
+	flush   *time.Timer
+	timed   bool // flush is running
+	overdue bool
+	expiry  *time.Timer
+	due     int64 // what expiry is set for
+
+	position  atomic.Uint64
+	learned   atomic.Uint64
+	busySince atomic.Int64 // of the entry being applied, or 0
+	ended     chan error
+}
+
+// held is what may be said only once a commit is on disk.
+type held struct {
+	verdicts []engine.Verdict
+	events   []wire.Event
+}
+
+func newFold(d *Daemon, source feed) *fold {
+	f := &fold{d: d, feed: source, writer: newWriter(d), flush: time.NewTimer(0), expiry: time.NewTimer(0), ended: make(chan error, 1)}
+	f.flush.Stop()
+	f.expiry.Stop()
+	f.position.Store(d.engine.Position().Sequence)
+	return f
+}
+
+// run folds until the feed ends, and then commits what is left.
+func (f *fold) run() {
+	for more := true; more; {
+		f.setExpiry()
+		select {
+		case <-f.feed.Filled():
+			var e *entry.Entry
+			if e, more = f.feed.Take(); e != nil {
+				f.apply(e)
+			}
+		case <-f.writer.written:
+			f.written()
+		case <-f.flush.C:
+			f.timed, f.overdue = false, true
+		case <-f.expiry.C:
+			f.due = 0
+			_ = f.d.intake.Add(&entry.Message{Verb: entry.Tick}) // if it is refused, any other entry serves
+		}
+		f.commitIfDue()
+	}
+	f.ended <- f.finish()
+}
+
+func (f *fold) apply(e *entry.Entry) {
+	f.busySince.Store(time.Now().UnixNano())
+	ahead, release := f.decoder.start(f.d.engine, e)
+	result := f.d.engine.Apply(e, ahead)
+	release()
+	f.busySince.Store(0)
+	f.position.Store(f.d.engine.Position().Sequence)
+	f.learned.Add(uint64(result.Learned))
+
+	// Answers and rejections say nothing about what is on disk. Sent before the
+	// commit, an answer to a stream's message goes out at least once.
+	f.d.reports.answers(result.Answers)
+	for _, event := range result.Events {
+		if event.Type == wire.Rejected {
+			f.d.reports.event(event)
+		} else if len(f.held.events) < maxHeldEvents {
+			f.held.events = append(f.held.events, event)
+		}
+	}
+	f.held.verdicts = append(f.held.verdicts, result.Verdicts...)
+	f.feed.Done(e)
+}
+
+func (f *fold) commitIfDue() {
+	changed := f.d.engine.Changed()
+	if changed && !f.timed && !f.overdue {
+		f.flush.Reset(commitEvery)
+		f.timed = true
+	}
+	switch {
+	case f.writing:
+	case !changed:
+		f.d.reports.release(f.held)
+		f.held = held{}
+	case f.overdue || len(f.held.verdicts) > 0:
+		changes := f.d.engine.Changes(f.d.monitor.Changed)
+		go f.writer.write(store.Commit(changes), f.held)
+		f.flush.Stop()
+		f.held, f.writing, f.timed, f.overdue = held{}, true, false, false
+	}
+}
+
+func (f *fold) written() {
+	f.writing = false
+	f.d.engine.Saved()
+}
+
+// setExpiry sees to it that an entry comes when the next waiting point is due.
+// Points that are due close together share one.
+func (f *fold) setExpiry() {
+	if due := f.d.engine.Due(); due != f.due && due != 0 {
+		f.due = due
+		f.expiry.Reset(max(time.Until(time.Unix(0, due)), commitEvery))
+	}
+}
+
+func (f *fold) finish() error {
+	f.writer.giveUpSoon()
+	for f.writing || f.d.engine.Changed() {
+		if f.writing {
+			if err := <-f.writer.written; err != nil {
+				return errors.Join(errors.New("stopped with points that were learned but never acknowledged or stored"), err)
+			}
+			f.written()
+		}
+		f.overdue = true
+		f.commitIfDue()
+	}
+	return nil
+}
+
+// wait returns once the feed has ended and all is committed.
+func (f *fold) wait() error { return <-f.ended }

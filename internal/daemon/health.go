@@ -1,0 +1,58 @@
+package daemon
+
+import (
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/margin/margin/wire"
+)
+
+// stuckAfter is far longer than the largest entry or commit takes.
+const stuckAfter = 5 * time.Minute
+
+// Status describes the daemon. It never waits for the fold.
+func (d *Daemon) Status() wire.Status {
+	return wire.Status{
+		ID: d.id, Version: d.version, Started: d.started, Problem: d.problem(), Models: d.engine.Count(),
+		Position: d.fold.position.Load(), Backlog: d.intake.Len(), Learned: d.fold.learned.Load(),
+		Rejected: d.reports.rejected.Load(), Lost: d.intake.Lost(), Gaps: d.gaps.Load(),
+	}
+}
+
+// problem says why the daemon is not fully at work, or nothing.
+func (d *Daemon) problem() string {
+	if !d.ready.Load() {
+		return "starting or stopping"
+	}
+	for _, conn := range d.conns {
+		if !conn.IsConnected() {
+			return "not connected to NATS"
+		}
+	}
+	for _, err := range []error{d.obstacle(), d.Health(), d.sources.trouble()} {
+		if err != nil {
+			return err.Error()
+		}
+	}
+	return ""
+}
+
+// obstacle returns why no change could be acknowledged now, or nil.
+func (d *Daemon) obstacle() error {
+	if fault := d.fold.writer.fault.Load(); fault != nil {
+		return wire.ErrBusy.With("the data file cannot be written (%s)", *fault)
+	}
+	return nil
+}
+
+// Health returns an error only if a restart is called for. A full disk or a
+// missing server is none: a restart would lose what waits to be written.
+func (d *Daemon) Health() error {
+	for what, since := range map[string]*atomic.Int64{"an entry": &d.fold.busySince, "a commit": &d.fold.writer.busySince} {
+		if start := since.Load(); start != 0 && time.Since(time.Unix(0, start)) > stuckAfter {
+			return fmt.Errorf("%s has taken more than %s", what, stuckAfter)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,116 @@
+package daemon
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/margin/margin/internal/engine"
+	"github.com/margin/margin/internal/entry"
+	"github.com/margin/margin/transport"
+	"github.com/margin/margin/wire"
+)
+
+// reports tells the world what happened: by replies, events and the log.
+type reports struct {
+	d *Daemon
+	// Each kind of line has its own rate limit, so that a flood of one hides no other.
+	rejections, losses, news zerolog.Logger
+	rejected, local          atomic.Uint64
+}
+
+func (r *reports) init(d *Daemon) {
+	limited := func(burst uint32) zerolog.Logger {
+		return d.log.Sample(&zerolog.BurstSampler{Burst: burst, Period: 10 * time.Second})
+	}
+	r.d, r.rejections, r.losses, r.news = d, limited(10), limited(1), limited(20)
+}
+
+// release sends what waited for a commit.
+func (r *reports) release(h held) {
+	for _, event := range h.events {
+		r.event(event)
+	}
+	for _, v := range h.verdicts {
+		if v.Err != nil {
+			r.d.service.Refuse(v.Reply, v.Err)
+			continue
+		}
+		r.d.service.Reply(v.Reply, v.Body)
+		if v.Verb != entry.Learn {
+			r.news.Info().Str("verb", string(v.Verb)).RawJSON("verdict", v.Body).Msg("changed a model")
+		}
+	}
+}
+
+func (r *reports) answers(answers []engine.Answer) {
+	for _, a := range answers {
+		if err := r.d.service.Announce(a.Subject, a.ID, a.Body); err != nil {
+			r.losses.Error().Err(err).Str("subject", a.Subject).Msg("cannot publish an answer")
+		}
+	}
+}
+
+// event publishes an event, and logs it.
+func (r *reports) event(e wire.Event) {
+	subject := e.Model
+	if !wire.ValidName(subject) {
+		subject, e.Model = wire.NoModel, strings.ToValidUTF8(e.Model[:min(len(e.Model), 2*wire.MaxName)], "")
+	}
+	switch e.Type {
+	case wire.Rejected:
+		r.rejections.Warn().Str("model", e.Model).Int("code", e.Error.Code).Str("reason", e.Error.Description).
+			Uint64("rejected", r.rejected.Add(1)).Msg("rejected a message")
+	case wire.Drift:
+		r.news.Info().Str("model", e.Model).Int64("seen", e.Seen).Msg("the stream has drifted")
+	case wire.NewChampion:
+		r.news.Info().Str("model", e.Model).Str("champion", string(e.Champion)).Msg("a new champion")
+	case wire.NewClass:
+		r.news.Debug().Str("model", e.Model).Stringer("class", e.Class).Msg("a new class")
+	}
+	r.d.monitor.Event(e)
+	body, err := json.Marshal(e)
+	if err == nil {
+		err = r.d.service.Announce(r.d.config.Prefix.Events(subject), e.ID, body)
+	}
+	if err != nil {
+		r.losses.Error().Err(err).Msg("cannot publish an event")
+	}
+}
+
+// reject reports a bad message that never reached the engine.
+func (r *reports) reject(model, messageID string, refusal *wire.Error) {
+	r.event(wire.Event{
+		ID: fmt.Sprintf("%s-%d", r.d.id, r.local.Add(1)), Type: wire.Rejected, Model: model, Time: time.Now().UTC(),
+		Error: refusal, MessageID: messageID,
+	})
+}
+
+// turnedAway answers a message that intake did not take.
+func (r *reports) turnedAway(m *entry.Message, err error) {
+	refusal := engine.Refusal(err)
+	if m.Awaited() {
+		r.d.service.Refuse(m.Reply, refusal)
+	}
+	if !refusal.Is(wire.ErrBusy) {
+		r.reject(m.Model, m.ID, refusal)
+	} else if !m.Awaited() {
+		r.losses.Error().Uint64("lost", r.d.intake.Lost()).Msg("losing plain publishes, which come faster than they can be learned; send requests, and retry")
+	}
+}
+
+// refused gives the refusal of a request its code.
+func (r *reports) refused(request *transport.Request, err error) *wire.Error {
+	refusal := engine.Refusal(err)
+	switch {
+	case refusal.Is(wire.ErrInternal):
+		r.rejections.Error().Err(err).Str("verb", string(request.Verb)).Str("model", request.Model).Msg("a request failed")
+	case refusal.Is(wire.ErrBadInput), refusal.Is(wire.ErrTooLarge):
+		r.reject(request.Model, request.ID, refusal)
+	}
+	return refusal
+}

@@ -1,0 +1,146 @@
+package daemon
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/margin/margin/internal/config"
+	"github.com/margin/margin/internal/entry"
+	"github.com/margin/margin/transport"
+)
+
+// define creates the config's models, through entries like any other define,
+// and returns once they are applied.
+func (d *Daemon) define(ctx context.Context, c config.Config) error {
+	names := slices.Sorted(maps.Keys(c.Models))
+	for _, name := range names {
+		spec, err := json.Marshal(c.Models[name].Spec)
+		if err == nil {
+			err = d.intake.AddWhenFree(ctx, &entry.Message{Verb: entry.Ensure, Model: name, Data: spec})
+		}
+		if err != nil {
+			return fmt.Errorf("model %q: %w", name, err)
+		}
+	}
+	// A model that is refused is reported by the fold, and is not waited for long.
+	end := time.Now().Add(5 * time.Second)
+	for _, name := range names {
+		for _, err := d.engine.Model(name); err != nil && time.Now().Before(end); _, err = d.engine.Model(name) {
+			time.Sleep(time.Millisecond)
+		}
+	}
+	return nil
+}
+
+// sources feeds models from subjects and streams that already exist.
+type sources struct {
+	running  map[string]runningSource // by model
+	subjects atomic.Pointer[config.Subjects]
+
+	mu       sync.Mutex
+	troubles map[string]error // by model
+}
+
+type runningSource struct {
+	config.Source
+	stop func()
+}
+
+// update starts and stops sources to match a config, and leaves the others be.
+func (s *sources) update(d *Daemon, c config.Config) error {
+	s.subjects.Store(new(c.Sources()))
+	for name, old := range s.running {
+		if old.Source != c.Models[name].Source {
+			old.stop()
+			delete(s.running, name)
+			s.note(name, nil)
+		}
+	}
+	for name, model := range c.Models {
+		source := model.Source
+		if _, ok := s.running[name]; ok || source == (config.Source{}) {
+			continue
+		}
+		stop, err := s.start(d, name, source)
+		if err != nil {
+			return fmt.Errorf("the source of model %q: %w", name, err)
+		}
+		if s.running == nil {
+			s.running = map[string]runningSource{}
+		}
+		s.running[name] = runningSource{source, stop}
+	}
+	return nil
+}
+
+func (s *sources) start(d *Daemon, model string, source config.Source) (stop func(), err error) {
+	if source.Stream == "" {
+		return d.intake.Observe(model, source.Subject, source.Answers)
+	}
+	log := d.log.With().Str("model", model).Str("stream", source.Stream).Logger()
+	ctx, cancel := context.WithCancel(context.Background())
+	var following sync.WaitGroup
+	following.Go(func() {
+		d.intake.Follow(ctx, transport.StreamSource{
+			Model: model, Stream: source.Stream, Filter: source.Subject, Answers: source.Answers,
+			From: d.engine.SourcePosition(model, source.Stream),
+			Trouble: func(err error) {
+				if !s.note(model, err) {
+					return
+				}
+				if err != nil {
+					log.Error().Err(err).Msg("cannot read a source stream, and will keep trying")
+				} else {
+					log.Info().Msg("reading a source stream again")
+				}
+			},
+			Missed: func(first, last uint64) {
+				d.gaps.Add(1)
+				log.Error().Uint64("first", first).Uint64("last", last).Msg("a source stream dropped messages before margin could read them")
+			},
+		})
+	})
+	return func() { cancel(); following.Wait() }, nil
+}
+
+// note records a source's trouble, or with nil its end, and reports whether that is news.
+func (s *sources) note(model string, err error) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	old := s.troubles[model]
+	if s.troubles == nil {
+		s.troubles = map[string]error{}
+	}
+	if delete(s.troubles, model); err != nil {
+		s.troubles[model] = err
+	}
+	return fmt.Sprint(old) != fmt.Sprint(err)
+}
+
+// trouble returns why some source cannot be read, or nil.
+func (s *sources) trouble() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.troubles) == 0 {
+		return nil
+	}
+	model := slices.Min(slices.Collect(maps.Keys(s.troubles)))
+	return fmt.Errorf("the source of model %q cannot be read: %w", model, s.troubles[model])
+}
+
+func (s *sources) cover(subject string) bool {
+	subjects := s.subjects.Load()
+	return subjects != nil && subjects.Cover(subject)
+}
+
+func (s *sources) stop() {
+	for _, source := range s.running {
+		source.stop()
+	}
+}

@@ -1,0 +1,66 @@
+package daemon
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/margin/margin/store"
+)
+
+// retryEvery is the pause before a failed commit is tried again.
+const retryEvery = 250 * time.Millisecond
+
+// writer makes one commit at a time durable, and then sends what waited for it.
+type writer struct {
+	d *Daemon
+	// written yields once for each commit; an error only after giveUpSoon.
+	written  chan error
+	stopping chan struct{}
+
+	fault     atomic.Pointer[error] // why commits fail, while they do
+	busySince atomic.Int64          // of the attempt under way, or 0
+}
+
+func newWriter(d *Daemon) *writer {
+	return &writer{d: d, written: make(chan error, 1), stopping: make(chan struct{})}
+}
+
+// write tries until it succeeds. What was applied cannot be taken back, so its
+// senders get no answer meanwhile, and their retries get a 503.
+func (w *writer) write(commit store.Commit, waiting held) {
+	for last := false; ; {
+		err := w.attempt(commit)
+		if err == nil {
+			if w.fault.Swap(nil) != nil {
+				w.d.log.Info().Msg("the data file can be written again")
+			}
+			w.d.reports.release(waiting)
+		}
+		if err == nil || last {
+			w.written <- err
+			return
+		}
+		if w.fault.Swap(&err) == nil {
+			w.d.log.Error().Err(err).Msg("cannot write the data file; no learn is acknowledged until it can be, and classify goes on")
+		}
+		select {
+		case <-w.stopping:
+			last = true
+		case <-time.After(retryEvery):
+		}
+	}
+}
+
+func (w *writer) attempt(commit store.Commit) error {
+	start := time.Now()
+	w.busySince.Store(start.UnixNano())
+	defer w.busySince.Store(0)
+	err := w.d.store.Write(commit)
+	if err == nil {
+		w.d.monitor.Committed(time.Since(start))
+	}
+	return err
+}
+
+// giveUpSoon allows a failing commit one more try.
+func (w *writer) giveUpSoon() { close(w.stopping) }

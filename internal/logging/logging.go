@@ -1,0 +1,53 @@
+// Package logging sets up the daemon's log.
+package logging
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/coreos/go-systemd/v22/journal"
+	"github.com/rs/zerolog"
+	"golang.org/x/term"
+)
+
+// The formats of the log.
+const (
+	Auto = "auto" // text on a terminal, JSON elsewhere
+	Text = "text"
+	JSON = "json"
+)
+
+// New returns a log on standard error.
+func New(format string) zerolog.Logger {
+	var out io.Writer = os.Stderr
+	terminal := term.IsTerminal(int(os.Stderr.Fd()))
+	journalled, _ := journal.StderrIsJournalStream() // an error means that it is not
+	switch {
+	case format == Text || format == Auto && terminal:
+		out = zerolog.ConsoleWriter{Out: out, TimeFormat: time.TimeOnly, NoColor: !terminal || os.Getenv("NO_COLOR") != ""}
+	case journalled:
+		out = prioritised{out}
+	}
+	return zerolog.New(out).With().Timestamp().Logger()
+}
+
+// prioritised starts each line with the syslog priority that the journal reads.
+type prioritised struct{ io.Writer }
+
+func (p prioritised) WriteLevel(level zerolog.Level, line []byte) (int, error) {
+	priority := journal.PriInfo
+	switch level {
+	case zerolog.TraceLevel, zerolog.DebugLevel:
+		priority = journal.PriDebug
+	case zerolog.WarnLevel:
+		priority = journal.PriWarning
+	case zerolog.ErrorLevel:
+		priority = journal.PriErr
+	case zerolog.FatalLevel, zerolog.PanicLevel:
+		priority = journal.PriCrit
+	}
+	_, err := fmt.Fprintf(p.Writer, "<%d>%s", priority, line)
+	return len(line), err
+}
