@@ -4,8 +4,9 @@ import "github.com/margin/margin/internal/page"
 
 const (
 	knots = 9
-	// calibrationMemory is the weight at which a knot starts to forget.
-	calibrationMemory = 1000
+	// A knot starts to forget at a weight that grows with the answers, between
+	// these bounds, since a young model soon outgrows its record.
+	shortMemory, longMemory = 20, 1000
 	// calibrateAll is how many answers are all used; later, one in calibrateEvery.
 	calibrateAll, calibrateEvery = 4096, 7
 )
@@ -51,7 +52,7 @@ func (c *calibration) add(lead, hit float64) {
 func (c *calibration) count(knot int, weight, hit float64) {
 	c.hits[knot] += weight * hit
 	c.tries[knot] += weight
-	if c.tries[knot] > calibrationMemory {
+	if c.tries[knot] > clamp(c.answers/32, shortMemory, longMemory) {
 		c.hits[knot] *= 0.75
 		c.tries[knot] *= 0.75
 	}
@@ -95,6 +96,6 @@ func (c *calibration) probability(fit *curve, lead float64) float64 {
 
 func (c *calibration) code(p *page.Coder) {
 	codeFloats(p, 0, 1e300, &c.typical, &c.answers)
-	codeArray(p, c.hits[:], 0, 2*calibrationMemory)
-	codeArray(p, c.tries[:], 0, 2*calibrationMemory)
+	codeArray(p, c.hits[:], 0, 2*longMemory)
+	codeArray(p, c.tries[:], 0, 2*longMemory)
 }

@@ -17,7 +17,6 @@ type Classifier struct {
 	model  *Model
 	member *member
 	curve  curve
-	scales bool
 
 	view   view
 	scores []float64
@@ -42,8 +41,7 @@ func (c *Classifier) Reset(m *Model, name Learner) error {
 	if len(m.classes.labels) == 0 {
 		return ErrNoClass
 	}
-	_, raw := l.learner.(*textbook)
-	c.model, c.member, c.scales = m, l, !raw
+	c.model, c.member = m, l
 	c.curve = l.calibration.curve(len(m.classes.labels))
 	return nil
 }
@@ -60,7 +58,7 @@ func (c *Classifier) Classify(p Point) Answer {
 func (c *Classifier) classify(p *Point) (Answer, int) {
 	cs := &c.model.classes
 	c.scores = resize(c.scores, planesFor(len(cs.labels)))
-	c.view.read(&c.model.scaler, p, c.scales)
+	c.view.read(&c.model.scaler, p, c.member.scales)
 	c.member.score(&c.view, c.scores)
 	class, lead := cs.choose(c.scores)
 	return Answer{

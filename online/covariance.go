@@ -33,16 +33,16 @@ func (c *covariance) times(dst, g []float64) {
 	floats.MulTo(dst[c.side:], c.diagonal, g[c.side:])
 }
 
-// narrow subtracts by × u uᵀ, where u is Σg. Outside the block it does so in a
-// form that keeps each variance above zero.
-func (c *covariance) narrow(g, u []float64, by float64) {
-	c.narrowBlock(u, by)
+// narrowDiagonal is narrowBlock for the other weights, where u is Σg, in a form
+// that keeps each variance above zero.
+func (c *covariance) narrowDiagonal(g, u []float64, by float64) {
 	g, u = g[c.side:], u[c.side:]
 	for i, v := range c.diagonal {
 		c.diagonal[i] = v / (1 + by*u[i]*g[i])
 	}
 }
 
+// narrowBlock subtracts by × u uᵀ from the block.
 func (c *covariance) narrowBlock(u []float64, by float64) {
 	u = u[:c.side]
 	for i, x := range u {

@@ -81,7 +81,7 @@ func (c *Classifier) probabilities(answered int, chance float64) []ClassProbabil
 // sharpness where they sum to 1/chance. It bisects the sharpness's logarithm.
 func softmax(shares, scores []float64, best int, chance float64) {
 	low, high := -700.0, 700.0
-	for range 32 {
+	for range 50 {
 		middle := (low + high) / 2
 		sharpness, total := math.Exp(middle), 0.0
 		for k, s := range scores {

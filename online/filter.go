@@ -31,6 +31,8 @@ type filter struct {
 	// leverage is the recent mean of ω z·Σz, which is about the share of a
 	// point's residual that its own step removes.
 	leverage float64
+	// reach is the leverage at which a batch ends.
+	reach float64
 
 	// gain multiplies ω. It rises while gradients agree with the trace of recent
 	// steps, which means that the plane lags its target, and falls while they
@@ -47,7 +49,7 @@ type filter struct {
 }
 
 func newFilter(prior float64) filter {
-	f := filter{covariance: covariance{prior: prior}, gain: 1, leverage: 1, review: firstReview, tracker: newTracker()}
+	f := filter{covariance: covariance{prior: prior}, gain: 1, leverage: 1, reach: batchLeverage, review: firstReview, tracker: newTracker()}
 	f.grow(0, 0, 0)
 	return f
 }
@@ -59,7 +61,7 @@ func (f *filter) add(dense []float64, residual, weight float64) bool {
 	addScaled(f.gradient[1:], pull, dense)
 	f.energy += pull * residual
 	f.pending++
-	return f.pending >= maxBatch || float64(f.pending+1)*f.leverage > batchLeverage
+	return f.pending >= maxBatch || float64(f.pending+1)*f.leverage > f.reach
 }
 
 // solve writes the batch's step, and starts the next batch.
@@ -77,8 +79,9 @@ func (f *filter) solve(step []float64) {
 		return
 	}
 	damping := 1 / (1 + leverage)
-	f.narrow(g, step, curvature*damping)
-	floats.Scale(f.gain*damping, step)
+	f.narrowBlock(step, curvature*damping)
+	f.narrowDiagonal(g, step, curvature/(1+leverage/points))
+	floats.Scale(f.gain/(1+leverage/points), step)
 
 	f.solved++
 	f.leverage += (leverage/points - f.leverage) / 4
@@ -111,6 +114,7 @@ func (f *filter) adaptGain(agreement float64) {
 func (f *filter) reviewPrior(p *plane, factor float64, t temper) {
 	f.review = f.solved + max(f.solved/4, firstReview)
 	settled, used := f.settled()
+	f.reach = batchLeverage + wideLeverage*max(0, used-wideColumns)
 	f.trust = float64(f.solved) / (float64(f.solved) + t.doubt*used)
 	evidence := evidenceScale * f.trust * factor * factor * dot(p.columns, p.columns) / max(f.noise, 1/maxValue)
 	prior := clamp((evidence+hyperPrior*t.prior)/(settled+1), f.prior/2, f.prior*2)
@@ -179,7 +183,7 @@ func (f *filter) code(p *page.Coder, columns, block int) {
 	f.covariance.code(p, 1+columns, 1+block)
 	codeVector(p, &f.gradient, 1+columns, -maxValue, maxValue)
 	codeVector(p, &f.trace, 1+columns, -maxValue, maxValue)
-	codeFloats(p, 0, maxValue, &f.energy, &f.leverage, &f.noise)
+	codeFloats(p, 0, maxValue, &f.energy, &f.leverage, &f.reach, &f.noise)
 	codeFloats(p, 0, 1, &f.trust)
 	codeFloats(p, minGain, maxGain, &f.gain)
 	codeCounts(p, &f.solved, &f.review)

@@ -2,6 +2,7 @@ package online
 
 import (
 	"fmt"
+	"math"
 	"slices"
 )
 
@@ -15,11 +16,12 @@ type Model struct {
 	configDirty bool
 	dirty       bool // of the counts, which every point changes
 
-	classes  classes
-	positive int // the class on the positive side of a lone plane
-	scaler   scaler
-	members  []member
-	scales   bool // whether any learner works in standard units
+	classes    classes
+	positive   int // the class on the positive side of a lone plane
+	scaler     scaler
+	prototypes []prototype // one for each class
+	members    []member
+	scales     bool // whether any learner works in standard units
 
 	leader int // the member that has earned the title
 	pinned int // the member that the config names, or -1
@@ -52,7 +54,7 @@ func New(c Config) (*Model, error) {
 		l := newLearner(name, c)
 		_, raw := l.(*textbook)
 		m.scales = m.scales || !raw
-		m.members = append(m.members, member{learner: l, name: name, set: setOf(name), scores: []float64{0}})
+		m.members = append(m.members, member{learner: l, name: name, scales: !raw, set: setOf(name), scores: []float64{0}})
 	}
 	m.leader = slices.Index(c.Learners, SVM)
 	if m.leader < 0 {
@@ -125,7 +127,7 @@ func (m *Model) SetChampion(name Learner) error {
 // [MaxColumns]. A longer point adds columns too, but as missing until then.
 func (m *Model) AddZeroColumns(n int) {
 	if n = min(n, MaxColumns-m.Columns()); n > 0 {
-		m.scaler.addColumns(n, zeroColumn(m.scaler.samples))
+		m.addColumns(m.Columns()+n, zeroColumn(m.scaler.samples), 0)
 		m.growLearners()
 	}
 }
@@ -148,12 +150,20 @@ func (m *Model) grow(columns, slots int) {
 	wider, longer := columns > m.Columns(), slots > len(s.slotInverse.values)
 	s.slots = max(s.slots, slots)
 	if wider {
-		s.addColumns(columns-m.Columns(), column{})
+		m.addColumns(columns, column{}, math.NaN())
 		s.attend()
 	}
 	if wider || longer {
 		s.slotInverse.grow(s.slots)
 		m.growLearners()
+	}
+}
+
+// addColumns adds columns up to a width. They start as c, and had this value so far.
+func (m *Model) addColumns(width int, c column, value float64) {
+	m.scaler.addColumns(width, c)
+	for k := range m.prototypes {
+		m.prototypes[k].grow(width, value)
 	}
 }
 
@@ -167,6 +177,7 @@ func (m *Model) growLearners() {
 func (m *Model) addClass(label Label) int {
 	class := m.classes.add(label)
 	m.confusion.addClass()
+	m.prototypes = append(m.prototypes, prototype{mean: extend(nil, m.Columns(), math.NaN()), dirty: true})
 	before := m.positive
 	m.positive = m.classes.positive()
 	for i := range m.members {
@@ -194,7 +205,7 @@ func (m *Model) Size() int64 { return m.SizeFor(m.Columns(), m.Slots(), len(m.cl
 // SizeFor returns what [Model.Size] would be with so many features and classes.
 func (m *Model) SizeFor(columns, slots, classes int) int64 {
 	const fixed, perColumn, perClass = 2048, 96, 128
-	size := fixed + perColumn*int64(columns) + 8*int64(slots) + int64(classes)*int64(perClass+8*classes)
+	size := fixed + perColumn*int64(columns) + 8*int64(slots) + int64(classes)*int64(perClass+8*classes+8*columns)
 	for i := range m.members {
 		size += m.members[i].size(shape{columns, slots, planesFor(classes)})
 	}

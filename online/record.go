@@ -53,6 +53,7 @@ type member struct {
 	learner
 	name        Learner
 	set         LearnerSet // of itself alone
+	scales      bool       // whether it works in standard units
 	updates     int64
 	record      record
 	challenge   challenge

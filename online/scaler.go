@@ -34,9 +34,8 @@ type rescaling struct {
 	ratio, shift float64
 }
 
-// addColumns adds n columns that start out as c.
+// addColumns adds columns that start out as c, until there are n.
 func (s *scaler) addColumns(n int, c column) {
-	n += len(s.columns)
 	s.columns = extend(s.columns, n, c)
 	s.centre = extend(s.centre, n, 0)
 	s.inverse = extend(s.inverse, n, constant)
@@ -119,17 +118,18 @@ func (s *scaler) refresh(j int, keep func(rescaling)) {
 }
 
 // observeSlots keeps each slot's scale near its largest value, and rescales the
-// point to match. One absurd value moves a scale only so far; if it came first,
-// the next value replaces it.
+// point to match. A large value moves a scale only so far. Of a scale and a
+// value that are absurdly far apart either may be at fault, so the value
+// replaces the scale, and the next value puts it right if need be.
 func (s *scaler) observeSlots(v *view) {
 	for i, slot := range v.raw.index {
 		z := abs(v.scaled.value[i])
-		if z <= slotLeeway && z >= 1e-6 {
+		if z <= slotLeeway && z >= 1/absurdRatio {
 			continue
 		}
 		x := v.raw.value[i]
 		inverse := 1 / max(abs(x), 1/maxValue)
-		if z > slotLeeway {
+		if z > slotLeeway && z < absurdRatio {
 			inverse = max(inverse, s.slotInverse.values[slot]/wildBeyond)
 		}
 		s.slotInverse.set(slot, inverse)

@@ -58,6 +58,9 @@ func (m *Model) walk(w *walker) {
 	w.visitIf(&m.dirty, "counts", m.codeCounts)
 	m.confusion.walk(w, len(m.classes.labels))
 	m.scaler.walk(w)
+	for class := range m.prototypes {
+		m.prototypes[class].walk(w, class, m.Columns())
+	}
 	size := shape{m.Columns(), m.Slots(), planesFor(len(m.classes.labels))}
 	for i := range m.members {
 		m.members[i].walk(w, string(m.members[i].name), size)
@@ -73,6 +76,12 @@ func (m *Model) codeCounts(p *page.Coder) {
 	m.answered.code(p)
 	m.detector.code(p)
 	m.scaler.codeCounts(p)
+	if p.Reading() {
+		m.prototypes = make([]prototype, len(m.classes.labels))
+	}
+	for class := range m.prototypes {
+		m.prototypes[class].codeCounts(p)
+	}
 	for i := range m.members {
 		m.members[i].code(p)
 	}

@@ -9,22 +9,26 @@ type tracker struct {
 	recent float64 // a short average of residuals
 	power  float64 // a longer one of their squares
 	rate   float64 // before trackFloor is taken off
+	usual  float64 // importance
 	offset float64 // its own part of the bias, which fades
 }
 
-func newTracker() tracker { return tracker{power: 1} }
+func newTracker() tracker { return tracker{power: 1, usual: 1} }
 
 // follow returns the step for the bias. A repeat is a point of a fixed set,
 // whose order means nothing, so it only lets the offset fade.
 func (t *tracker) follow(residual float64, l *lesson) float64 {
 	step := -trackFade * t.offset
 	if !l.repeat {
+		// Only weighted residuals average to zero.
+		t.usual += (l.importance - t.usual) / 32
+		residual *= l.importance / t.usual
 		t.power += (residual*residual - t.power) / 32
 		correlation := residual * t.recent / (t.power + 0.1)
 		t.rate = clamp(t.rate+trackRate*(correlation-trackChance), 0, trackFloor+1)
 		t.recent += (residual - t.recent) / 2
 		if t.rate > trackFloor {
-			step += (t.rate - trackFloor) * residual * min(l.importance, 1)
+			step += (t.rate - trackFloor) * clamp(residual, -maxResidual, maxResidual)
 		}
 	}
 	// A number that fades for ever becomes subnormal, which is slow to compute with.
@@ -36,5 +40,6 @@ func (t *tracker) follow(residual float64, l *lesson) float64 {
 
 func (t *tracker) code(p *page.Coder) {
 	codeFloats(p, -1000, 1000, &t.recent, &t.offset)
-	codeFloats(p, 0, 1000, &t.power, &t.rate)
+	codeFloats(p, 0, 1e6, &t.power, &t.rate)
+	codeFloats(p, 0.5/maxImportance, maxImportance, &t.usual)
 }

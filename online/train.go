@@ -64,13 +64,20 @@ func (m *Model) Train(e *Example) (Outcome, error) {
 	if !e.Repeat {
 		m.judge(class, e.Served, &out)
 	}
-	if sampled := m.scaler.step(); sampled || m.view.wild {
+	sampled := m.scaler.step()
+	if sampled || m.view.wild {
 		stale = m.observe(e, class, sampled) || stale
 	}
 	if stale || out.Drift {
 		m.score()
 	}
 	out.Updated = m.teach(e, class)
+	if m.scales {
+		m.prototypes[class].note(m.scaler.steps, m.view.raw.dense, sampled)
+		if m.scaler.steps%rehearseEvery == 0 {
+			m.rehearse()
+		}
+	}
 	return out, nil
 }
 
@@ -153,7 +160,7 @@ func (m *Model) teach(e *Example, class int) (updated LearnerSet) {
 		m.scaler.observeSlots(v)
 	}
 	m.lastTrained = class
-	m.lesson = lesson{class, float64(2*count(class == m.positive) - 1), clamp(e.Importance, 1/maxImportance, maxImportance), e.Repeat}
+	m.lesson = lesson{class, m.side(class), clamp(e.Importance, 1/maxImportance, maxImportance), e.Repeat}
 	for i := range m.members {
 		if l := &m.members[i]; l.train(v, l.scores, &m.lesson) {
 			l.updates++
@@ -162,3 +169,6 @@ func (m *Model) teach(e *Example, class int) (updated LearnerSet) {
 	}
 	return updated
 }
+
+// side returns +1 for the class on the positive side of a lone plane, else −1.
+func (m *Model) side(class int) float64 { return float64(2*count(class == m.positive) - 1) }

@@ -14,17 +14,20 @@ const (
 	movedLabels  = 3    // if the label changed this often among them
 	eagerSteps   = 256  // points that are all sampled, for a new column
 	maxSampleGap = 128  // the mean gap between samples in the long run
+	absurdRatio  = 1e6  // between a slot's value and its scale
 	slotLeeway   = 2.0  // how far a slot's value may exceed its scale
 )
 
 // The default SVM's steps.
 const (
-	adaptiveRate  = 0.2  // ω, the weight of a point against the prior
-	maxResidual   = 2.0  // where the loss turns from squared to linear
-	blockColumns  = 128  // the columns whose correlations are followed
-	batchLeverage = 0.05 // a batch ends before it has this much leverage,
-	maxBatch      = 128  // or at this many points
-	driftKeep     = 0.5  // the share of the weights that outlives a drift
+	adaptiveRate  = 0.2   // ω, the weight of a point against the prior
+	maxResidual   = 2.0   // where the loss turns from squared to linear
+	blockColumns  = 128   // the columns whose correlations are followed
+	batchLeverage = 0.05  // a batch ends before it has this much leverage,
+	maxBatch      = 128   // or at this many points
+	wideColumns   = 256.0 // each column past this many
+	wideLeverage  = 0.004 // lets a batch have this much more leverage
+	driftKeep     = 0.5   // the share of the weights that outlives a drift
 )
 
 // Its prior for the columns.
@@ -43,7 +46,7 @@ const (
 
 // Its slots.
 const (
-	slotPrior   = 0.6  // the variance of a new slot's weight
+	slotPrior   = 0.8  // the variance of a new slot's weight
 	slotCaution = 1.25 // words come together, so each tells more than Σ's diagonal knows
 	shortText   = 4.0  // a text's weight grows with its words plus this many,
 	usualText   = 20.0 // is ordinary at this sum,
@@ -78,4 +81,14 @@ const (
 	replaceEvery = 64   // the fewest points between replacements
 	centreSlots  = 32   // the most slots that a centre keeps
 	maxWidth     = 1e6  // the widest centre, and the inverse of the narrowest
+)
+
+// Rehearsal.
+const (
+	prototypeMemory  = 64   // samples
+	fewestToRehearse = 5    // points of the class
+	dormantAfter     = 1000 // points without the class,
+	dormantGaps      = 20   // and this many of its usual gaps
+	nearEdge         = 0.8  // of the way from the centre of all points to the class's mean
+	rehearseEvery    = 32   // points, by the classes in turn
 )

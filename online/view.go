@@ -72,7 +72,7 @@ func (v *view) mend(s *scaler, dense []float64) {
 		z := (x - centre) * s.inverse[j]
 		if abs(z) > wildBeyond {
 			v.wild = true
-			z = clamp(z, -maxValue, maxValue)
+			z = clamp(z, -maxWeight, maxWeight)
 			if s.inverse[j] == constant {
 				z = 0
 			}
@@ -96,7 +96,7 @@ func (v *view) readSlots(s *scaler, p *Point) {
 			}
 			x = clamp(x, -maxValue, maxValue)
 		}
-		index[kept], raw[kept], scaled[kept] = slot, x, clamp(x*inverse[slot], -maxValue, maxValue)
+		index[kept], raw[kept], scaled[kept] = slot, x, clamp(x*inverse[slot], -maxWeight, maxWeight)
 		kept++
 	}
 	v.raw.index, v.raw.value = index[:kept], raw[:kept]
