@@ -42,8 +42,7 @@ type Exact struct {
 	Repeats int `json:"repeats"`
 	// Classes are sorted. Of two, the second is on the positive side.
 	Classes []Label `json:"classes"`
-	// Fill holds each column's mean, which stood in for its missing values. It
-	// is nil if none was missing.
+	// Fill holds each column's mean, which stands in for its missing values.
 	Fill []float64 `json:"fill,omitempty"`
 	// ExactSolution is the solution for two classes, and nil for more.
 	*ExactSolution
@@ -101,10 +100,7 @@ func SolveExact(ctx context.Context, samples []Sample, opts ExactOptions) (*Exac
 	if err != nil {
 		return nil, err
 	}
-	exact := &Exact{Points: len(set.points), Repeats: len(samples) - len(set.points), Classes: set.classes}
-	if set.missing {
-		exact.Fill = set.fill
-	}
+	exact := &Exact{Points: len(set.points), Repeats: len(samples) - len(set.points), Classes: set.classes, Fill: set.fill}
 	first := 0
 	if len(set.classes) == 2 {
 		first = 1

@@ -13,7 +13,6 @@ type exactSet struct {
 	samples        []Sample
 	columns, slots int
 	fill           []float64
-	missing        bool
 	classes        []Label
 	points         []exactPoint
 }
@@ -104,7 +103,6 @@ func (s *exactSet) findFill() {
 			}
 		}
 	}
-	s.missing = slices.ContainsFunc(counts, func(n float64) bool { return int(n) < len(s.samples) })
 }
 
 // column returns a sample's value in column j.

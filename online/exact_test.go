@@ -130,6 +130,9 @@ func TestExactLab(t *testing.T) {
 		if !floats.EqualApprox(got, want, 1e-11) {
 			t.Errorf("got %v, want %v", got, want)
 		}
+		if a := e.Classify(Point{Dense: []float64{3, 2}}); a.Label.String() != "-1" || math.Abs(a.Score+16.0/13) > 1e-11 {
+			t.Errorf("answered %+v", a)
+		}
 	}
 }
 

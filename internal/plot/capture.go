@@ -22,13 +22,13 @@ const (
 // A Subject is what to draw.
 type Subject struct {
 	Name string
-	// Model may be nil if Exact is not.
+	// Model is not read if Exact is set.
 	Model *online.Model
 	// Samples are oldest first. They must not change afterwards.
 	Samples []online.Sample
 	// FeatureName may be nil.
 	FeatureName func(int) string
-	// Exact, if set, was solved over these Samples, and takes the lead.
+	// Exact, if set, was solved over these Samples, and is drawn alone.
 	Exact *online.Exact
 	Options
 }
@@ -58,6 +58,9 @@ type Captured struct {
 // Capture reads a model quickly, changing nothing. The model may go on
 // learning as soon as it returns.
 func Capture(s Subject) *Captured {
+	if s.Exact != nil {
+		s.Model = nil
+	}
 	names := [2]string{"x1", "x2"}
 	for i := range min(2, s.columns()) {
 		if s.FeatureName != nil {
@@ -120,12 +123,11 @@ func (k *sketch) solve(ctx context.Context) error {
 }
 
 func (s Subject) columns() int {
-	n := 0
-	if s.Model != nil {
+	switch {
+	case s.Exact != nil:
+		return len(s.Exact.Fill)
+	case s.Model != nil:
 		return s.Model.Columns()
 	}
-	for _, sample := range s.Samples {
-		n = max(n, len(sample.Dense))
-	}
-	return n
+	return 0
 }

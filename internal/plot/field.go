@@ -12,8 +12,6 @@ type field interface {
 	outlines(class int) [][]XY
 	// scores returns the classes' scores at a place, up to a common factor.
 	scores(at XY) []float64
-	// raise returns a field of two classes in which the first scores level, not 0.
-	raise(level float64) field
 }
 
 func wholeFrame() []XY { return []XY{{0, 0}, {1, 0}, {1, 1}, {0, 1}} }
@@ -121,7 +119,8 @@ func (f flatField) scores(at XY) []float64 {
 	return scores
 }
 
-func (f flatField) raise(level float64) field {
+// raise returns a field of two classes in which the first scores level, not 0.
+func (f flatField) raise(level float64) flatField {
 	f.slopes = slices.Clone(f.slopes)
 	f.slopes[0][2] = level * f.one
 	return f

@@ -25,15 +25,10 @@ func newGrid(across, classes int, scores func(XY) []float64) *grid {
 			g.values = append(g.values, scores(g.place(node{col, row}))...)
 		}
 	}
-	g.findBest()
-	return g
-}
-
-func (g *grid) findBest() {
-	g.best = make([]int, 0, len(g.values)/g.classes)
-	for scores := range slices.Chunk(g.values, g.classes) {
+	for scores := range slices.Chunk(g.values, classes) {
 		g.best = append(g.best, rival(scores, -1))
 	}
+	return g
 }
 
 // A node is a corner of cells. A ring of nodes that no class wins lies just
@@ -58,16 +53,6 @@ func (g *grid) at(i int) []float64 { return g.values[i*g.classes:][:g.classes] }
 func (g *grid) scores(at XY) []float64 {
 	i, _ := g.index(node{int(math.Round(at[0] * float64(g.across))), int(math.Round(at[1] * float64(g.up)))})
 	return g.at(i)
-}
-
-func (g *grid) raise(level float64) field {
-	raised := *g
-	raised.values = slices.Clone(g.values)
-	for scores := range slices.Chunk(raised.values, g.classes) {
-		scores[0] = level
-	}
-	raised.findBest()
-	return &raised
 }
 
 // An exit is a step from a node that a class wins to a neighbour that it does not.

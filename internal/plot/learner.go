@@ -1,6 +1,7 @@
 package plot
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -25,22 +26,13 @@ type hyperplane struct {
 	bias    float64
 }
 
-// hasMargins reports whether the scores ±1 mean anything to the learner.
-func (l learner) hasMargins() bool { return l.name != online.Perceptron }
-
 // learnersOf returns a subject's learners, with the one that leads first.
 func learnersOf(s Subject) ([]learner, error) {
-	var learners []learner
 	if s.Exact != nil {
-		learners = append(learners, exactLearner(s.Exact))
+		return []learner{exactLearner(s.Exact)}, nil
 	}
-	if s.Model == nil {
-		return learners, nil
-	}
-	names := []online.Learner{s.Learner}
-	if s.Learner == "" || s.Learner == Exact && s.Exact != nil {
-		names[0] = s.Model.Champion()
-	}
+	var learners []learner
+	names := []online.Learner{cmp.Or(s.Learner, s.Model.Champion())}
 	for _, name := range slices.Backward(s.Model.Learners()) {
 		if name != names[0] {
 			names = append(names, name)
@@ -90,44 +82,18 @@ func modelLearner(m *online.Model, name online.Learner) (learner, error) {
 
 func exactLearner(e *online.Exact) learner {
 	var planes []hyperplane
-	var columns int
-	add := func(s *online.ExactSolution) {
-		planes = append(planes, hyperplane{s.Weights, s.Bias})
-		if len(s.SupportVectors) > 0 {
-			columns = len(s.SupportVectors[0].X)
-		}
-	}
 	if e.ExactSolution != nil {
-		planes = append(planes, hyperplane{})
-		add(e.ExactSolution)
+		planes = []hyperplane{{}, {e.Weights, e.Bias}}
 	}
-	for i := range e.Hyperplanes {
-		add(&e.Hyperplanes[i].ExactSolution)
+	for _, h := range e.Hyperplanes {
+		planes = append(planes, hyperplane{h.Weights, h.Bias})
 	}
 	scores := make([]float64, len(planes))
-	return learner{name: Exact, planes: func() []hyperplane { return planes }, scores: func(p online.Point) []float64 {
-		for i, h := range planes {
-			if len(h.weights) > 0 {
-				scores[i] = h.score(p, columns, e.Fill)
-			}
-		}
-		return scores
-	}}
-}
-
-func (h hyperplane) score(p online.Point, columns int, fill []float64) float64 {
-	score := h.bias
-	for j, w := range h.weights[:columns] {
-		if x := column(p, j); !math.IsNaN(x) {
-			score += w * x
-		} else {
-			score += w * fill[j]
-		}
+	return learner{
+		name:   Exact,
+		scores: func(p online.Point) []float64 { return e.Scores(scores[:0], p) },
+		planes: func() []hyperplane { return planes },
 	}
-	for k, slot := range p.Index {
-		score += h.weights[columns+int(slot)] * p.Value[k]
-	}
-	return score
 }
 
 // column returns a point's value in a column, which is NaN if it is missing.

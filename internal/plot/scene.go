@@ -1,8 +1,8 @@
 // Package plot draws a model: its recent points, and where its learners divide them.
 //
 // A picture is made in three steps. [Capture] reads the live model quickly.
-// [Captured.Compose] works out all the geometry as a [Scene], which is plain
-// data that can cross the network. A Scene then writes itself as SVG or PNG.
+// [Captured.Compose] works out all the geometry as a [Scene], which then writes
+// itself as SVG or PNG.
 package plot
 
 import "github.com/margin/margin/online"

@@ -60,9 +60,6 @@ func (k *sketch) survey(s Subject) error {
 	switch {
 	case s.Exact != nil:
 		classes, k.features = s.Exact.Classes, len(exactLearner(s.Exact).planes()[1].weights)
-		if s.Model != nil && len(s.Model.Classes()) != len(classes) {
-			return errors.New("the exact SVM and the model have different classes")
-		}
 	case s.Model != nil:
 		classes, k.features = s.Model.Classes(), k.columns+s.Model.Slots()
 	default:

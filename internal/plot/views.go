@@ -95,12 +95,14 @@ func (k *sketch) trace(l learner, leads bool, f field) {
 		boundary.Paths = append(boundary.Paths, borders(f, class, outlines)...)
 	}
 	k.scene.Lines = append(k.scene.Lines, boundary)
-	if classes > 2 || !l.hasMargins() || !leads && (l.planes == nil || k.scene.Learner == online.Kernel) {
+	// The scores ±1 mean nothing to a perceptron, and beside a curve they are only clutter.
+	flat, ok := f.(flatField)
+	if !ok || classes > 2 || l.name == online.Perceptron || !leads && k.scene.Learner == online.Kernel {
 		return
 	}
 	margins := Line{Learner: l.name, Margins: true}
 	for _, level := range []float64{1, -1} {
-		raised := f.raise(level)
+		raised := flat.raise(level)
 		margins.Paths = append(margins.Paths, borders(raised, 0, raised.outlines(0))...)
 	}
 	k.scene.Lines = append(k.scene.Lines, margins)
