@@ -54,7 +54,7 @@ func Restore(backup io.Reader, dir string, replace bool) (kept string, err error
 			return err
 		}
 		if err := Check(temp.Name()); err != nil {
-			return fmt.Errorf("the backup's copy %w", err)
+			return errors.Unwrap(err) // the temporary name means nothing to the caller
 		}
 		if !exists {
 			return os.Link(temp.Name(), path)

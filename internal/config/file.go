@@ -18,14 +18,18 @@ import (
 // maxFile is the size of the largest config or spec file.
 const maxFile = 16 << 20
 
-// readText returns a file as UTF-8, whatever byte-order mark it was saved with.
+// Text reads a file as UTF-8, whatever byte-order mark it was saved with.
+func Text(file io.Reader) io.Reader {
+	return transform.NewReader(file, unicode.BOMOverride(transform.Nop))
+}
+
 func readText(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(transform.NewReader(io.LimitReader(file, maxFile+1), unicode.BOMOverride(transform.Nop)))
+	text, err := io.ReadAll(io.LimitReader(Text(file), maxFile+1))
 	if len(text) > maxFile {
 		return nil, fmt.Errorf("%s is larger than %d MiB, the limit", path, maxFile>>20)
 	}

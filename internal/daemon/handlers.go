@@ -115,7 +115,7 @@ func draw(ctx context.Context, r *transport.Request, model *engine.Model) error 
 func capture(model *engine.Model, points int, o plot.Options) (captured *plot.Captured, err error) {
 	model.Look(func(v engine.View) {
 		if _, err = v.Learner.Classifier(o.Learner); !errors.Is(err, online.ErrNoLearner) {
-			subject := plot.Subject{Name: model.Name(), Model: v.Learner, Samples: v.Window.Latest(points), FeatureName: v.Name, Options: o}
+			subject := plot.Subject{Name: model.Name(), Model: v.Learner, Samples: v.Window.Latest(points), FeatureName: v.Binder.Name, Options: o}
 			captured, err = plot.Capture(subject), nil
 		}
 	})

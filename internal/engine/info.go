@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 
+	"github.com/margin/margin/internal/features"
 	"github.com/margin/margin/internal/page"
 	"github.com/margin/margin/online"
 	"github.com/margin/margin/wire"
@@ -93,15 +94,14 @@ func (m *Model) Expectation() wire.Expectation {
 type View struct {
 	Learner *online.Model
 	Window  *online.Window
-	// Name names a feature.
-	Name func(feature int) string
+	Binder  *features.Binder
 }
 
 // Look calls see with the model between two messages. Learning waits meanwhile.
 func (m *Model) Look(see func(View)) {
 	m.turn.RLock()
 	defer m.turn.RUnlock()
-	see(View{m.learner, m.window, m.binder.Name})
+	see(View{m.learner, m.window, m.binder})
 }
 
 // Support solves the SVM exactly over the model's window. Learning waits only

@@ -25,12 +25,19 @@ func New(format string) zerolog.Logger {
 	terminal := term.IsTerminal(int(os.Stderr.Fd()))
 	journalled, _ := journal.StderrIsJournalStream() // an error means that it is not
 	switch {
-	case format == Text || format == Auto && terminal:
+	case format == Text || format != JSON && terminal:
 		out = zerolog.ConsoleWriter{Out: out, TimeFormat: time.TimeOnly, NoColor: !terminal || os.Getenv("NO_COLOR") != ""}
 	case journalled:
 		out = prioritised{out}
 	}
 	return zerolog.New(out).With().Timestamp().Logger()
+}
+
+// SetLevel drops, from every log, what is below a level that the config has checked.
+func SetLevel(name string) {
+	if level, err := zerolog.ParseLevel(name); err == nil {
+		zerolog.SetGlobalLevel(level)
+	}
 }
 
 // prioritised starts each line with the syslog priority that the journal reads.

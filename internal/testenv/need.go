@@ -1,4 +1,5 @@
-// Package testenv finds what tests need from outside the repository. Where
+// Package testenv gives tests real parts: the built binary, daemons and NATS
+// servers as processes, and what they need from outside the repository. Where
 // something is absent the test skips, or fails if CI=true.
 package testenv
 

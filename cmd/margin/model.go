@@ -1,0 +1,136 @@
+package main
+
+import (
+	"context"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/margin/margin/client"
+	"github.com/margin/margin/wire"
+)
+
+type modelCmd struct {
+	List      listCmd      `cmd:"" aliases:"ls" help:"List the models."`
+	Info      infoCmd      `cmd:"" help:"Show a model's scores and weights."`
+	Define    defineCmd    `cmd:"" help:"Create a model, or give it a new spec."`
+	Reset     resetCmd     `cmd:"" help:"Make a model forget what it has learned."`
+	Delete    deleteCmd    `cmd:"" help:"Remove a model."`
+	Support   supportCmd   `cmd:"" help:"Solve the SVM exactly over a model's recent points."`
+	Snapshot  snapshotCmd  `cmd:"" help:"Keep a model's present state."`
+	Snapshots snapshotsCmd `cmd:"" help:"List a model's snapshots."`
+	Rollback  rollbackCmd  `cmd:"" help:"Return a model to a snapshot."`
+	Export    exportCmd    `cmd:"" help:"Write a model as JSON."`
+	Import    importCmd    `cmd:"" help:"Read a model that was exported."`
+	remote
+}
+
+func (*modelCmd) Help() string {
+	return `A snapshot is taken before anything that discards learning, so rollback undoes it.
+
+Examples:
+
+	margin model define shapes --preset nonlinear
+	margin model info shapes
+	margin model reset shapes
+	margin model rollback shapes
+	margin model export shapes -o shapes.json`
+}
+
+// AfterApply lets the verbs share the connection's flags.
+func (c *modelCmd) AfterApply(k *kong.Context) error {
+	k.Bind(&c.remote)
+	return nil
+}
+
+// query prints what get returns.
+func query[T any](r *remote, text func(T), get func(*client.Client) (T, error)) error {
+	return r.with(func(conn *client.Client) error {
+		value, err := get(conn)
+		return show(r.JSON, value, err, text)
+	})
+}
+
+type listCmd struct{}
+
+func (*listCmd) Run(ctx context.Context, r *remote) error {
+	return query(r, printModels, func(conn *client.Client) (list wire.Models, err error) {
+		list.Models, err = conn.List(ctx)
+		return list, err
+	})
+}
+
+func printModels(list wire.Models) {
+	if len(list.Models) == 0 {
+		note("there is no model yet; `margin learn MODEL FILE` makes one")
+		return
+	}
+	rows := [][]string{{"model", "seen", "features", "classes", "champion", "accuracy", "recent"}}
+	for _, m := range list.Models {
+		rows = append(rows, []string{m.Model, integer(m.Seen), integer(m.Features), integer(m.Classes), string(m.Champion), share(m.Accuracy), share(m.RecentAccuracy)})
+	}
+	printTable(rows)
+}
+
+type infoCmd struct{ modelArg }
+
+func (c *infoCmd) Run(ctx context.Context, r *remote) error {
+	return query(r, printInfo, func(conn *client.Client) (wire.Info, error) {
+		if !r.JSON {
+			if brief, err := conn.Brief(ctx, c.name()); err != nil || !small(brief) {
+				return brief, err
+			}
+		}
+		return conn.Info(ctx, c.name())
+	})
+}
+
+type defineCmd struct {
+	modelArg
+	specifying
+}
+
+func (c *defineCmd) Run(ctx context.Context, r *remote) error {
+	spec, err := c.spec()
+	if err != nil {
+		return err
+	}
+	return query(r, printChanged, func(conn *client.Client) (wire.Changed, error) { return conn.Define(ctx, c.name(), spec) })
+}
+
+type resetCmd struct{ modelArg }
+
+func (c *resetCmd) Run(ctx context.Context, r *remote) error {
+	return query(r, printChanged, func(conn *client.Client) (wire.Changed, error) { return conn.Reset(ctx, c.name()) })
+}
+
+type deleteCmd struct{ modelArg }
+
+func (c *deleteCmd) Run(ctx context.Context, r *remote) error {
+	return query(r, printChanged, func(conn *client.Client) (wire.Changed, error) { return conn.Delete(ctx, c.name()) })
+}
+
+func printChanged(c wire.Changed) {
+	switch {
+	case c.Result == wire.Saved:
+		printf("%s: saved as snapshot %d, at %s\n", c.Model, c.Snapshot, count(c.Seen, "point"))
+		return
+	case c.Seen > 0:
+		printf("%s: %s, with %s seen\n", c.Model, c.Result, count(c.Seen, "point"))
+	default:
+		printf("%s: %s\n", c.Model, c.Result)
+	}
+	if c.Snapshot > 0 {
+		printf("to undo this: margin model rollback %s %d\n", c.Model, c.Snapshot)
+	}
+}
+
+type supportCmd struct {
+	modelArg
+	C float64 `name:"c" placeholder:"C" help:"The cost of a margin error (default: a hard margin, if there is one)."`
+}
+
+func (c *supportCmd) Run(ctx context.Context, r *remote) error {
+	return query(r, func(s wire.Solution) { printExact(s.Features, &s.Exact) }, func(conn *client.Client) (wire.Solution, error) {
+		return conn.Support(ctx, c.name(), c.C)
+	})
+}

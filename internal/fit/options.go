@@ -1,0 +1,29 @@
+package fit
+
+import (
+	"github.com/margin/margin/internal/engine"
+	"github.com/margin/margin/internal/load"
+	"github.com/margin/margin/online"
+	"github.com/margin/margin/wire"
+)
+
+// Teaching completes the options of files that are to teach a model, here or in
+// a daemon, so that both read and order them alike.
+func Teaching(o load.Options, e wire.Expectation) load.Options {
+	checker := engine.NewChecker(e)
+	o.Point, o.Check = checker.Options("", false), checker.Check
+	o.KnownClasses = len(e.Spec.Classes) > 0
+	o.InOrder = o.InOrder || e.Spec.Preset == online.Textbook
+	return o
+}
+
+// Asking completes the options of a file that a model is to classify. If it is
+// labelled, every point must have a label.
+func Asking(o load.Options, e wire.Expectation, labelled bool) load.Options {
+	checker := engine.NewChecker(e)
+	o.Point, o.KnownClasses = checker.Options("", !labelled), true
+	if o.SkipBad {
+		o.Check = checker.Checker.Check
+	}
+	return o
+}
