@@ -1,0 +1,152 @@
+package web_test
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+)
+
+// blobs returns rows of two classes, on either side of the origin along an angle.
+func blobs(seed uint64, n int, angle float64) string {
+	r := rand.New(rand.NewPCG(seed, 0))
+	var rows strings.Builder
+	for range n {
+		y := float64(2*r.IntN(2) - 1)
+		fmt.Fprintf(&rows, "%.3f,%.3f,%v\n", 2.5*y*math.Cos(angle)+r.NormFloat64(), 2.5*y*math.Sin(angle)+r.NormFloat64(), y)
+	}
+	return rows.String()
+}
+
+// steepness is the sine of the angle of the svm's boundary on the screen.
+const steepness = `((l) => l && Math.abs(l.y1.baseVal.value - l.y2.baseVal.value) / l.getTotalLength())($("#picture line.boundary.svm:not(.swatch)"))`
+
+func TestPageFollowsAModel(t *testing.T) {
+	d, b := startDaemon(t), newBrowser(t)
+	b.do(chromedp.Navigate(d.page))
+	b.await(`shown("#welcome").includes("pub margin.learn.demo") && shown("#connection") == "Live"`)
+	b.look("no-models")
+
+	d.request("margin.model.define.blobs", "")
+	b.await(`shown("#name") == "blobs" && $("#picture").textContent.includes("No points yet")`)
+	b.look("no-points")
+
+	d.publish("margin.learn.blobs", "2,0,1")
+	b.await(`shown("#notes").includes("One class so far")`)
+	b.look("one-class")
+
+	// The classes lie left and right, and then below and above.
+	for seed := range uint64(10) {
+		d.publish("margin.learn.blobs", blobs(seed, 300, 0))
+		b.await(fmt.Sprintf(`parseInt(shown("#facts").replace(",", "")) == %d`, 301+300*seed))
+	}
+	b.await(steepness + ` > 0.95`)
+	b.click(0.8, 0.3)
+	b.await(`shown("#answer b") == "1" && shown("#answer").includes("probability") && $("#picture .spot")`)
+	for seed := range uint64(10) {
+		d.publish("margin.learn.blobs", blobs(seed, 300, 1.7))
+		b.await(fmt.Sprintf(`parseInt(shown("#facts").replace(",", "")) == %d`, 3301+300*seed))
+	}
+	b.await(`shown("#facts").startsWith("6,001 points") && ` + steepness + ` < 0.4`)
+	b.await(`shown("#answer b") == "-1"`) // the same spot, with no new click
+	b.await(`$("#history .drift") && $$("#history .trace").length == 2 && shown("#learners .badge") == "champion"`)
+	b.await(`$$("#confusion tbody td").length == 4 && shown("#weights tbody th") == "x2" && shown("#learned") == "6,001"`)
+
+	d.publish("margin.learn.blobs", `{"x":[1,2,3],"label":1}`)
+	b.await(`shown("#model-rejections").includes("400") && shown("#rejected") == "1"`)
+	b.look("light")
+	light := evaluate[string](b, `getComputedStyle($("#picture .label")).fill`)
+	b.scheme("dark")
+	b.await(fmt.Sprintf(`getComputedStyle($("#picture .label")).fill != %q`, light))
+	b.do(chromedp.Click(chromedp.CSS("#exact")))
+	b.await(`$("#picture .boundary.exact") && $$("#picture .ring").length > 2`)
+	b.look("dark")
+
+	b.do(chromedp.EmulateViewport(360, 740, chromedp.EmulateMobile))
+	b.await(`$("#picture svg").viewBox.baseVal.width < 340`)
+	b.look("phone")
+
+	d.request("margin.model.delete.blobs", "")
+	b.await(`shown("#welcome")`)
+	if !evaluate[bool](b, `performance.getEntriesByType("resource").every((r) => r.name.startsWith(location.origin))`) {
+		t.Error("the page made an outside request")
+	}
+}
+
+func TestPageKeepsUsersTextAsText(t *testing.T) {
+	d, b := startDaemon(t), newBrowser(t)
+	long := strings.Repeat("W", 250)
+	d.request("margin.learn.odd", `[{"<b>a</b>":0,"]]>&b":0,"label":"<script>"},{"<b>a</b>":1,"]]>&b":1,"label":"\"]]>&"}]`)
+	d.request("margin.learn.long", fmt.Sprintf(`[{"%[1]s":0,"label":"%[1]s"},{"%[1]s":1,"label":"%[1]sx"}]`, long))
+	d.publish("margin.learn.odd", `{"<b>a</b>":"<img src=x>","label":"<script>"}`)
+	b.do(chromedp.Navigate(d.page + "#odd"))
+	b.await(`shown("#model-rejections").includes("<img src=x>")`)
+	b.click(0.1, 0.1)
+	b.await(`["<script>", "\"]]>&"].includes(shown("#answer b"))`)
+	for _, part := range []string{"#picture", "#confusion"} {
+		b.await(fmt.Sprintf(`["<script>", "\"]]>&"].every((label) => $(%q).textContent.includes(label))`, part))
+	}
+	b.await(`$("#picture").textContent.includes("<b>a</b>") && shown("#weights").includes("<b>a</b>")`)
+	if n := evaluate[int](b, `$$("main :is(script, img, parsererror), #weights b").length`); n > 0 {
+		t.Errorf("a user's text made %d elements", n)
+	}
+	b.look("odd-text")
+
+	b.do(chromedp.EmulateViewport(360, 740), chromedp.Click(chromedp.CSS(`a[href="#long"]`)))
+	b.await(`shown("#name") == "long" && $("#picture svg").viewBox.baseVal.width < 340`)
+	b.look("long-text")
+	evaluate[string](b, `location.hash = "absent"`)
+	b.await(`shown("#missing").includes("absent")`)
+	b.look("no-such-model")
+}
+
+func TestPageWorksByKeyboard(t *testing.T) {
+	d, b := startDaemon(t), newBrowser(t)
+	d.request("margin.learn.first", blobs(1, 200, math.Pi))
+	d.request("margin.learn.second", blobs(1, 200, 0))
+	b.do(chromedp.Navigate(d.page))
+	b.await(`shown("#name") == "first"`)
+	tabTo := func(selector string) {
+		t.Helper()
+		for range 12 {
+			if b.do(chromedp.KeyEvent(kb.Tab)); evaluate[bool](b, fmt.Sprintf(`document.activeElement.matches(%q)`, selector)) {
+				return
+			}
+		}
+		t.Fatalf("Tab does not reach %s", selector)
+	}
+	tabTo(`a[href="#second"]`)
+	d.request("margin.learn.added", "1,2,1") // the list changes under the focus
+	b.await(`$$("#models a").length == 3`)
+	b.do(chromedp.KeyEvent(kb.Enter))
+	b.await(`shown("#name") == "second"`)
+	tabTo("#learner")
+	b.do(chromedp.KeyEvent(kb.ArrowDown))
+	b.await(`$("#picture").textContent.includes("perceptron answers")`)
+	tabTo("#picture")
+	b.do(chromedp.KeyEvent(strings.Repeat(kb.ArrowRight, 12)))
+	b.await(`shown("#answer b") == "1" && $("#announce").textContent.includes("perceptron answers 1")`)
+	b.look("keyboard")
+	b.do(chromedp.KeyEvent(strings.Repeat(kb.ArrowLeft, 24)))
+	b.await(`shown("#answer b") == "-1"`)
+	b.do(chromedp.KeyEvent(kb.Escape))
+	b.await(`!$("#picture .spot") && shown("#hint")`)
+}
+
+func TestPageRecoversAfterARestart(t *testing.T) {
+	d, b := startDaemon(t), newBrowser(t)
+	d.request("margin.learn.kept", blobs(1, 200, 0))
+	b.do(chromedp.Navigate(d.page))
+	b.await(`shown("#facts").startsWith("200 points")`)
+	d.stop()
+	b.await(`shown("#connection") == "Reconnecting" && shown("#problem").includes("not answering")`)
+	b.look("disconnected")
+	d.start()
+	d.request("margin.learn.kept", blobs(2, 100, 0))
+	b.await(`shown("#facts").startsWith("300 points") && shown("#connection") == "Live" && !shown("#problem")`)
+	b.forgiveLostConnections()
+}
