@@ -1,19 +1,10 @@
 package e2e
 
 import (
-	"path/filepath"
 	"testing"
 
 	"github.com/margin/margin/internal/testenv"
-	"github.com/margin/margin/wire"
 )
-
-func example(name string) string { return filepath.Join(testenv.Root(), "examples", name) }
-
-func info(t *testing.T, d *testenv.Daemon, model string) wire.Info {
-	t.Helper()
-	return testenv.JSON[wire.Info](t, d.Margin("model", "info", model, "--json"))
-}
 
 func TestKillKeepsDigestAndAnswers(t *testing.T) {
 	t.Parallel()

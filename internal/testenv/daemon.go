@@ -8,8 +8,6 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
-
-	"github.com/margin/margin/client"
 )
 
 // Ready is in the line that a daemon logs once it answers.
@@ -78,17 +76,6 @@ func (d *Daemon) Margin(args ...string) string {
 func (d *Daemon) Try(args ...string) Outcome {
 	d.tb.Helper()
 	return Run(d.tb, Command(d.tb, append(args, "--server", d.URL)...))
-}
-
-// Client returns a client of the daemon.
-func (d *Daemon) Client(options ...nats.Option) *client.Client {
-	d.tb.Helper()
-	c, err := client.Connect(d.URL, client.Options{Patience: Patience, NATS: options})
-	if err != nil {
-		d.tb.Fatal(err)
-	}
-	d.tb.Cleanup(c.Close)
-	return c
 }
 
 // Conn returns a plain connection to the daemon's server.
