@@ -76,7 +76,8 @@ func (k *sketch) frame(view View, across string, x span, up string, y span) {
 		return
 	}
 	s.X, s.Y = newAxis(across, wantX, 8), newAxis(up, wantY, 6)
-	if up == arrival {
+	if up == arrival { // only whole numbers, and only those of points
+		s.Y = newAxis(up, wantY, min(6, 1.5*wantY.half))
 		s.Y.Ticks = slices.DeleteFunc(s.Y.Ticks, func(t Tick) bool {
 			n, err := strconv.Atoi(t.Text)
 			return err != nil || n < 1 || n > len(k.samples)

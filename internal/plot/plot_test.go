@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"encoding/xml"
 	"flag"
+	"fmt"
 	"image/png"
 	"io"
 	"math"
@@ -17,6 +18,7 @@ import (
 	"testing"
 
 	"github.com/margin/margin/internal/plot"
+	"github.com/margin/margin/internal/testenv"
 	"github.com/margin/margin/online"
 )
 
@@ -48,20 +50,25 @@ func (e element) number(name string) float64 {
 func parseSVG(t *testing.T, scene *plot.Scene) (text string, byClass map[string][]element) {
 	t.Helper()
 	var file bytes.Buffer
-	var root struct {
-		Children []element `xml:",any"`
-	}
 	if err := scene.WriteSVG(&file); err != nil {
 		t.Fatal(err)
 	}
-	if err := xml.Unmarshal(file.Bytes(), &root); err != nil {
+	return file.String(), elementsOf(t, file.Bytes())
+}
+
+func elementsOf(t *testing.T, file []byte) map[string][]element {
+	t.Helper()
+	var root struct {
+		Children []element `xml:",any"`
+	}
+	if err := xml.Unmarshal(file, &root); err != nil {
 		t.Fatal(err)
 	}
-	byClass = map[string][]element{}
+	byClass := map[string][]element{}
 	for _, e := range root.Children {
 		byClass[e.Class] = append(byClass[e.Class], e)
 	}
-	return file.String(), byClass
+	return byClass
 }
 
 // reader returns how someone would read a pixel's coordinates off the ticks.
@@ -97,7 +104,17 @@ func TestLinesAndRingsAreWhereTheExactSolutionPutsThem(t *testing.T) {
 		"horizontal": {[]online.Sample{sample("1", 2, -3), sample("0", 2, 1)}, 0, -0.5, -0.5, [][2]float64{{2, -3}, {2, 1}}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			_, byClass := parseSVG(t, compose(t, solved(t, c.samples)))
+			rows := "x1,x2,label\n"
+			for _, s := range c.samples {
+				rows += fmt.Sprintf("%v,%v,%v\n", s.Dense[0], s.Dense[1], s.Label)
+			}
+			path := filepath.Join(t.TempDir(), "exact.svg")
+			testenv.Margin(t, "fit", testenv.File(t, name+".csv", rows), "--learner", "exact", "--plot", path)
+			file, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			byClass := elementsOf(t, file)
 			read := reader(t, byClass)
 			lines := slices.Concat(byClass["boundary exact"], byClass["margin exact"])
 			if len(lines) != 3 || len(byClass["ring"]) != len(c.rings) {
@@ -137,12 +154,8 @@ func TestCases(t *testing.T) {
 			if scene.Blank == "" && (len(scene.X.Ticks) < 3 || len(scene.Y.Ticks) < 3) {
 				t.Errorf("ticks %v and %v", scene.X.Ticks, scene.Y.Ticks)
 			}
-			var received plot.Scene
-			if sent, err := json.Marshal(scene); err != nil || json.Unmarshal(sent, &received) != nil {
-				t.Fatalf("cannot be sent: %v", err)
-			}
-			if again, _ := parseSVG(t, &received); again != text {
-				t.Error("it changed on the way to a client")
+			if again, _ := parseSVG(t, compose(t, c.subject)); again != text {
+				t.Error("the same model gave another picture")
 			}
 			checkShading(t, c.subject, scene)
 			if *gallery != "" {

@@ -21,14 +21,14 @@ var gallery = flag.String("gallery", "", "a folder to write a screenshot of each
 
 // A browser is a headless Chromium with one tab.
 type browser struct {
-	t   *testing.T
+	t   testing.TB
 	ctx context.Context
 
 	mu         sync.Mutex
 	complaints []chromedp.ConsoleMessage
 }
 
-func newBrowser(t *testing.T) *browser {
+func newBrowser(t testing.TB) *browser {
 	t.Helper()
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(testenv.Program(t, "chromium")), chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.StartTimeout(time.Minute),
@@ -97,7 +97,7 @@ func evaluate[T any](b *browser, expression string) T {
 func (b *browser) await(expression string) {
 	b.t.Helper()
 	poll := chromedp.PollFunction[bool]("() => {"+shorthand+"return Boolean("+expression+")}",
-		chromedp.WithPollingInterval(30*time.Millisecond), chromedp.WithPollingTimeout(time.Minute))
+		chromedp.WithPollingInterval(30*time.Millisecond), chromedp.WithPollingTimeout(testenv.Patience))
 	if _, err := chromedp.Run(b.ctx, poll); err != nil {
 		b.t.Fatalf("waiting for %s: %v\nThe page says:\n%s", expression, err, evaluate[string](b, `shown("body")`))
 	}

@@ -16,7 +16,7 @@ import (
 
 func (d *daemon) get(path string) string {
 	d.t.Helper()
-	response, err := http.Get(d.page + path)
+	response, err := http.Get(d.Page + path)
 	if err != nil {
 		d.t.Fatal(err)
 	}

@@ -34,7 +34,8 @@ type question struct {
 type result struct {
 	listing      []wire.Summary
 	view         *modelView
-	fresh, asked time.Time // until when it is served, and when it last was
+	cost         time.Duration // of the last read
+	fresh, asked time.Time     // until when it is served, and when it last was
 }
 
 func newPacer() *pacer { return &pacer{now: time.Now, results: map[question]*result{}} }
@@ -54,8 +55,10 @@ func (p *pacer) get(q question, read func(*result) error) (result, error) {
 			return result{}, err
 		}
 		p.results[q] = r
+		// The lesser of two costs, or one stall would freeze the picture for long.
 		end := p.now()
-		r.fresh = end.Add(end.Sub(start) * restFactor * time.Duration(len(p.results)))
+		r.fresh = end.Add(min(r.cost, end.Sub(start)) * restFactor * time.Duration(len(p.results)))
+		r.cost = end.Sub(start)
 	}
 	r.asked = p.now()
 	return *r, nil

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -27,7 +28,7 @@ const steepness = `((l) => l && Math.abs(l.y1.baseVal.value - l.y2.baseVal.value
 
 func TestPageFollowsAModel(t *testing.T) {
 	d, b := startDaemon(t), newBrowser(t)
-	b.do(chromedp.Navigate(d.page))
+	b.do(chromedp.Navigate(d.Page))
 	b.await(`shown("#welcome").includes("pub margin.learn.demo") && shown("#connection") == "Live"`)
 	b.look("no-models")
 
@@ -40,16 +41,16 @@ func TestPageFollowsAModel(t *testing.T) {
 	b.look("one-class")
 
 	// The classes lie left and right, and then below and above.
-	for seed := range uint64(10) {
-		d.publish("margin.learn.blobs", blobs(seed, 300, 0))
-		b.await(fmt.Sprintf(`parseInt(shown("#facts").replace(",", "")) == %d`, 301+300*seed))
+	for seed := range uint64(5) {
+		d.publish("margin.learn.blobs", blobs(seed, 600, 0))
+		b.await(fmt.Sprintf(`parseInt(shown("#facts").replace(",", "")) == %d`, 601+600*seed))
 	}
 	b.await(steepness + ` > 0.95`)
 	b.click(0.8, 0.3)
 	b.await(`shown("#answer b") == "1" && shown("#answer").includes("probability") && $("#picture .spot")`)
-	for seed := range uint64(10) {
-		d.publish("margin.learn.blobs", blobs(seed, 300, 1.7))
-		b.await(fmt.Sprintf(`parseInt(shown("#facts").replace(",", "")) == %d`, 3301+300*seed))
+	for seed := range uint64(5) {
+		d.publish("margin.learn.blobs", blobs(seed, 600, 1.7))
+		b.await(fmt.Sprintf(`parseInt(shown("#facts").replace(",", "")) == %d`, 3601+600*seed))
 	}
 	b.await(`shown("#facts").startsWith("6,001 points") && ` + steepness + ` < 0.4`)
 	b.await(`shown("#answer b") == "-1"`) // the same spot, with no new click
@@ -83,7 +84,7 @@ func TestPageKeepsUsersTextAsText(t *testing.T) {
 	d.request("margin.learn.odd", `[{"<b>a</b>":0,"]]>&b":0,"label":"<script>"},{"<b>a</b>":1,"]]>&b":1,"label":"\"]]>&"}]`)
 	d.request("margin.learn.long", fmt.Sprintf(`[{"%[1]s":0,"label":"%[1]s"},{"%[1]s":1,"label":"%[1]sx"}]`, long))
 	d.publish("margin.learn.odd", `{"<b>a</b>":"<img src=x>","label":"<script>"}`)
-	b.do(chromedp.Navigate(d.page + "#odd"))
+	b.do(chromedp.Navigate(d.Page + "#odd"))
 	b.await(`shown("#model-rejections").includes("<img src=x>")`)
 	b.click(0.1, 0.1)
 	b.await(`["<script>", "\"]]>&"].includes(shown("#answer b"))`)
@@ -108,7 +109,7 @@ func TestPageWorksByKeyboard(t *testing.T) {
 	d, b := startDaemon(t), newBrowser(t)
 	d.request("margin.learn.first", blobs(1, 200, math.Pi))
 	d.request("margin.learn.second", blobs(1, 200, 0))
-	b.do(chromedp.Navigate(d.page))
+	b.do(chromedp.Navigate(d.Page))
 	b.await(`shown("#name") == "first"`)
 	tabTo := func(selector string) {
 		t.Helper()
@@ -140,13 +141,38 @@ func TestPageWorksByKeyboard(t *testing.T) {
 func TestPageRecoversAfterARestart(t *testing.T) {
 	d, b := startDaemon(t), newBrowser(t)
 	d.request("margin.learn.kept", blobs(1, 200, 0))
-	b.do(chromedp.Navigate(d.page))
+	b.do(chromedp.Navigate(d.Page))
 	b.await(`shown("#facts").startsWith("200 points")`)
-	d.stop()
+	d.Stop()
 	b.await(`shown("#connection") == "Reconnecting" && shown("#problem").includes("not answering")`)
 	b.look("disconnected")
-	d.start()
+	d.Start()
+	d.nats = d.Conn()
 	d.request("margin.learn.kept", blobs(2, 100, 0))
 	b.await(`shown("#facts").startsWith("300 points") && shown("#connection") == "Live" && !shown("#problem")`)
 	b.forgiveLostConnections()
+}
+
+// BenchmarkPageCost learns as fast as it can, by turns with the page closed and
+// open in a browser on the same machine, and reports the share that is lost.
+func BenchmarkPageCost(b *testing.B) {
+	const rows, turn = 20_000, 4 * time.Second
+	d, browser, batch := startDaemon(b), newBrowser(b), blobs(1, rows, 0)
+	rate := func() float64 {
+		start, points := time.Now(), 0
+		for ; time.Since(start) < turn; points += rows {
+			d.request("margin.learn.m", batch)
+		}
+		return float64(points) / time.Since(start).Seconds()
+	}
+	var closed, open float64
+	for b.Loop() {
+		browser.do(chromedp.Navigate("about:blank"))
+		closed += rate()
+		browser.do(chromedp.Navigate(d.Page))
+		browser.await(`$("#picture svg")`)
+		open += rate()
+	}
+	b.ReportMetric(closed/float64(b.N), "points/s")
+	b.ReportMetric(100*(1-open/closed), "%lost")
 }

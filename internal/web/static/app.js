@@ -21,6 +21,8 @@ function connection(kind, word, problem = "") {
 function show(state) {
   const { model, status } = state;
   const none = Boolean(state.commands);
+  // With the last model gone, the next one should show whatever its name.
+  if (none && !byId("work").hidden) history.replaceState(null, "", location.pathname);
   byId("welcome").hidden = !none;
   byId("work").hidden = none;
   byId("model").hidden = !model;

@@ -2,16 +2,17 @@
 import { clock, counted, fill, html, svg } from "./dom.js";
 
 const height = 190;
-const [left, right, top, bottom] = [38, 4, 16, 20];
+const [left, right, top, bottom] = [38, 6, 16, 20];
 
 export function showHistory(element, { learners, readings, drifts }) {
-  if (!(readings?.length >= 2)) return fill(element, html("p", { class: "quiet placeholder" }, "Accuracy is charted here as points arrive."));
+  if (!readings?.length) return fill(element, html("p", { class: "quiet placeholder" }, "Accuracy is charted here as points arrive."));
   const width = element.clientWidth;
-  const [start, end] = [readings[0].time, readings.at(-1).time];
+  const end = readings.at(-1).time;
+  const start = Math.min(readings[0].time, end - 1);
   // Every model starts from nothing, which is not worth most of the chart's height.
   const lowest = Math.min(...readings.filter((r) => r.time >= start + (end - start) / 25).flatMap((r) => r.accuracy));
   const floor = [0.9, 0.8, 0.6, 0.4].find((level) => level <= lowest) ?? 0;
-  const x = (time) => (left + ((width - left - right) * (time - start)) / (end - start || 1)).toFixed(1);
+  const x = (time) => (left + ((width - left - right) * (time - start)) / (end - start)).toFixed(1);
   const y = (share) => (top + ((height - top - bottom) * (1 - share)) / (1 - floor)).toFixed(1);
   const label = (text, x, y, anchor, kind = "tick") => svg("text", { class: kind, x, y, "text-anchor": anchor }, text);
 
@@ -26,7 +27,8 @@ export function showHistory(element, { learners, readings, drifts }) {
   ]);
   const traces = learners.map((name, i) =>
     svg("polyline", { class: "trace " + name, points: readings.map((r) => `${x(r.time)},${y(r.accuracy[i])}`).join(" ") }));
+  const dots = learners.map((name, i) => svg("circle", { class: "dot " + name, cx: x(end), cy: y(readings.at(-1).accuracy[i]), r: 2.5 }));
   const summary = `Recent accuracy from ${clock(start)} to ${clock(end)}, with ${counted(marks.length, "drift")}.`;
   fill(element, svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": summary },
-    levels, flags, svg("svg", { height: height - bottom + 1 }, traces), label(clock(start), left, height - 4, "start"), label(clock(end), width - right, height - 4, "end")));
+    levels, flags, svg("svg", { height: height - bottom + 1 }, traces), dots, label(clock(start), left, height - 4, "start"), label(clock(end), width - right, height - 4, "end")));
 }

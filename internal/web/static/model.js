@@ -13,6 +13,7 @@ export function showModel(model) {
   showHistory(byId("history"), model.past);
   fill(byId("baselines"), model.seen ? `Always answering the commonest class would score ${percent(model.majority)}, and repeating the last label ${percent(model.last_label)}.` : "");
   fill(byId("weights"), weights(model));
+  byId("confusion-key").hidden = !model.seen;
   fill(byId("confusion"), model.seen ? confusion(model.confusion) : quiet("No answers yet."));
 }
 
@@ -37,7 +38,8 @@ function weights({ strongest, classes, champion }) {
       html("td", {}, html("span", { class: "bar " + (s.weight < 0 ? "against" : "for"), "--share": (Math.abs(s.influence) / top).toFixed(2) })),
       html("td", {}, figure(s.weight)));
   const head = ["Feature", "Class", "Influence", "Weight"].map((text) => html("th", { scope: "col" }, text));
-  const meaning = `A positive weight speaks for ${classes > 2 ? "its class" : strongest[0].class}. Influence is the weight times the feature's spread.`;
+  const positive = classes > 2 ? "its class" : `“${strongest[0].class.replace(/^(.{30}).+/su, "$1…")}”`;
+  const meaning = `A positive weight speaks for ${positive}. Influence is the weight times the feature's spread.`;
   return [
     html("table", { class: classes > 2 ? "weights" : "weights two" }, html("thead", {}, html("tr", {}, head)), html("tbody", {}, strongest.map(row))),
     quiet(champion === "kernel" ? meaning + " These are only the kernel learner's linear part." : meaning),
