@@ -63,7 +63,12 @@ func (a *adaptive) descend(in *input, scores []float64, l *lesson) bool {
 		a.pull(0, l.side*clamp(shortfall, 0, maxResidual), in, l)
 		return true
 	}
-	best, threshold := a.findRivals(scores)
+	best := scores[l.rival(scores)]
+	if scores[l.class]-best >= 1 {
+		return false
+	}
+	best = max(best, scores[l.class])
+	threshold := a.findRivals(scores, best)
 	own := 1 - max(0, scores[l.class]-best-threshold)
 	if own <= minResidual {
 		return false
@@ -82,13 +87,7 @@ const minResidual = 1e-9
 
 // findRivals finds the threshold such that the scores above best + threshold
 // exceed it by 1 in all, and leaves their classes in a.rivals (Michelot, 1986).
-func (a *adaptive) findRivals(scores []float64) (best, threshold float64) {
-	best = scores[0]
-	for _, s := range scores {
-		if s > best {
-			best = s
-		}
-	}
+func (a *adaptive) findRivals(scores []float64, best float64) (threshold float64) {
 	rivals := resize(a.rivals, len(scores))
 	n := 0
 	for k, s := range scores {
@@ -108,7 +107,7 @@ func (a *adaptive) findRivals(scores []float64) (best, threshold float64) {
 		}
 	}
 	a.rivals = rivals[:n]
-	return best, threshold
+	return threshold
 }
 
 // pull moves plane k so that its score for the point gains part of residual.

@@ -4,11 +4,13 @@ import "github.com/margin/margin/internal/page"
 
 const (
 	knots = 9
-	// A knot starts to forget at a weight that grows with the answers, between
-	// these bounds, since a young model soon outgrows its record.
-	shortMemory, longMemory = 20, 1000
+	// A young model soon outgrows its record, so the memory is a quarter of the
+	// answers so far, and at most this many.
+	calibrationMemory = 2000
+	// imagined is the weight of the answer that each knot starts with.
+	imagined = 0.5
 	// calibrateAll is how many answers are all used; later, one in calibrateEvery.
-	calibrateAll, calibrateEvery = 4096, 7
+	calibrateAll, calibrateEvery = 4096, 13
 )
 
 // A calibration learns how often an answer is right, given the lead of its
@@ -37,6 +39,7 @@ func (c *calibration) add(lead, hit float64) {
 			c.typical = lead
 		}
 	}
+	c.fade(1 - 1/min(5+c.answers/4, calibrationMemory))
 	knot, part := c.locate(lead)
 	c.count(knot, 1-part, hit)
 	c.count(knot+1, part, hit)
@@ -52,11 +55,20 @@ func (c *calibration) add(lead, hit float64) {
 func (c *calibration) count(knot int, weight, hit float64) {
 	c.hits[knot] += weight * hit
 	c.tries[knot] += weight
-	if c.tries[knot] > clamp(c.answers/32, shortMemory, longMemory) {
-		c.hits[knot] *= 0.75
-		c.tries[knot] *= 0.75
+}
+
+func (c *calibration) fade(by float64) {
+	for k := range knots {
+		// A number that fades for ever becomes subnormal, which is slow to compute with.
+		if c.tries[k] > 1e-9 {
+			c.hits[k] *= by
+			c.tries[k] *= by
+		}
 	}
 }
+
+// drifted makes the calibration as quick to change as a young one.
+func (c *calibration) drifted() { c.answers = min(c.answers, 200) }
 
 // A curve holds the chance of a right answer at each knot.
 type curve [knots]float64
@@ -71,8 +83,7 @@ func (c *calibration) curve(classes int) curve {
 	var pools [knots]pool
 	guess, n := 1/float64(classes), 0
 	for k := range knots {
-		// One imagined answer stands in where there were none.
-		p := pool{c.hits[k] + guess + (1-guess)*(float64(k)+0.5)/knots, c.tries[k] + 1, k + 1}
+		p := pool{c.hits[k] + imagined*(guess+(1-guess)*(float64(k)+0.5)/knots), c.tries[k] + imagined, k + 1}
 		for ; n > 0 && pools[n-1].hits*p.tries > p.hits*pools[n-1].tries; n-- {
 			p.hits, p.tries = p.hits+pools[n-1].hits, p.tries+pools[n-1].tries
 		}
@@ -96,6 +107,6 @@ func (c *calibration) probability(fit *curve, lead float64) float64 {
 
 func (c *calibration) code(p *page.Coder) {
 	codeFloats(p, 0, 1e300, &c.typical, &c.answers)
-	codeArray(p, c.hits[:], 0, 2*longMemory)
-	codeArray(p, c.tries[:], 0, 2*longMemory)
+	codeArray(p, c.hits[:], 0, 2*calibrationMemory)
+	codeArray(p, c.tries[:], 0, 2*calibrationMemory)
 }

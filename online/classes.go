@@ -154,27 +154,20 @@ func (c *classes) positive() int {
 	return 0
 }
 
-// choose returns the class that scores favour, and its lead over the next.
-// A tie goes to the greater label.
-func (c *classes) choose(scores []float64) (class int, lead float64) {
+// choose returns the class that scores favour. A tie goes to the greater label.
+func (c *classes) choose(scores []float64) int {
 	if len(scores) > 1 {
-		return c.highest(scores)
+		return highest(scores, c.sorted, noClass)
 	}
-	return c.sorted[(len(c.sorted)-1)&count(scores[0] >= 0)], abs(scores[0])
+	return c.sorted[(len(c.sorted)-1)&count(scores[0] >= 0)]
 }
 
-func (c *classes) highest(scores []float64) (class int, lead float64) {
-	best, next := scores[0], negativeInfinity
-	for k := 1; k < len(scores); k++ {
-		switch s := scores[k]; {
-		case s < next:
-		case s > best || s == best && c.rank[k] > c.rank[class]:
-			class, best, next = k, s, best
-		default:
-			next = s
-		}
+// lead returns how far the chosen class is ahead of the next.
+func (c *classes) lead(scores []float64, chosen int) float64 {
+	if len(scores) > 1 {
+		return scores[chosen] - scores[highest(scores, c.sorted, chosen)]
 	}
-	return class, best - next
+	return abs(scores[0])
 }
 
 // planeOf returns the number of the hyperplane that scores class.

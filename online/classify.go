@@ -60,11 +60,11 @@ func (c *Classifier) classify(p *Point) (Answer, int) {
 	c.scores = resize(c.scores, planesFor(len(cs.labels)))
 	c.view.read(&c.model.scaler, p, c.member.scales)
 	c.member.score(&c.view, c.scores)
-	class, lead := cs.choose(c.scores)
+	class := cs.choose(c.scores)
 	return Answer{
 		Label:       cs.labels[class],
 		Score:       c.scores[cs.planeOf(class)],
-		Probability: c.member.calibration.probability(&c.curve, lead),
+		Probability: c.member.calibration.probability(&c.curve, cs.lead(c.scores, class)),
 		OneClass:    len(cs.labels) == 1,
 	}, class
 }

@@ -80,12 +80,21 @@ func (c *column) estimate() (centre, spread float64) {
 	low, high := c.low, c.high
 	if c.squares > 0 {
 		reach := wildBeyond * c.spread(c.squares)
-		low, high = max(low, c.mean-reach), min(high, c.mean+reach)
+		low, high = c.mean+discount(low-c.mean, reach), c.mean+discount(high-c.mean, reach)
 	}
 	mean, squares := welford(c.mean, c.squares, n-1, low)
 	mean, squares = welford(mean, squares, n, high)
 	// Rounding noise around a large constant is no signal to magnify.
 	return mean, max(c.spread(squares), abs(mean)*1e-13, 1/maxValue)
+}
+
+// discount clips a deviation at reach. One that is far beyond even that is more
+// likely a fault than a heavy tail, and counts the less the larger it is.
+func discount(deviation, reach float64) float64 {
+	if abs(deviation) <= wildBeyond*reach {
+		return clamp(deviation, -reach, reach)
+	}
+	return reach * (wildBeyond * reach / deviation)
 }
 
 // spread treats a column that seldom leaves its usual value as if it did so

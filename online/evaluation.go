@@ -3,7 +3,6 @@ package online
 import (
 	"cmp"
 	"maps"
-	"math"
 	"slices"
 )
 
@@ -95,11 +94,7 @@ func (r *ranking) add(class, answer int, a Answer) {
 	if r.counts == nil {
 		r.counts = map[uint64][2]int64{}
 	}
-	// These bits sort as the scores do.
-	key := math.Float64bits(a.Score+0) ^ 1<<63
-	if a.Score < 0 {
-		key = ^math.Float64bits(a.Score)
-	}
+	key := sortable(a.Score)
 	n := r.counts[key>>r.dropped]
 	n[class]++
 	r.counts[key>>r.dropped] = n

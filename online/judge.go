@@ -4,16 +4,15 @@ package online
 // if the point's class is one that it could have named.
 func (m *Model) answer(class int) {
 	known := len(m.classes.labels)
-	calibrate := known > 1 && class != noClass && (m.seen%calibrateEvery == 0 || m.seen <= calibrateAll)
+	calibrate := known > 1 && class != noClass && (m.scored.hits%calibrateEvery == 0 || m.scored.hits <= calibrateAll)
 	for i := range m.members {
 		l := &m.members[i]
 		if known == 0 {
 			l.answer = noClass
 			continue
 		}
-		var lead float64
-		if l.answer, lead = m.classes.choose(l.scores); calibrate {
-			l.calibration.add(lead, float64(count(l.answer == class)))
+		if l.answer = m.classes.choose(l.scores); calibrate {
+			l.calibration.add(m.classes.lead(l.scores, l.answer), float64(count(l.answer == class)))
 		}
 	}
 }
@@ -53,6 +52,7 @@ func (m *Model) judge(class int, served string, out *Outcome) {
 		m.drifts++
 		for i := range m.members {
 			m.members[i].drifted(reversed && len(m.classes.labels) == 2)
+			m.members[i].calibration.drifted()
 		}
 	}
 }

@@ -59,12 +59,7 @@ func (k *kernel) train(v *view, scores []float64, l *lesson) bool {
 func (k *kernel) needsCentre(scores []float64, l *lesson) bool {
 	margin := l.side * scores[0]
 	if len(scores) > 1 {
-		margin = math.Inf(1)
-		for class, s := range scores {
-			if class != l.class {
-				margin = min(margin, scores[l.class]-s)
-			}
-		}
+		margin = scores[l.class] - scores[l.rival(scores)]
 	}
 	switch len(k.centres.all) {
 	case 0:

@@ -2,6 +2,8 @@ package online_test
 
 import (
 	"fmt"
+	"math"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -75,7 +77,7 @@ func TestTextbookSVMMatchesThePlainLoop(t *testing.T) {
 	for range 10_000 {
 		p, label := next()
 		teach(t, m, p, label)
-		x, y, score := append(p.Dense, 1), map[string]float64{"true": 1, "false": -1}[label], 0.0
+		x, y, score := append(slices.Clone(p.Dense), 1), map[string]float64{"true": 1, "false": -1}[label], 0.0
 		for j := range x {
 			score += w[j] * x[j]
 		}
@@ -91,5 +93,27 @@ func TestTextbookSVMMatchesThePlainLoop(t *testing.T) {
 	l := m.Info(true).Learners[online.SVM]
 	for j, got := range append(l.Weights, l.Bias) {
 		within(t, fmt.Sprint("weight ", j), got, w[j], 1e-10)
+	}
+}
+
+func TestALearnerAloneLearnsWhatItDoesInCompany(t *testing.T) {
+	for _, l := range []online.Learner{online.Perceptron, online.SVM} {
+		alone := newModel(t, online.Config{Preset: online.Textbook, Learners: []online.Learner{l}})
+		both, next := newModel(t, online.Config{Preset: online.Textbook}), sides(1, 20, 0.5)
+		for i := range 5000 {
+			p, label := next()
+			e := online.Example{Point: p, Label: label, Importance: 1, Repeat: i > 100}
+			if i%500 == 499 {
+				p.Dense[0] = []float64{math.NaN(), math.Inf(1)}[i/500%2]
+			}
+			a, errAlone := alone.Train(&e)
+			b, errBoth := both.Train(&e)
+			if a.Updated.Has(l) != b.Updated.Has(l) || (errAlone == nil) != (errBoth == nil) {
+				t.Fatalf("%s at point %d: %+v, %v; in company %+v, %v", l, i, a, errAlone, b, errBoth)
+			}
+		}
+		if a, b := alone.Info(true), both.Info(true); !reflect.DeepEqual(a.Learners[l], b.Learners[l]) || a.Repeats != b.Repeats {
+			t.Errorf("alone %+v\nin company %+v", a, b)
+		}
 	}
 }

@@ -236,7 +236,8 @@ func scoreFromInfo(l online.LearnerInfo, p online.Point, class online.Label) (sc
 			if j < len(l.Fill) {
 				from -= l.Fill[j]
 			}
-			distance += math.Pow(from*l.RBF.Scale[j]-z[j], 2)
+			apart := from*l.RBF.Scale[j] - z[j]
+			distance += apart * apart
 		}
 		score += centre.Alpha[at] * math.Exp(-distance/(2*centre.Width*centre.Width))
 		size += 100 * math.Abs(centre.Alpha[at])

@@ -36,7 +36,11 @@ type lesson struct {
 	side       float64 // +1 or −1: where the class lies of a lone plane
 	importance float64
 	repeat     bool
+	order      []int // all the classes
 }
+
+// rival returns the best of the other classes, where each has a score.
+func (l *lesson) rival(scores []float64) int { return highest(scores, l.order, l.class) }
 
 func newLearner(name Learner, c Config) learner {
 	switch {

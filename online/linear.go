@@ -37,16 +37,27 @@ func (l *linear) codeCounts(p *page.Coder) { codeFloats(p, minFactor, 1, &l.fact
 
 // apply writes each plane's score.
 func (l *linear) apply(in *input, scores []float64) {
-	for k := range l.planes {
-		p := &l.planes[k]
-		sum := dot(p.columns, in.dense)
-		if len(in.index) > 0 {
-			weights, values := p.slots.values, in.value[:len(in.index)]
-			for i, slot := range in.index {
-				sum += weights[slot] * values[i]
-			}
+	planes, dense, values := l.planes[:len(scores)], in.dense, in.value[:len(in.index)]
+	// A loop for each case, since with many classes a test or a call for each
+	// plane costs as much as the products.
+	if len(dense) < shortVector {
+		for k := range planes {
+			scores[k] = shortDot(dense, planes[k].columns)*l.factor + planes[k].bias
 		}
-		scores[k] = sum*l.factor + p.bias
+	} else {
+		for k := range planes {
+			scores[k] = floats.Dot(dense, planes[k].columns)*l.factor + planes[k].bias
+		}
+	}
+	if len(values) == 0 {
+		return
+	}
+	for k := range planes {
+		sum, weights := 0.0, planes[k].slots.values
+		for i, slot := range in.index {
+			sum += weights[slot] * values[i]
+		}
+		scores[k] += sum * l.factor
 	}
 }
 

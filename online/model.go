@@ -23,6 +23,8 @@ type Model struct {
 	members    []member
 	scales     bool // whether any learner works in standard units
 
+	alone *textbook // the model's only learner, if it is such a one
+
 	leader int // the member that has earned the title
 	pinned int // the member that the config names, or -1
 
@@ -55,6 +57,9 @@ func New(c Config) (*Model, error) {
 		_, raw := l.(*textbook)
 		m.scales = m.scales || !raw
 		m.members = append(m.members, member{learner: l, name: name, scales: !raw, set: setOf(name), scores: []float64{0}})
+	}
+	if len(m.members) == 1 {
+		m.alone, _ = m.members[0].learner.(*textbook)
 	}
 	m.leader = slices.Index(c.Learners, SVM)
 	if m.leader < 0 {

@@ -74,7 +74,7 @@ func (m *Model) rehearse() {
 	floats.Scale(nearEdge, m.view.scaled.dense)
 	m.score()
 	m.view.tame()
-	m.lesson = lesson{class: class, side: m.side(class), importance: 1, repeat: true}
+	m.setLesson(class, 1, true)
 	for i := range m.members {
 		if l := &m.members[i]; l.scales {
 			l.train(&m.view, l.scores, &m.lesson)

@@ -36,13 +36,8 @@ func (t *textbook) train(v *view, scores []float64, l *lesson) bool {
 		t.move(0, l.side*step, &v.raw)
 		return true
 	}
-	rival, best := noClass, negativeInfinity
-	for k, s := range scores {
-		if s > best && k != l.class {
-			rival, best = k, s
-		}
-	}
-	if scores[l.class]-best >= t.margin {
+	rival := l.rival(scores)
+	if scores[l.class]-scores[rival] >= t.margin {
 		return false
 	}
 	t.move(l.class, step, &v.raw)
@@ -52,13 +47,17 @@ func (t *textbook) train(v *view, scores []float64, l *lesson) bool {
 
 func (t *textbook) move(k int, step float64, in *input) {
 	p := &t.planes[k]
-	p.bias += step
-	p.dirty = true
+	t.moveColumns(p, step, in.dense)
 	step /= t.factor
-	addScaled(p.columns, step, in.dense)
 	for i, slot := range in.index {
 		p.slots.set(slot, p.slots.values[slot]+step*in.value[i])
 	}
+}
+
+func (t *textbook) moveColumns(p *plane, step float64, dense []float64) {
+	p.bias += step
+	p.dirty = true
+	addScaled(p.columns, step/t.factor, dense)
 }
 
 func (t *textbook) weights(_ *scaler, k int) units {

@@ -37,6 +37,11 @@ func (m *Model) Learn(p Point, label string) (Outcome, error) {
 func (m *Model) Train(e *Example) (Outcome, error) {
 	var out Outcome
 	class := m.classes.recall(e.Label)
+	if m.alone != nil && e.Repeat && class != noClass {
+		if updated, done := m.repeatAlone(e, class); done {
+			return Outcome{Updated: updated}, nil
+		}
+	}
 	m.view.read(&m.scaler, &e.Point, m.scales)
 	var fresh Label
 	if class == noClass || m.view.unusual || !(e.Importance > 0 && e.Importance <= maxImportance) {
@@ -160,7 +165,7 @@ func (m *Model) teach(e *Example, class int) (updated LearnerSet) {
 		m.scaler.observeSlots(v)
 	}
 	m.lastTrained = class
-	m.lesson = lesson{class, m.side(class), clamp(e.Importance, 1/maxImportance, maxImportance), e.Repeat}
+	m.setLesson(class, clamp(e.Importance, 1/maxImportance, maxImportance), e.Repeat)
 	for i := range m.members {
 		if l := &m.members[i]; l.train(v, l.scores, &m.lesson) {
 			l.updates++
@@ -168,6 +173,14 @@ func (m *Model) teach(e *Example, class int) (updated LearnerSet) {
 		}
 	}
 	return updated
+}
+
+func (m *Model) setLesson(class int, importance float64, repeat bool) {
+	l := &m.lesson
+	l.class, l.side, l.importance, l.repeat = class, m.side(class), importance, repeat
+	if len(l.order) != len(m.classes.sorted) {
+		l.order = m.classes.sorted
+	}
 }
 
 // side returns +1 for the class on the positive side of a lone plane, else −1.

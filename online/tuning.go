@@ -46,7 +46,7 @@ const (
 
 // Its slots.
 const (
-	slotPrior   = 0.8  // the variance of a new slot's weight
+	slotPrior   = 0.6  // the variance of a new slot's weight
 	slotCaution = 1.25 // words come together, so each tells more than Σ's diagonal knows
 	shortText   = 4.0  // a text's weight grows with its words plus this many,
 	usualText   = 20.0 // is ordinary at this sum,

@@ -9,15 +9,16 @@ import (
 // shortVector is the length below which a plain loop beats a call to assembly.
 const shortVector = 12
 
-var negativeInfinity = math.Inf(-1)
-
 // dot returns a·b, for vectors of one length.
 func dot(a, b []float64) float64 {
 	if len(a) >= shortVector {
 		return floats.Dot(a, b)
 	}
+	return shortDot(a, b)
+}
+
+func shortDot(a, b []float64) (sum float64) {
 	b = b[:len(a)]
-	var sum float64
 	for i, x := range a {
 		sum += x * b[i]
 	}
@@ -79,4 +80,26 @@ func ratio(part, whole int64) float64 {
 		return 0
 	}
 	return float64(part) / float64(whole)
+}
+
+// sortable returns bits that sort as the numbers do.
+func sortable(x float64) uint64 {
+	bits := math.Float64bits(x + 0) // −0 + 0 is 0
+	return bits ^ (uint64(int64(bits)>>63) | 1<<63)
+}
+
+// highest returns the index, other than skip, with the highest score, and the
+// last in order among equals. It compares integers, which needs no branch.
+func highest(scores []float64, order []int, skip int) (index int) {
+	var best uint64
+	for _, k := range order {
+		key := sortable(scores[k])
+		if k == skip {
+			key = 0
+		}
+		// Were this k itself, the compiler would keep a branch.
+		index ^= (index ^ k) & -count(key >= best)
+		best = max(best, key)
+	}
+	return index
 }

@@ -32,7 +32,7 @@ func (v *view) read(s *scaler, p *Point, standardise bool) {
 	case standardise:
 		v.unusual = !v.standardise(s, p.Dense)
 	default:
-		v.unusual = !(dot(p.Dense, p.Dense) <= maxValue*maxValue)
+		v.unusual = !isModest(p.Dense)
 	}
 	v.raw.dense = p.Dense
 	if v.unusual {
@@ -42,6 +42,9 @@ func (v *view) read(s *scaler, p *Point, standardise bool) {
 		v.readSlots(s, p)
 	}
 }
+
+// isModest reports whether no value is missing or huge.
+func isModest(dense []float64) bool { return dot(dense, dense) <= maxValue*maxValue }
 
 // standardise gives up, and returns false, at a missing or wild value.
 func (v *view) standardise(s *scaler, dense []float64) bool {
@@ -103,10 +106,10 @@ func (v *view) readSlots(s *scaler, p *Point) {
 	v.scaled.index, v.scaled.value = index[:kept], scaled[:kept]
 }
 
-// tame clips the wild columns, once the point is scored. So they bend no
+// tame brings the wild columns in, once the point is scored. So they bend no
 // update out of shape, while the score stays w·x + b.
 func (v *view) tame() {
 	for j, z := range v.scaled.dense {
-		v.scaled.dense[j] = clamp(z, -wildBeyond, wildBeyond)
+		v.scaled.dense[j] = discount(z, wildBeyond)
 	}
 }

@@ -1,0 +1,16 @@
+// Package online learns classifiers from a stream, one point at a time.
+//
+// A [Model] holds a few learners. [Model.Train] tests each of them on a point
+// and then trains it, so [Model.Info] always has honest scores. A [Classifier]
+// answers with the best of them, the champion. Features may be in any unit,
+// and columns, slots and classes may appear at any time. [SolveExact] finds the
+// widest margin of a fixed set of points, such as a [Window] of recent ones.
+//
+// There is no clock and no randomness: the same points in the same order give
+// the same bits, with one version of the package on one architecture.
+//
+// The ways to get hurt:
+//   - Nothing here locks. Readers may run together, but not beside a writer.
+//   - An [Example] written as a literal has importance 0, which teaches nothing.
+//   - Slots take memory up to the highest index, so hand them out from 0.
+package online
