@@ -1,0 +1,162 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+
+	"github.com/margin/margin/point"
+)
+
+type kind int
+
+const (
+	dense kind = iota
+	sparse
+	words
+)
+
+// A shape describes generated points.
+type shape struct {
+	name string
+	kind kind
+	// A point has width of the features.
+	width, features         int
+	classes, models, points int
+}
+
+var (
+	narrow      = shape{"2 features", dense, 2, 2, 2, 1, 1_000_000}
+	middling    = shape{"32 features", dense, 32, 32, 2, 1, 200_000}
+	wide        = shape{"1,024 features", dense, 1024, 1024, 2, 1, 8_000}
+	million     = shape{"a million sparse", sparse, 40, 1_000_000, 2, 1, 100_000}
+	text        = shape{"text", words, 20, 50_000, 2, 1, 200_000}
+	manyClasses = shape{"26 classes", dense, 32, 32, 26, 1, 50_000}
+	manyModels  = shape{"1,000 models", dense, 2, 2, 2, 1000, 1_000_000}
+
+	oneModelShapes = []shape{narrow, middling, wide, million, text, manyClasses}
+	allShapes      = append(slices.Clone(oneModelShapes), manyModels)
+)
+
+// scaled applies the -scale flag to a count.
+func scaled(n int) int { return max(int(float64(n)**scale), 10) }
+
+func (s shape) sized(points int) shape {
+	s.points = points
+	return s
+}
+
+func (s shape) train() *dataset { return s.generate("train", max(scaled(s.points), 500, 20*s.models)) }
+
+// test returns other points of the same classes.
+func (s shape) test() *dataset { return s.generate("test", min(10_000, 4_000_000/s.width)) }
+
+// A dataset holds no pointer per point, so that it costs the collector nothing while a side is timed.
+type dataset struct {
+	shape
+	id     string
+	values []float64
+	index  []int32
+	class  []uint8
+	texts  map[format]lines
+	files  map[format]string
+}
+
+var datasets = map[string]*dataset{}
+
+func (s shape) generate(use string, points int) *dataset {
+	id := fmt.Sprintf("%s-%dof%d-%dclasses-%dmodels-%d", use, s.width, s.features, s.classes, s.models, points)
+	if datasets[id] != nil {
+		return datasets[id]
+	}
+	d := &dataset{shape: s.sized(points), id: id, texts: map[format]lines{}, files: map[format]string{}}
+	random, centres := rand.New(rand.NewPCG(*seed, uint64(len(use)))), s.centres()
+	for range points {
+		class := random.IntN(s.classes)
+		d.class = append(d.class, uint8(class))
+		if s.kind == dense {
+			for _, centre := range centres[class] {
+				d.values = append(d.values, math.Round(1e4*(centre+random.NormFloat64()))/1e4)
+			}
+		} else {
+			d.addSparse(random, class)
+		}
+	}
+	datasets[id] = d
+	return d
+}
+
+// centres places Gaussian classes so that they overlap, and learners never stop updating.
+func (s shape) centres() [][]float64 {
+	random, centres := rand.New(rand.NewPCG(*seed, 0)), make([][]float64, s.classes)
+	for range s.width {
+		side := float64(2*random.IntN(2)-1) / math.Sqrt(float64(s.width))
+		for class := range centres {
+			centre := 1.5 * side * float64(2*class-1)
+			if s.classes > 2 {
+				centre = 3.5 * side * random.NormFloat64()
+			}
+			centres[class] = append(centres[class], centre)
+		}
+	}
+	return centres
+}
+
+// addSparse draws features by Zipf's law. Three in ten are moved to one that belongs to the class.
+func (d *dataset) addSparse(random *rand.Rand, class int) {
+	start := len(d.index)
+	for len(d.index) < start+d.width {
+		feature := int(math.Pow(float64(d.features), random.Float64()))
+		if random.Float64() < 0.3 {
+			feature += class - feature%d.classes
+		}
+		if index := int32(feature + 1); !slices.Contains(d.index[start:], index) {
+			d.index, d.values = append(d.index, index), append(d.values, float64(50+random.IntN(51))/100)
+		}
+	}
+	slices.Sort(d.index[start:])
+}
+
+// label is -1 or 1 for two classes and counts from 1 for more, as VW needs.
+func (d *dataset) label(i int) string {
+	if d.classes == 2 {
+		return [...]string{"-1", "1"}[d.class[i]]
+	}
+	return strconv.Itoa(int(d.class[i]) + 1)
+}
+
+func (d *dataset) vector(i int) []float64 { return d.values[i*d.width : (i+1)*d.width] }
+
+func (d *dataset) indices(i int) []int32 { return d.index[i*d.width : (i+1)*d.width] }
+
+// inMemory returns dense or sparse points as the Go client takes them.
+func (d *dataset) inMemory() []point.Point {
+	points := make([]point.Point, d.points)
+	for i := range points {
+		if points[i] = point.Vector(d.vector(i)...).Labelled(d.label(i)); d.kind == sparse {
+			points[i].Index, points[i].Sparse = d.indices(i), true
+		}
+	}
+	return points
+}
+
+// score returns the accuracy of answers to the first points, which start again when they run out.
+func (d *dataset) score(who string, answers []string) float64 {
+	right := 0
+	for i, answer := range answers {
+		if answer == d.label(i%d.points) {
+			right++
+		}
+	}
+	return d.learnedSomething(who, float64(right)/float64(len(answers)))
+}
+
+// learnedSomething fails a side that is quick because it did not do the work.
+func (s shape) learnedSomething(who string, accuracy float64) float64 {
+	if !(accuracy > 1/float64(s.classes)+0.05) {
+		panic(fmt.Errorf("%s is right on %.1f%% of held-out points, which is no better than chance", who, 100*accuracy))
+	}
+	return accuracy
+}

@@ -1,0 +1,144 @@
+package main
+
+import (
+	"slices"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/margin/margin/client"
+	"github.com/margin/margin/point"
+	"github.com/margin/margin/wire"
+)
+
+const vwPipelined = "VW daemon, pipelined"
+
+func singlesTable() table {
+	return table{"singles", "Learn, one JSON point a message", perShape(allShapes, func(_ *scope, d *dataset) round {
+		return func(*scope) []pair {
+			ours := fresh(d, asJSON, func(m *daemon) time.Duration { return publish(m.conn, d, d.points) })
+			return []pair{
+				{"", ours, vwPipelined, vwLearn(d), target{least: 2}},
+				{"", ours, "bare NATS", bareNATS(d), target{least: 0.6}},
+			}
+		}
+	})}
+}
+
+func textTable() table {
+	return table{"text", "Learn, text batches", perShape(allShapes, func(_ *scope, d *dataset) round {
+		messages := d.batches(d.bulk(), d.points/d.models)
+		return func(*scope) []pair {
+			ours := fresh(d, d.bulk(), func(m *daemon) time.Duration { return m.writeMessages(d.models, messages) })
+			return []pair{
+				{"", ours, vwPipelined, vwLearn(d), target{least: 5}},
+				{"", ours, "VW from a file", vwFile(d), target{least: 2}},
+			}
+		}
+	})}
+}
+
+func binaryTable() table {
+	shapes := slices.DeleteFunc(slices.Clone(allShapes), func(s shape) bool { return s.kind == words })
+	return table{"binary", "Learn, binary batches", perShape(shapes, func(_ *scope, d *dataset) round {
+		points := d.inMemory()
+		return func(*scope) []pair {
+			ours := fresh(d, d.bulk(), func(m *daemon) time.Duration { return m.writePoints(d.models, points, 1) })
+			return []pair{{"", ours, "scikit-learn `partial_fit`", inPython("sklearn_batches", d, d.bulk(), 1), target{least: 2}}}
+		}
+	})}
+}
+
+// fresh has a new daemon learn all the points, and then asks it in the format f.
+func fresh(d *dataset, f format, send func(*daemon) time.Duration) (result figure) {
+	within(func(s *scope) {
+		m := startDaemon(s)
+		result = m.learned(d, f, d.points, send(m))
+	})
+	return result
+}
+
+// publish sends each point in a message of its own, to the models in turn,
+// starting again when the points run out. Only each model's last asks for a reply.
+func publish(conn *nats.Conn, d *dataset, points int) time.Duration {
+	text, subjects := d.text(asJSON), each(modelNames(d.models), wire.DefaultPrefix.Learn)
+	replies := must(conn.SubscribeSync(conn.NewInbox()))
+	return timed(func() {
+		for i := range points {
+			if subject, data := subjects[i%d.models], text.line(i%d.points); i < points-d.models {
+				check(conn.Publish(subject, data))
+			} else {
+				check(conn.PublishRequest(subject, replies.Subject, data))
+			}
+		}
+		for range d.models {
+			must(replies.NextMsg(patience))
+		}
+	})
+}
+
+// bareNATS publishes the same messages through a server to a subscriber that only counts them.
+func bareNATS(d *dataset) (result figure) {
+	within(func(s *scope) {
+		url := startNATS(s)
+		sub := respond(connect(s, url), wire.DefaultPrefix.Learn(">"))
+		result = rate(d.points, publish(connect(s, url), d, d.points))
+		expect("messages carried", int(must(sub.Delivered())), d.points)
+	})
+	return result
+}
+
+// respond echoes each request on the subject.
+func respond(conn *nats.Conn, subject string) *nats.Subscription {
+	sub := must(conn.Subscribe(subject, func(m *nats.Msg) {
+		if m.Reply != "" {
+			_ = m.Respond(m.Data) // the requester then runs out of patience
+		}
+	}))
+	check(sub.SetPendingLimits(-1, -1))
+	check(conn.Flush())
+	return sub
+}
+
+// write gives body a writer for each model, and times it until all is on disk.
+func (d *daemon) write(models int, body func([]*client.Writer)) time.Duration {
+	writers := each(modelNames(models), func(name string) *client.Writer { return must(d.NewWriter(ctx, name)) })
+	return timed(func() {
+		body(writers)
+		together(models, func(i int) { check(writers[i].Close()) })
+	})
+}
+
+func (d *daemon) writeMessages(models int, messages []client.Message) time.Duration {
+	return d.write(models, func(writers []*client.Writer) {
+		for i, m := range messages {
+			check(writers[i%models].WriteMessage(m))
+		}
+	})
+}
+
+// writePoints gives each model an equal share of the points, so many times over.
+func (d *daemon) writePoints(models int, points []point.Point, times int) time.Duration {
+	return d.write(models, func(writers []*client.Writer) {
+		for i := range models * times {
+			model := i % models
+			check(writers[model].Write(points[model*len(points)/models : (model+1)*len(points)/models]...))
+		}
+	})
+}
+
+// together runs body n times at once. If any fails, so does the row.
+func together(n int, body func(i int)) {
+	causes := make(chan any, n)
+	for i := range n {
+		go func() {
+			defer func() { causes <- recover() }()
+			body(i)
+		}()
+	}
+	for range n {
+		if cause := <-causes; cause != nil {
+			panic(cause)
+		}
+	}
+}

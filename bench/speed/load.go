@@ -1,0 +1,183 @@
+package main
+
+import (
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/margin/margin/client"
+	"github.com/margin/margin/wire"
+)
+
+func loadTable() table {
+	return table{"load", "Under load, with 2 features", []row{
+		{"classify p99 while learning JSON at half the top rate", func(*scope) round { return busyWithSingles }},
+		{"classify p99 while learning batches at half the top rate", func(*scope) round { return busyWithBatches }},
+		{"acknowledged learn, 64 requesters", func(*scope) round { return acknowledged }},
+		{"peak memory", func(*scope) round { return memoryUnderLoad }},
+		{"learning with the page open", func(*scope) round { return pageCost }},
+	}}
+}
+
+func busyWithSingles(s *scope) []pair {
+	d, m := narrow.train(), startDaemon(s)
+	conn, text, subject := connect(s, m.url), d.text(asJSON), wire.DefaultPrefix.Learn(firstModel)
+	top := rate(d.points, publish(conn, d, d.points))
+	return m.whileLearning(d, top.value/2, func(i int) { check(conn.Publish(subject, text.line(i))) })
+}
+
+func busyWithBatches(s *scope) []pair {
+	d, m := narrow.train(), startDaemon(s)
+	points := d.inMemory()
+	top := rate(d.points, m.writePoints(1, points, 1))
+	writer := must(client.New(connect(s, m.url), client.Options{}).NewWriter(ctx, firstModel))
+	defer writer.Close()
+	return m.whileLearning(d, top.value/2, func(i int) { check(writer.Write(points[i])) })
+}
+
+// whileLearning classifies on an idle daemon, and again while send is called at a steady pace.
+func (d *daemon) whileLearning(data *dataset, pace float64, send func(i int)) []pair {
+	idle, before := d.classifyEach(data.test()), d.seen()
+	var busy latency
+	var done atomic.Bool
+	sent, start := 0, time.Now()
+	together(2, func(side int) {
+		if side == 0 {
+			defer done.Store(true)
+			busy = d.classifyEach(data.test())
+			return
+		}
+		for ; !done.Load(); time.Sleep(time.Millisecond) {
+			for due := int(pace * time.Since(start).Seconds()); sent < due; sent++ {
+				send(sent % data.points)
+			}
+		}
+	})
+	reached := rate(sent, time.Since(start))
+	eventually("every point to be learned", func() bool { return d.seen() == before+sent })
+	return []pair{
+		{"", busy.p99, "idle", idle.p99, target{most: 3}},
+		{"rate sent", reached, "half the top rate", figure{value: pace, unit: perSecond}, target{least: 0.95}},
+	}
+}
+
+func acknowledged(s *scope) []pair {
+	ours, d := startDaemon(s).requestEach(64, scaled(500)), narrow.train()
+	file, writes := must(os.Create(filepath.Join(s.folder(), "points"))), scaled(1000)
+	defer file.Close()
+	theirs := rate(writes, timed(func() {
+		for i := range writes {
+			must(file.Write(d.text(asJSON).line(i)))
+			check(file.Sync())
+		}
+	}))
+	return []pair{{"", ours, "a write and an fsync a request", theirs, target{least: 20}}}
+}
+
+// requestEach has requesters teach one point at a time, each waiting for its reply.
+func (d *daemon) requestEach(requesters, times int) figure {
+	data, subject, before := narrow.train(), wire.DefaultPrefix.Learn(firstModel), d.seen()
+	text := data.text(asJSON)
+	took := timed(func() {
+		together(requesters, func(r int) {
+			for i := range times {
+				request(d.conn, subject, text.line((r*times+i)%data.points))
+			}
+		})
+	})
+	expect("points seen", d.seen()-before, requesters*times)
+	return rate(requesters*times, took)
+}
+
+func memoryUnderLoad(*scope) []pair {
+	const publishers, times = 4, 5
+	d := narrow.train()
+	d.text(asJSON) // before the publishers share it
+	peak := func(detail string, points int, load func(*scope, *daemon)) (p pair) {
+		within(func(s *scope) {
+			m := startDaemon(s)
+			load(s, m)
+			expect("points seen", m.seen(), points)
+			p = pair{detail: detail, ours: figure{value: peakMemory(m.cmd), unit: megabytes}, target: target{most: 150}}
+		})
+		return p
+	}
+	return []pair{
+		peak("4 JSON publishers", publishers*(d.points/2), func(s *scope, m *daemon) {
+			conns := each(make([]int, publishers), func(int) *nats.Conn { return connect(s, m.url) })
+			together(publishers, func(i int) { publish(conns[i], d, d.points/2) })
+		}),
+		peak("binary batches", times*d.points, func(_ *scope, m *daemon) { m.writePoints(1, d.inMemory(), times) }),
+	}
+}
+
+// pageCost asks for what an open page asks for, at the page's quickest pace.
+func pageCost(s *scope) []pair {
+	d, m := narrow.train(), startDaemon(s)
+	publish(m.conn, d, d.points/10)
+	closed := rate(d.points, publish(m.conn, d, d.points))
+	var open figure
+	done := make(chan struct{})
+	together(2, func(side int) {
+		if side == 0 {
+			defer close(done)
+			open = rate(d.points, publish(m.conn, d, d.points))
+			return
+		}
+		for {
+			select {
+			case <-done:
+				return
+			case <-time.After(300 * time.Millisecond):
+				m.readPage()
+			}
+		}
+	})
+	expect("points seen", m.seen(), d.points/10+2*d.points)
+	return []pair{{"", open, "with it closed", closed, target{least: 0.95}}}
+}
+
+func (d *daemon) readPage() {
+	response := must(http.Get(d.page + "/api/state?width=640&model=" + firstModel))
+	defer response.Body.Close()
+	state := parse[struct{ Model struct{ Name string } }](must(io.ReadAll(response.Body)))
+	expect("the page's model", state.Model.Name, firstModel)
+}
+
+func replicaTable() table {
+	var rows []row
+	for _, points := range []int{narrow.points / 10, narrow.points} {
+		rows = append(rows, row{count(points) + " points in binary batches", func(*scope) round {
+			d := narrow.sized(points).train()
+			return replicaRound(func(m *daemon) figure { return m.learned(d, asCSV, d.points, m.writePoints(1, d.inMemory(), 1)) })
+		}}, row{count(points/5) + " JSON publishes", func(*scope) round {
+			d := narrow.sized(points / 5).train()
+			return replicaRound(func(m *daemon) figure { return m.learned(d, asJSON, d.points, publish(m.conn, d, d.points)) })
+		}})
+	}
+	return table{"replicated", "Replicated learning, with one server and one daemon", append(rows, row{"64 requesters", func(*scope) round {
+		return replicaRound(func(m *daemon) figure { return m.requestEach(64, scaled(200)) })
+	}})}
+}
+
+func replicaRound(learn func(*daemon) figure) round {
+	return func(s *scope) []pair {
+		url := startJetStream(s)
+		side := func(args ...string) (result figure) {
+			within(func(s *scope) {
+				m := newDaemon(s, url, args...).launch(s)
+				result = learn(m)
+				m.stop(syscall.SIGTERM)
+			})
+			return result
+		}
+		single := side()
+		return []pair{{"", side("--replicated"), "a single daemon on that server", single, target{}}}
+	}
+}

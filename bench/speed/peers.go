@@ -1,0 +1,146 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	_ "embed"
+	"encoding/json"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/margin/margin/internal/testenv"
+)
+
+//go:embed peers.py
+var peerScript string
+
+func python() string { return filepath.Join(testenv.Root(), "bench", ".peers", "vw", "bin", "python") }
+
+// A job is work for peers.py.
+type job struct {
+	Work  string   `json:"work"`
+	Train string   `json:"train,omitempty"`
+	Test  string   `json:"test,omitempty"`
+	Args  []string `json:"args,omitempty"`
+}
+
+type jobResult struct {
+	Seconds, Accuracy float64
+	Points            int
+	Versions, Error   string
+}
+
+// interpreter runs for as long as this program, so that no peer is charged for starting Python.
+var interpreter = sync.OnceValues(func() (*json.Encoder, *json.Decoder) {
+	cmd := exec.Command(python(), "-c", peerScript)
+	jobs, results := must(cmd.StdinPipe()), must(cmd.StdoutPipe())
+	cmd.Stderr = os.Stderr
+	check(cmd.Start())
+	return json.NewEncoder(jobs), json.NewDecoder(results)
+})
+
+func ask(j job) (result jobResult) {
+	jobs, results := interpreter()
+	check(jobs.Encode(j))
+	check(results.Decode(&result))
+	expect(j.Work+" error", result.Error, "")
+	return result
+}
+
+// inPython has a peer learn the file so many times over.
+func inPython(work string, d *dataset, f format, passes int, args ...string) figure {
+	result := ask(job{work, d.file(f), d.test().file(f), args})
+	expect(work+" points", result.Points, passes*d.points)
+	return figure{value: float64(result.Points) / result.Seconds, unit: perSecond, accuracy: d.learnedSomething(work, result.Accuracy)}
+}
+
+func vwFile(d *dataset) figure { return inPython("vw_file", d, asVW, 1, vwArgs(d.shape)...) }
+
+// vwArgs are VW's quickest settings that learn these points well.
+func vwArgs(s shape) []string {
+	args := []string{"--quiet", "--loss_function", "hinge", "--example_queue_limit", "1024"}
+	if s.kind == sparse {
+		args = append(args, "-b", "20")
+	}
+	if s.classes > 2 {
+		return append(args, "--oaa", strconv.Itoa(s.classes))
+	}
+	return append(args, "--binary")
+}
+
+// A vwDaemon is a connection to a VW daemon, which answers each line with a line.
+type vwDaemon struct {
+	conn    net.Conn
+	answers *bufio.Reader
+}
+
+func startVW(s *scope, of shape) *vwDaemon {
+	const script = "import sys, pylibvw; pylibvw.vw(sys.argv[1:]).run_parser()"
+	address, port := newAddress()
+	v := new(vwDaemon)
+	args := []string{python(), "-c", script, "--daemon", "--foreground", "--num_children", "1", "--port", port}
+	start(s, append(args, vwArgs(of)...)...).await(func() bool {
+		v.conn, _ = net.Dial("tcp", address)
+		return v.conn != nil
+	})
+	s.atEnd(func() { v.conn.Close() })
+	v.answers = bufio.NewReaderSize(v.conn, 1<<16)
+	v.pipeline(of.test(), asVWQuestion, 1) // it listens before it is ready
+	return v
+}
+
+func (v *vwDaemon) request(line []byte) []byte {
+	must(v.conn.Write(line))
+	return must(v.answers.ReadBytes('\n'))
+}
+
+// pipeline writes the first points without waiting, and reads their answers meanwhile.
+func (v *vwDaemon) pipeline(d *dataset, f format, points int) ([]string, time.Duration) {
+	check(v.conn.SetDeadline(time.Now().Add(patience)))
+	data, answers, buffer := d.text(f).span(0, points), make([]byte, 0, 4*points), make([]byte, 1<<16)
+	took := timed(func() {
+		go v.conn.Write(data) //nolint:errcheck // the read then fails too
+		for left := points; left > 0; {
+			got := buffer[:must(v.answers.Read(buffer))]
+			answers, left = append(answers, got...), left-bytes.Count(got, []byte("\n"))
+			// A reader that wakes for each answer would slow VW down.
+			if left > 1000 {
+				time.Sleep(time.Millisecond)
+			}
+		}
+	})
+	return strings.Fields(string(answers)), took
+}
+
+// vwPoints caps what VW's daemon is sent, as its rate is settled long before.
+func vwPoints(d *dataset) int { return min(d.points, max(scaled(100_000), 500)) }
+
+func vwLearn(d *dataset) (result figure) {
+	within(func(s *scope) {
+		v, test := startVW(s, d.shape), d.test()
+		_, took := v.pipeline(d, asVW, vwPoints(d))
+		answers, _ := v.pipeline(test, asVWQuestion, test.points)
+		result = rate(vwPoints(d), took)
+		result.accuracy = test.score("VW's daemon", answers)
+	})
+	return result
+}
+
+// fromDebian runs the train program of liblinear or libsvm, and scores its model with the predict program.
+func fromDebian(s *scope, tool string, d *dataset, args ...string) figure {
+	model := filepath.Join(s.folder(), "model")
+	if _, err := exec.LookPath(tool + "-train"); err != nil {
+		panic(fmt.Errorf("%w; install liblinear-tools and libsvm-tools", err))
+	}
+	result := command(append(append([]string{tool + "-train", "-q"}, args...), d.file(asLIBSVM), model)...).figure
+	command(tool+"-predict", d.test().file(asLIBSVM), model, model+".out")
+	result.accuracy = d.test().score(tool, strings.Fields(string(must(os.ReadFile(model+".out")))))
+	return result
+}
