@@ -6,7 +6,9 @@ import (
 	"maps"
 	"net"
 	"net/url"
+	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -16,6 +18,12 @@ import (
 	"github.com/margin/margin/wire"
 )
 
+// The values of log_level and of log_format.
+var (
+	LogLevels  = []string{"debug", "info", "warn", "error"}
+	LogFormats = []string{logging.Auto, logging.Text, logging.JSON}
+)
+
 func (c *Config) check() error {
 	if c.Data == "" {
 		return errors.New("data: there is no home folder to keep it in; give --data")
@@ -23,16 +31,16 @@ func (c *Config) check() error {
 	if err := c.Prefix.Validate(); err != nil {
 		return fmt.Errorf("prefix: %w", err)
 	}
-	if !slices.Contains([]string{"debug", "info", "warn", "error"}, c.LogLevel) {
+	if !slices.Contains(LogLevels, c.LogLevel) {
 		return fmt.Errorf("log_level: %q is not debug, info, warn or error", c.LogLevel)
 	}
-	if !slices.Contains([]string{logging.Auto, logging.Text, logging.JSON}, c.LogFormat) {
+	if !slices.Contains(LogFormats, c.LogFormat) {
 		return fmt.Errorf("log_format: %q is not auto, text or json", c.LogFormat)
 	}
-	if _, err := c.Options(); err != nil {
-		return err
+	if info, err := os.Stat(c.Data); err == nil && !info.IsDir() {
+		return fmt.Errorf("data: %s is a file; name the folder that holds the data file", c.Data)
 	}
-	return errors.Join(c.checkNATS(), c.checkHTTP(), c.checkModels())
+	return errors.Join(c.Credentials.check(), c.checkNATS(), c.checkHTTP(), c.checkModels())
 }
 
 // ServerOptions describes the daemon's own NATS server.
@@ -42,6 +50,9 @@ func (c *Config) ServerOptions() transport.ServerOptions {
 
 func (c *Config) checkNATS() error {
 	if c.Server == "" {
+		if _, ok := hostOf(c.Listen); !ok {
+			return fmt.Errorf("listen: %q is not HOST:PORT, like %s", c.Listen, DefaultListen)
+		}
 		return transport.CheckServer(c.ServerOptions())
 	}
 	if _, err := PublicURL(c.Server); err != nil {
@@ -66,12 +77,21 @@ func PublicURL(servers string) (string, error) {
 	return strings.Join(public, ","), nil
 }
 
+// hostOf returns the host of an address, if that is HOST:PORT with a port that exists.
+func hostOf(address string) (host string, ok bool) {
+	host, port, err := net.SplitHostPort(address)
+	if err == nil {
+		_, err = strconv.ParseUint(port, 10, 16)
+	}
+	return host, err == nil
+}
+
 func (c *Config) checkHTTP() error {
 	if c.HTTP == Off {
 		return nil
 	}
-	host, _, err := net.SplitHostPort(c.HTTP)
-	if err != nil {
+	host, ok := hostOf(c.HTTP)
+	if !ok {
 		return fmt.Errorf("http: %q is neither HOST:PORT nor off", c.HTTP)
 	}
 	if !transport.Loopback(host) && c.HTTPPassword == "" {

@@ -55,8 +55,24 @@ func (c Credentials) Options() ([]nats.Option, error) {
 	return options, nil
 }
 
+// check reads the files now, as a connection would later, so that a wrong path
+// is a fault of the settings and not a reason to try again.
+func (c Credentials) check() error {
+	options, err := c.Options()
+	if err != nil {
+		return err
+	}
+	var trial nats.Options
+	for _, option := range options {
+		if err := option(&trial); err != nil {
+			return fmt.Errorf("credentials: %s", strings.TrimPrefix(err.Error(), "nats: "))
+		}
+	}
+	return nil
+}
+
 // systemdCredentials returns the settings that LoadCredential= put in dir, each
-// under its setting's name.
+// under its setting's name. The unit stands a lone line break in for a missing one.
 func systemdCredentials(dir string) (s Settings, err error) {
 	if dir == "" {
 		return s, nil
@@ -67,7 +83,7 @@ func systemdCredentials(dir string) (s Settings, err error) {
 		}
 	}
 	for name, secret := range map[string]*string{"token": &s.Token, "password": &s.Password, "http_password": &s.HTTPPassword} {
-		data, err := os.ReadFile(filepath.Join(dir, name))
+		data, err := readText(filepath.Join(dir, name))
 		if err != nil && !errors.Is(err, os.ErrNotExist) {
 			return s, err
 		}

@@ -2,13 +2,10 @@ package config
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"strings"
 
-	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -41,24 +38,7 @@ func readTOML(path string, into *Config) error {
 	if err != nil {
 		return err
 	}
-	return parseTOML(path, text, into)
-}
-
-// parseTOML names the line and key of a fault, but never quotes the line, which may hold a secret.
-func parseTOML[T Config | wire.Spec](path string, text []byte, into *T) error {
-	err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(into)
-	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		line, _ := unknown.Errors[0].Position()
-		return fmt.Errorf("%s line %d: unknown key %q", path, line, strings.Join(unknown.Errors[0].Key(), "."))
-	}
-	if fault, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, column := fault.Position()
-		return fmt.Errorf("%s line %d, column %d: %s", path, line, column, strings.TrimPrefix(fault.Error(), "toml: "))
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	return nil
+	return parseTOML(path, text, into, new(struct{ Models map[string]timed }))
 }
 
 // ReadSpec reads a spec file: a JSON object, or else TOML.
@@ -70,7 +50,7 @@ func ReadSpec(path string) (spec wire.Spec, err error) {
 	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
 		spec, err = wire.ParseSpec(text)
 	} else {
-		if err := parseTOML(path, text, &spec); err != nil {
+		if err := parseTOML(path, text, &spec, new(timed)); err != nil {
 			return spec, err
 		}
 		err = spec.Validate()
