@@ -37,6 +37,8 @@ type cli struct {
 	Status   statusCmd   `cmd:"" help:"Show the daemons, their backlog, and any points lost."`
 	Backup   backupCmd   `cmd:"" help:"Copy a running daemon's data to a file."`
 	Restore  restoreCmd  `cmd:"" help:"Make a backup the data of a stopped daemon."`
+
+	Completion completionCmd `cmd:"" help:"Print the script that completes margin's commands in a shell."`
 }
 
 const description = `A streaming classifier: it learns from labelled points on NATS, and answers requests to classify.
