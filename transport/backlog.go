@@ -13,6 +13,8 @@ import (
 const (
 	// maxBundle closes a bundle, unless it holds a single message.
 	maxBundle = 1 << 20
+	// headerRoom is what a message may take besides its body.
+	headerRoom = 12 << 10
 	// highWater is the backlog at which publishers are slowed, where they can be.
 	highWater = 4 << 20
 	// maxBacklog is the backlog past which a request is refused, and a plain
@@ -28,7 +30,7 @@ var (
 // A Backlog bundles messages into entries. It never waits to fill a bundle:
 // under load, bundles grow by themselves while the one before is applied.
 type Backlog struct {
-	limit int // of a bundle
+	limit, largest int // of a bundle, and of a message by itself
 
 	mu      sync.Mutex
 	bundles []bundle
@@ -37,7 +39,7 @@ type Backlog struct {
 	last    int64 // the time of the last entry
 	filled  chan struct{}
 
-	bytes, messages atomic.Int64
+	bytes, added, done atomic.Int64
 }
 
 type bundle struct {
@@ -47,7 +49,7 @@ type bundle struct {
 
 // NewBacklog returns a backlog whose entries fit in a message of that many bytes.
 func NewBacklog(messageLimit int) *Backlog {
-	return &Backlog{limit: min(maxBundle, messageLimit), filled: make(chan struct{}, 1)}
+	return &Backlog{limit: min(maxBundle, messageLimit), largest: messageLimit + headerRoom, filled: make(chan struct{}, 1)}
 }
 
 // Add queues a message, or says why not.
@@ -72,6 +74,9 @@ func (b *Backlog) AddWhenFree(ctx context.Context, m *entry.Message) error {
 
 func (b *Backlog) add(m *entry.Message) error {
 	size := m.Size()
+	if size > b.largest {
+		return wire.ErrTooLarge.With("the message comes to %d bytes with what is kept beside it, and the limit is %d; split it", size, b.largest)
+	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.closed {
@@ -89,7 +94,7 @@ func (b *Backlog) add(m *entry.Message) error {
 	open := &b.bundles[len(b.bundles)-1]
 	open.messages, open.bytes = append(open.messages, *m), open.bytes+size
 	b.bytes.Add(int64(size))
-	b.messages.Add(1)
+	b.added.Add(1)
 	return nil
 }
 
@@ -128,7 +133,7 @@ func (b *Backlog) Take() (e *entry.Entry, more bool) {
 
 // Done says that an entry from [Backlog.Take] is of no more use.
 func (b *Backlog) Done(e *entry.Entry) {
-	b.messages.Add(-int64(len(e.Messages)))
+	b.done.Add(int64(len(e.Messages)))
 	clear(e.Messages)
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -146,4 +151,13 @@ func (b *Backlog) Close() {
 }
 
 // Len returns how many messages are not yet done.
-func (b *Backlog) Len() int { return int(b.messages.Load()) }
+func (b *Backlog) Len() int {
+	done := b.done.Load()
+	return int(b.added.Load() - done)
+}
+
+// Mark returns a test of whether all that was queued before the call is done.
+func (b *Backlog) Mark() (passed func() bool) {
+	added := b.added.Load()
+	return func() bool { return b.done.Load() >= added }
+}

@@ -23,6 +23,8 @@ type Target struct {
 type Watcher struct {
 	// Lost is called when the connection breaks. It is tried again for ever.
 	Lost func()
+	// Back is called when it is made again.
+	Back func()
 	// Closed is called if it ends for good, other than by its own Close.
 	Closed func(error)
 }
@@ -44,7 +46,10 @@ func Dial(ctx context.Context, target Target, name string, watcher Watcher, log 
 			log.Error().Err(err).Msg("lost NATS, and will keep trying; plain publishes cannot arrive meanwhile")
 			watcher.Lost()
 		}),
-		nats.ReconnectHandler(func(c *nats.Conn) { log.Info().Str("server", c.ConnectedAddr()).Msg("back on NATS") }),
+		nats.ReconnectHandler(func(c *nats.Conn) {
+			log.Info().Str("server", c.ConnectedAddr()).Msg("back on NATS")
+			watcher.Back()
+		}),
 		nats.ClosedHandler(func(c *nats.Conn) {
 			watcher.Closed(fmt.Errorf("NATS closed the connection: %w", c.LastError()))
 		}),

@@ -20,8 +20,10 @@ type Follower struct {
 	Stream string
 	// Start looks at the stream, and says from where to read and which subjects.
 	Start func(context.Context, jetstream.Stream) (jetstream.ConsumerConfig, error)
-	// Deliver takes a message, and the count of those after it.
-	Deliver func(ctx context.Context, msg jetstream.Msg, at entry.Position, pending uint64) error
+	// Deliver takes a message.
+	Deliver func(ctx context.Context, msg jetstream.Msg, at entry.Position) error
+	// Recover, unless nil, may mend what broke reading off. It returns what is left of it.
+	Recover func(context.Context, error) error
 	// Trouble is told why reading broke off, and with nil that it goes on.
 	Trouble func(error)
 }
@@ -39,8 +41,13 @@ const (
 func (f *Follower) Run(ctx context.Context) {
 	for {
 		err := f.read(ctx)
+		if f.Recover != nil {
+			err = f.Recover(ctx, err)
+		}
 		if ctx.Err() != nil {
 			return
+		} else if err == nil {
+			continue
 		}
 		f.Trouble(err)
 		select {
@@ -98,7 +105,7 @@ func (f *Follower) read(ctx context.Context) error {
 			return errors.New("the connection was interrupted")
 		}
 		at := entry.Position{Sequence: meta.Sequence.Stream, Time: meta.Timestamp.UnixNano()}
-		if err := f.Deliver(ctx, msg, at, meta.NumPending); err != nil {
+		if err := f.Deliver(ctx, msg, at); err != nil {
 			return err
 		}
 	}

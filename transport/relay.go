@@ -45,8 +45,11 @@ type relay struct {
 	unchecked atomic.Int64 // bytes since the last look at the gate
 	shut      atomic.Bool  // what that look found
 	taught    atomic.Int64 // counts chunks for intake, and waits at the gate
+	stopping  atomic.Bool
 	closed    atomic.Bool
 	looking   sync.Mutex
+	seal      sync.RWMutex // locked from quiesce to close, if sealed
+	sealed    bool
 
 	mu      sync.Mutex
 	sockets map[net.Conn]struct{}
@@ -120,15 +123,24 @@ func (r *relay) receive(socket, pipe net.Conn) {
 				spent = 0
 			}
 		}
-		if n > 0 {
-			if _, err := pipe.Write(buf[:n]); err != nil {
-				return
-			}
-		}
-		if err != nil {
+		if n > 0 && r.pass(pipe, buf[:n], teacher) != nil || err != nil {
 			return
 		}
 	}
+}
+
+// pass gives the server a chunk. Once intake is stopping, a teacher's is held
+// back, so that no flush can confirm a publish that will not be learned.
+func (r *relay) pass(pipe net.Conn, chunk []byte, teacher bool) error {
+	if teacher {
+		r.seal.RLock()
+		defer r.seal.RUnlock()
+	}
+	_, err := pipe.Write(chunk)
+	if err == nil && teacher && r.stopping.Load() {
+		_, err = pipe.Write(nil) // the server reads again only when it has routed the chunk
+	}
+	return err
 }
 
 // look asks the gate, unless another client is asking now.
@@ -150,18 +162,24 @@ func (r *relay) wait() {
 
 func (r *relay) quiesce() {
 	r.listener.Close()
+	r.stopping.Store(true)
 	for end := time.Now().Add(lastCall); time.Now().Before(end); {
 		before := r.taught.Load()
 		if time.Sleep(quietFor); r.taught.Load() == before {
-			return
+			break
 		}
 	}
+	r.seal.Lock()
+	r.sealed = true
 }
 
 // close ends the relay once the server has stopped. Clients get a moment to
 // take the server's last words.
 func (r *relay) close() {
 	r.closed.Store(true)
+	if r.sealed {
+		r.seal.Unlock()
+	}
 	r.listener.Close()
 	r.mu.Lock()
 	for socket := range r.sockets {

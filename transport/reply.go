@@ -1,8 +1,11 @@
 package transport
 
 import (
+	"bytes"
+	"context"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/nats-io/nats.go"
@@ -34,6 +37,17 @@ func (r *Request) Respond(body []byte) error {
 		return wire.ErrTooLarge.With("the reply has %d bytes, and a message may have %d; ask for less, or use the margin command or its Go client", len(body), s.limit)
 	}
 	return r.Offer(newBlob(body), int64(len(body)))
+}
+
+// RespondAfter is [Request.Respond] once wait has returned, on a goroutine of its own.
+func (r *Request) RespondAfter(wait func(context.Context) error, body []byte) error {
+	body = bytes.Clone(body)
+	return r.service.later(r, nil, func(ctx context.Context, r *Request) error {
+		if err := wait(ctx); err != nil {
+			return err
+		}
+		return r.Respond(body)
+	})
 }
 
 // Reply publishes the answer to a request. If NATS is away it is lost, and the
@@ -85,4 +99,12 @@ func headerText(text string) string {
 // subscriber can tell a repeat.
 func (s *Service) Announce(subject, id string, body []byte) error {
 	return s.conn.PublishMsg(&nats.Msg{Subject: subject, Data: body, Header: nats.Header{wire.HeaderID: {id}}})
+}
+
+// Flush returns once the server has all that was published, or says why not.
+func (s *Service) Flush() error {
+	if !s.conn.IsConnected() {
+		return nats.ErrDisconnected
+	}
+	return s.conn.FlushTimeout(2 * time.Second)
 }

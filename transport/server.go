@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -55,7 +56,6 @@ func StartServer(o ServerOptions, log zerolog.Logger) (_ *Server, err error) {
 	if err != nil {
 		return nil, err
 	}
-	s.login = s.loginFor(opts)
 	if s.nats, err = server.NewServer(opts); err != nil {
 		return nil, fmt.Errorf("the NATS server: %w", err)
 	}
@@ -139,23 +139,32 @@ func (s *Server) configure() (*server.Options, error) {
 	if err := checkExposure(opts); err != nil {
 		return nil, err
 	}
-	if !s.options.HasCredentials && hasUsers(opts) && opts.NoAuthUser == "" {
-		opts.Users = append(opts.Users, &server.User{Username: ownUser, Password: s.secret})
+	if !s.options.HasCredentials {
+		err = s.enrol(opts)
 	}
-	return opts, nil
+	return opts, err
 }
 
-// loginFor returns how the daemon gets into its own server.
-func (s *Server) loginFor(opts *server.Options) []nats.Option {
-	switch {
-	case s.options.HasCredentials:
-		return nil
+// enrol finds the daemon a way into its own server.
+func (s *Server) enrol(opts *server.Options) error {
+	if opts.Username != "" { // its password may be hashed
+		opts.Users = append(opts.Users, &server.User{Username: opts.Username, Password: opts.Password})
+		opts.Username, opts.Password = "", ""
+	}
+	switch homes := accounts(opts); {
+	case strings.HasPrefix(opts.Authorization, "$2"):
+		return errors.New("the NATS config has only the hash of its token; give margin the token with --token")
 	case opts.Authorization != "":
-		return []nats.Option{nats.Token(opts.Authorization)}
-	case opts.Username != "":
-		return []nats.Option{nats.UserInfo(opts.Username, opts.Password)}
-	case len(opts.Users) > 0 && opts.Users[len(opts.Users)-1].Username == ownUser:
-		return []nats.Option{nats.UserInfo(ownUser, s.secret)}
+		s.login = []nats.Option{nats.Token(opts.Authorization)}
+	case len(homes) == 0 || opts.NoAuthUser != "":
+	case len(homes) > 1 && !slices.Contains(homes, nil):
+		return errors.New("the NATS config has several accounts; give --user and --password of the one that margin is to serve")
+	default:
+		user := &server.User{Username: ownUser, Password: s.secret}
+		if len(homes) == 1 {
+			user.Account = homes[0]
+		}
+		opts.Users, s.login = append(opts.Users, user), []nats.Option{nats.UserInfo(ownUser, s.secret)}
 	}
 	return nil
 }

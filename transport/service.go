@@ -88,8 +88,11 @@ func NewService(o ServiceOptions) (*Service, error) {
 	return s, confirm(s.conn)
 }
 
-// Start adds the endpoints.
+// Start adds the endpoints, unless they are there.
 func (s *Service) Start() (err error) {
+	if s.micro != nil {
+		return nil
+	}
 	prefix := s.o.Prefix
 	s.micro, err = micro.AddService(s.conn, micro.Config{
 		Name: "margin", Version: s.o.Version, Description: "A streaming classifier. Teach it on " + prefix.Learn("<model>"),
@@ -157,7 +160,8 @@ func (s *Service) model(r *Request, rest string) error {
 	return s.later(r, s.readers, s.o.Read)
 }
 
-// later answers a request on a goroutine of its own, when it has a turn.
+// later answers a request on a goroutine of its own, when it has a turn. Nil
+// turns are endless.
 func (s *Service) later(r *Request, turns chan struct{}, handle Handler) error {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
@@ -176,6 +180,9 @@ func (s *Service) later(r *Request, turns chan struct{}, handle Handler) error {
 				if err := wait(ctx); err != nil {
 					return err
 				}
+			}
+			if turns == nil {
+				return handle(ctx, r)
 			}
 			select {
 			case turns <- struct{}{}:
@@ -215,9 +222,7 @@ func (s *Service) Stop() {
 	s.mu.Unlock()
 	s.working.Wait()
 	s.transfers.close()
-	if s.conn.IsConnected() {
-		_ = s.conn.FlushTimeout(2 * time.Second) // a reply that is lost is asked for again
-	}
+	_ = s.Flush() // a reply that is lost is asked for again
 }
 
 // Neighbour returns the status of another daemon under the same prefix, if one

@@ -35,7 +35,7 @@ func (in *Intake) Follow(ctx context.Context, s StreamSource) {
 		Start: func(ctx context.Context, stream jetstream.Stream) (jetstream.ConsumerConfig, error) {
 			return s.start(ctx, stream, at)
 		},
-		Deliver: func(ctx context.Context, msg jetstream.Msg, position entry.Position, _ uint64) error {
+		Deliver: func(ctx context.Context, msg jetstream.Msg, position entry.Position) error {
 			m := entry.Message{Verb: entry.Observe, Model: s.Model, Reply: s.Answers}
 			m.Source = &entry.Source{Stream: s.Stream, Position: position}
 			if err := in.fill(&m, msg.Data(), msg.Headers()); err != nil {

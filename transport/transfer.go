@@ -86,7 +86,7 @@ func (t *transfers) serve(_ context.Context, r *Request) error {
 	}
 	if chunk.Offset == open.size {
 		t.end(chunk.Token)
-		return r.Respond(nil)
+		return r.Respond([]byte(`{"ended":true}`))
 	}
 	open.idle.Reset(transferIdle)
 	data := make([]byte, min(open.size-chunk.Offset, maxChunk, int64(r.service.limit)))

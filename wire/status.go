@@ -13,8 +13,10 @@ type Status struct {
 	Models  int    `json:"models"`
 	// Position counts the entries applied.
 	Position uint64 `json:"position"`
-	// Backlog counts the messages received and not yet applied.
-	Backlog int `json:"backlog"`
+	// Backlog counts the messages received and not yet applied or, by a replica,
+	// not yet in the stream. Behind counts the entries there that it has yet to apply.
+	Backlog int    `json:"backlog"`
+	Behind  uint64 `json:"behind,omitempty"`
 	// Learned counts points, and Rejected messages, since the daemon started.
 	Learned  uint64 `json:"learned"`
 	Rejected uint64 `json:"rejected"`
@@ -23,6 +25,15 @@ type Status struct {
 	// Gaps counts the times that intake lost its connection. What was
 	// published without a reply subject during a gap is lost, uncounted.
 	Gaps uint64 `json:"gaps"`
+	// Digests, from a replica, are those of all models at its latest
+	// comparisons, oldest first.
+	Digests []Digest `json:"digests,omitempty"`
+}
+
+// A Digest is a hash of all that a replica had learned at a position.
+type Digest struct {
+	Position uint64 `json:"position"`
+	Digest   string `json:"digest"`
 }
 
 // Transfer stands in for a reply that is too large for one message.

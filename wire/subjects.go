@@ -21,7 +21,7 @@ func (p Prefix) Classify(model string) string { return string(p) + ".classify." 
 // Events returns the subject of a model's events.
 func (p Prefix) Events(model string) string { return string(p) + ".events." + model }
 
-// Model returns the subject of a verb. [List] takes no model.
+// Model returns the subject of a verb. [List] and [Compare] take no model.
 func (p Prefix) Model(verb Verb, model string) string {
 	return strings.TrimSuffix(string(p)+".model."+string(verb)+"."+model, ".")
 }
@@ -63,11 +63,13 @@ const (
 	Rollback  Verb = "rollback"
 	Dump      Verb = "export"
 	Import    Verb = "import"
+	// Compare, which takes no model, makes replicas compare their digests.
+	Compare Verb = "compare"
 )
 
-// Changes reports whether the verb changes a model, and so is answered after a commit.
+// Changes reports whether the verb is applied in order with the learns, and answered after a commit.
 func (v Verb) Changes() bool {
-	return v == Define || v == Reset || v == Delete || v == Snap || v == Rollback || v == Import
+	return v == Define || v == Reset || v == Delete || v == Snap || v == Rollback || v == Import || v == Compare
 }
 
 // The headers of requests and replies. Their names match in any letter case.

@@ -51,7 +51,7 @@ func (c *demoCmd) Run(ctx context.Context) (err error) {
 	for _, s := range demo.Streams() {
 		settings.Models[s.Model] = config.Model{Spec: s.Spec}
 	}
-	d, err := daemon.Start(ctx, settings, version(), logging.New(logging.Auto).Level(zerolog.WarnLevel))
+	d, err := daemon.Start(ctx, daemon.Options{Config: settings, Version: version(), Log: logging.New(logging.Auto).Level(zerolog.WarnLevel)})
 	if err != nil {
 		return err
 	}

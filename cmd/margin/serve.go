@@ -15,6 +15,7 @@ import (
 type serveCmd struct {
 	Config   string          `short:"c" env:"MARGIN_CONFIG" placeholder:"FILE" help:"A TOML config file. Flags beat the environment, which beats the file."`
 	Check    bool            `help:"Only check the settings."`
+	Seed     bool            `help:"With --replicated, for one start: make this daemon's models those of all replicas."`
 	Settings config.Settings `embed:"" envprefix:"MARGIN_"`
 }
 
@@ -37,13 +38,18 @@ func (c *serveCmd) Run(ctx context.Context) error {
 	reloads := make(chan os.Signal, 1)
 	signal.Notify(reloads, syscall.SIGHUP)
 	settings, err := c.load()
+	if err == nil && c.Seed && !*settings.Replicated {
+		return usage("--seed goes with --replicated")
+	}
 	if c.Check {
 		return err
 	}
 	log := logging.New(settings.LogFormat)
 	if err == nil {
 		logging.SetLevel(settings.LogLevel)
-		err = daemon.Serve(ctx, daemon.Service{Config: settings, Load: c.load, Reloads: reloads, Version: version(), Log: log})
+		err = daemon.Serve(ctx, daemon.Service{
+			Options: daemon.Options{Config: settings, Version: version(), Seed: c.Seed, Log: log}, Load: c.load, Reloads: reloads,
+		})
 	}
 	if err == nil || errors.Is(err, context.Canceled) {
 		return nil

@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/margin/margin/client"
@@ -12,7 +14,7 @@ import (
 type statusCmd struct{ remote }
 
 func (*statusCmd) Help() string {
-	return `Lost counts plain publishes that found no room. Gaps counts the times that some may have been missed uncounted, as when NATS was away.
+	return `Replicas are asked to compare their digests at one position. Lost counts plain publishes that found no room. Gaps counts the times that some may have been missed uncounted, as when NATS was away.
 
 Examples:
 
@@ -23,11 +25,16 @@ Examples:
 // daemons is what status prints.
 type daemons struct {
 	Daemons []wire.Status `json:"daemons"`
+	// Agreement is given for replicas that have a comparison to show.
+	Agreement *client.Agreement `json:"agreement,omitempty"`
 }
 
 func (c *statusCmd) Run(ctx context.Context) error {
 	return query(&c.remote, printDaemons, func(conn *client.Client) (list daemons, err error) {
-		list.Daemons, err = conn.Status(ctx)
+		if list.Daemons, err = conn.Status(ctx); err != nil || !list.Daemons[0].Replicated {
+			return list, err
+		}
+		list.Daemons, list.Agreement, err = conn.Compare(ctx)
 		return list, err
 	})
 }
@@ -40,5 +47,22 @@ func printDaemons(list daemons) {
 			integer(d.Learned), integer(d.Rejected), integer(d.Lost), integer(d.Gaps), cmp.Or(d.Problem, "ok"),
 		})
 	}
+	if list.Daemons[0].Replicated {
+		rows[0] = slices.Insert(rows[0], 6, "behind", "digest")
+		for i, d := range list.Daemons {
+			digest := "-"
+			if list.Agreement != nil {
+				digest = fmt.Sprintf("%.12s", cmp.Or(list.Agreement.Digests[d.ID], digest))
+			}
+			rows[i+1] = slices.Insert(rows[i+1], 6, integer(d.Behind), digest)
+		}
+	}
 	printTable(rows)
+	if a := list.Agreement; a != nil {
+		verdict := "agree"
+		if !a.Agree {
+			verdict = "DIFFER"
+		}
+		printf("the digests of %d of %s %s at position %d\n", len(a.Digests), count(len(list.Daemons), "replica"), verdict, a.Position)
+	}
 }

@@ -19,9 +19,8 @@ import (
 
 	"github.com/margin/margin/internal/config"
 	"github.com/margin/margin/internal/engine"
-	"github.com/margin/margin/internal/page"
+	"github.com/margin/margin/internal/replica"
 	"github.com/margin/margin/internal/web"
-	"github.com/margin/margin/store"
 	"github.com/margin/margin/transport"
 )
 
@@ -30,16 +29,18 @@ type Daemon struct {
 	config  config.Config // as it was at the start
 	id      string
 	version string
+	seed    bool
 	started time.Time
 	log     zerolog.Logger
 
-	store   *store.Store
-	engine  *engine.Engine
+	data    atomic.Pointer[data]
+	replica *replica.Replica  // nil for a single daemon
 	server  *transport.Server // nil when joining another
 	conns   []*nats.Conn
 	intake  *transport.Intake
 	service *transport.Service
 	fold    *fold
+	doors   doors
 	sources sources
 	reports reports
 	monitor *web.Monitor
@@ -52,49 +53,35 @@ type Daemon struct {
 	undo         []func() error // what Stop does, last first
 }
 
+// Options describe a daemon.
+type Options struct {
+	Config config.Config
+	// Version is SemVer, with no "v".
+	Version string
+	// Seed makes this daemon's data that of all replicas.
+	Seed bool
+	Log  zerolog.Logger
+}
+
 // Start returns a daemon once its store is open and its service answers. A
-// start that fails undoes itself. The version is SemVer, with no "v".
-func Start(ctx context.Context, c config.Config, version string, log zerolog.Logger) (*Daemon, error) {
+// start that fails undoes itself.
+func Start(ctx context.Context, o Options) (*Daemon, error) {
+	c, version, log := o.Config, o.Version, o.Log
 	d := &Daemon{
-		config: c, id: strings.ToLower(rand.Text()[:10]), version: version, started: time.Now().UTC(), log: log,
+		config: c, id: strings.ToLower(rand.Text()[:10]), version: version, seed: o.Seed, started: time.Now().UTC(), log: log,
 		monitor: web.NewMonitor(), failed: make(chan error, 1),
 	}
 	d.askers.New = func() any { return new(engine.Asker) }
 	d.reports.init(d)
-	for _, step := range []func(context.Context) error{d.openStore, d.joinNATS, d.claimPrefix, d.startFold, d.serveHTTP, d.serveNATS} {
+	for _, step := range []func(context.Context) error{d.openStore, d.joinNATS, d.claimPrefix, d.serveHTTP, d.startFold, d.serveNATS} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, d.Stop())
 		}
 	}
 	d.ready.Store(true)
-	log.Info().Str("nats", d.url).Str("page", d.pageURL).Str("prefix", string(c.Prefix)).Str("data", d.store.Path()).
-		Int("models", d.engine.Count()).Str("version", version).Msg("ready")
+	log.Info().Str("nats", d.url).Str("page", d.pageURL).Str("prefix", string(c.Prefix)).Str("data", d.store().Path()).
+		Int("models", d.engine().Count()).Str("version", version).Msg("ready")
 	return d, nil
-}
-
-// openStore comes first, because its lock also guards the server's own files.
-func (d *Daemon) openStore(context.Context) (err error) {
-	if d.store, err = store.Open(d.config.Data); err != nil {
-		return d.advise(err)
-	}
-	d.onStop(d.store.Close)
-	if d.engine, err = engine.Load(d.store.Read); err != nil {
-		return d.advise(fmt.Errorf("%s: %w", d.store.Path(), err))
-	}
-	return nil
-}
-
-// advise adds the way back to a refusal of the data file.
-func (d *Daemon) advise(err error) error {
-	switch {
-	case errors.Is(err, store.ErrLocked):
-		return fmt.Errorf("%w; stop that one, or give this one its own folder with --data", err)
-	case errors.Is(err, store.ErrNewer):
-		return fmt.Errorf("%w; run the newer margin, or restore an older backup: margin restore FILE --data %s --force", err, d.config.Data)
-	case errors.Is(err, store.ErrDamaged), errors.Is(err, page.ErrDamaged):
-		return fmt.Errorf("%w; it was left as it is. Restore a backup (margin restore FILE --data %s --force), or move the file away to start with no models", err, d.config.Data)
-	}
-	return err
 }
 
 func (d *Daemon) joinNATS(ctx context.Context) error {
@@ -127,15 +114,25 @@ func (d *Daemon) joinNATS(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	queue := ""
+	if *d.config.Replicated {
+		queue = string(d.config.Prefix)
+	}
 	d.intake = transport.NewIntake(transport.IntakeOptions{
-		Conn: intake, Prefix: d.config.Prefix, Server: d.server, Obstacle: d.obstacle, Refused: d.reports.turnedAway,
+		Conn: intake, Prefix: d.config.Prefix, Queue: queue, Server: d.server, Obstacle: d.obstacle, Refused: d.reports.turnedAway,
 	})
-	d.fold = newFold(d, d.intake)
+	d.fold = newFold(d, single{d.intake.Backlog})
+	reached := func(string) func(context.Context) error { return nil }
+	if *d.config.Replicated {
+		if err := d.replicate(ctx, target); err != nil {
+			return err
+		}
+		d.fold.feed, reached = d.replica, d.replica.Reached
+	}
 	d.service, err = transport.NewService(transport.ServiceOptions{
-		Conn: service, Prefix: d.config.Prefix, ID: d.id, Version: d.version,
+		Conn: service, Prefix: d.config.Prefix, Queue: queue, ID: d.id, Version: d.version,
 		Classify: d.classify, Change: d.change, Read: d.read, Backup: d.backup, Status: d.status,
-		Reached: func(string) func(context.Context) error { return nil },
-		Refused: d.reports.refused, Guarded: d.sources.cover,
+		Reached: reached, Refused: d.reports.refused, Guarded: d.sources.cover,
 	})
 	if err == nil {
 		d.onStop(func() error { d.service.Stop(); return nil })
@@ -144,7 +141,7 @@ func (d *Daemon) joinNATS(ctx context.Context) error {
 }
 
 func (d *Daemon) dial(ctx context.Context, target transport.Target, name string, lost func()) (*nats.Conn, error) {
-	conn, err := transport.Dial(ctx, target, name, transport.Watcher{Lost: lost, Closed: d.fail}, d.log)
+	conn, err := transport.Dial(ctx, target, name, transport.Watcher{Lost: lost, Back: d.reclaimPrefix, Closed: d.fail}, d.log)
 	if err == nil {
 		d.conns = append(d.conns, conn)
 		d.onStop(func() error { conn.Close(); return nil })
@@ -156,19 +153,39 @@ func (d *Daemon) dial(ctx context.Context, target transport.Target, name string,
 // learn every point twice over and answer from two different models.
 func (d *Daemon) claimPrefix(ctx context.Context) error {
 	other, found := d.service.Neighbour(ctx)
-	if !found {
+	if !found || other.Replicated && d.replica != nil {
 		return nil
 	}
 	return fmt.Errorf("another margin (id %s, version %s) already serves the prefix %q on %s; stop it, or choose another --prefix, or run both with --replicated",
 		other.ID, other.Version, d.config.Prefix, d.url)
 }
 
+// reclaimPrefix looks for a daemon that started while this one was cut off, and
+// so could not find it. The one that comes back ends: the other has been answering.
+func (d *Daemon) reclaimPrefix() {
+	if d.ready.Load() {
+		if err := d.claimPrefix(context.Background()); err != nil {
+			d.fail(err)
+		}
+	}
+}
+
 func (d *Daemon) startFold(ctx context.Context) error {
 	go d.fold.run()
 	d.onStop(func() error {
 		d.intake.Close()
-		return d.fold.wait()
+		d.fold.writer.giveUpSoon()
+		var err error
+		if d.replica != nil {
+			err = d.replica.Leave()
+		}
+		return errors.Join(err, d.fold.wait())
 	})
+	if d.replica != nil {
+		if err := d.replica.Join(ctx); err != nil {
+			return err
+		}
+	}
 	// The config's models come before any point for them.
 	return d.define(ctx, d.config)
 }
@@ -178,11 +195,15 @@ func (d *Daemon) serveNATS(context.Context) error {
 		if d.server != nil {
 			d.server.Quiesce()
 		}
-		d.intake.Drain()
-		d.sources.stop()
-		return nil
+		return d.doors.set(d, func() { d.doors.running = false })
 	})
-	if err := errors.Join(d.intake.Listen(), d.sources.update(d, d.config), d.service.Start()); err != nil {
+	err := d.doors.set(d, func() {
+		d.doors.running, d.doors.config = true, d.config
+		if d.replica == nil {
+			d.doors.answering, d.doors.taking = true, true
+		}
+	})
+	if err != nil {
 		return err
 	}
 	if d.server != nil {
@@ -204,7 +225,7 @@ func (d *Daemon) Reload(ctx context.Context, next config.Config) error {
 	if err := d.define(ctx, next); err != nil {
 		return err
 	}
-	return d.sources.update(d, next)
+	return d.doors.set(d, func() { d.doors.config = next })
 }
 
 // URL returns the address of the NATS server, without any secret.

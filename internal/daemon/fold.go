@@ -1,13 +1,14 @@
 package daemon
 
 import (
-	"errors"
+	"fmt"
 	"sync/atomic"
 	"time"
 
 	"github.com/margin/margin/internal/engine"
 	"github.com/margin/margin/internal/entry"
 	"github.com/margin/margin/store"
+	"github.com/margin/margin/transport"
 	"github.com/margin/margin/wire"
 )
 
@@ -16,13 +17,25 @@ const (
 	commitEvery = 100 * time.Millisecond
 	// maxHeldEvents bounds the events that wait for a disk that has failed.
 	maxHeldEvents = 10_000
+	// maxHeldVerdicts bounds the replies that wait for a slow disk. Past it the
+	// backlog grows, which slows the senders.
+	maxHeldVerdicts = 50_000
 )
 
-// A feed gives the fold its entries, as [transport.Backlog] does.
+// A feed gives the fold its entries.
 type feed interface {
 	Filled() <-chan struct{}
 	Take() (e *entry.Entry, more bool)
-	Done(*entry.Entry)
+	// Applied takes an entry's result, and returns what is left for the fold to send.
+	Applied(*entry.Entry, engine.Result) engine.Result
+}
+
+// single feeds the fold of a single daemon, straight from intake.
+type single struct{ *transport.Backlog }
+
+func (s single) Applied(e *entry.Entry, result engine.Result) engine.Result {
+	s.Done(e)
+	return result
 }
 
 // fold is the one loop that changes models. It goes on applying entries while
@@ -44,6 +57,7 @@ type fold struct {
 	position  atomic.Uint64
 	learned   atomic.Uint64
 	busySince atomic.Int64 // of the entry being applied, or 0
+	calls     chan func()
 	ended     chan error
 }
 
@@ -54,10 +68,10 @@ type held struct {
 }
 
 func newFold(d *Daemon, source feed) *fold {
-	f := &fold{d: d, feed: source, writer: newWriter(d), flush: time.NewTimer(0), expiry: time.NewTimer(0), ended: make(chan error, 1)}
+	f := &fold{d: d, feed: source, writer: newWriter(d), flush: time.NewTimer(0), expiry: time.NewTimer(0), calls: make(chan func()), ended: make(chan error, 1)}
 	f.flush.Stop()
 	f.expiry.Stop()
-	f.position.Store(d.engine.Position().Sequence)
+	f.position.Store(d.engine().Place().Sequence)
 	return f
 }
 
@@ -65,14 +79,20 @@ func newFold(d *Daemon, source feed) *fold {
 func (f *fold) run() {
 	for more := true; more; {
 		f.setExpiry()
+		filled := f.feed.Filled()
+		if f.writing && len(f.held.verdicts) >= maxHeldVerdicts {
+			filled = nil
+		}
 		select {
-		case <-f.feed.Filled():
+		case <-filled:
 			var e *entry.Entry
 			if e, more = f.feed.Take(); e != nil {
 				f.apply(e)
 			}
 		case <-f.writer.written:
 			f.written()
+		case call := <-f.calls:
+			call()
 		case <-f.flush.C:
 			f.timed, f.overdue = false, true
 		case <-f.expiry.C:
@@ -86,12 +106,13 @@ func (f *fold) run() {
 
 func (f *fold) apply(e *entry.Entry) {
 	f.busySince.Store(time.Now().UnixNano())
-	ahead, release := f.decoder.start(f.d.engine, e)
-	result := f.d.engine.Apply(e, ahead)
+	ahead, release := f.decoder.start(f.d.engine(), e)
+	result := f.d.engine().Apply(e, ahead)
 	release()
 	f.busySince.Store(0)
-	f.position.Store(f.d.engine.Position().Sequence)
+	f.position.Store(f.d.engine().Place().Sequence)
 	f.learned.Add(uint64(result.Learned))
+	result = f.feed.Applied(e, result)
 
 	// Answers and rejections say nothing about what is on disk. Sent before the
 	// commit, an answer to a stream's message goes out at least once.
@@ -104,53 +125,81 @@ func (f *fold) apply(e *entry.Entry) {
 		}
 	}
 	f.held.verdicts = append(f.held.verdicts, result.Verdicts...)
-	f.feed.Done(e)
 }
 
 func (f *fold) commitIfDue() {
-	changed := f.d.engine.Changed()
+	changed := f.d.engine().Changed()
 	if changed && !f.timed && !f.overdue {
 		f.flush.Reset(commitEvery)
 		f.timed = true
 	}
 	switch {
 	case f.writing:
-	case !changed:
+	case !changed && f.writer.abandoned == nil:
 		f.d.reports.release(f.held)
 		f.held = held{}
 	case f.overdue || len(f.held.verdicts) > 0:
-		changes := f.d.engine.Changes(f.d.monitor.Changed)
-		go f.writer.write(store.Commit(changes), f.held)
-		f.flush.Stop()
-		f.held, f.writing, f.timed, f.overdue = held{}, true, false, false
+		f.commit()
 	}
+}
+
+func (f *fold) commit() {
+	changes := f.d.engine().Changes(f.d.monitor.Changed)
+	go f.writer.write(store.Commit(changes), f.held)
+	f.flush.Stop()
+	f.held, f.writing, f.timed, f.overdue = held{}, true, false, false
+}
+
+// settle returns once the data file holds all that was applied, or the writer gives up.
+func (f *fold) settle() error {
+	if f.writing {
+		if err := <-f.writer.written; err != nil {
+			return err
+		}
+		f.written()
+	}
+	f.commit()
+	defer f.written()
+	return <-f.writer.written
+}
+
+// between runs work between two entries, with all that was applied on disk.
+// The fold must be running.
+func (f *fold) between(work func() error) error {
+	if fault := f.writer.fault.Load(); fault != nil {
+		return *fault
+	}
+	done := make(chan error)
+	f.calls <- func() {
+		err := f.settle()
+		if err == nil {
+			err = work()
+		}
+		done <- err
+	}
+	return <-done
 }
 
 func (f *fold) written() {
 	f.writing = false
-	f.d.engine.Saved()
+	f.d.engine().Saved()
 }
 
 // setExpiry sees to it that an entry comes when the next waiting point is due.
 // Points that are due close together share one.
 func (f *fold) setExpiry() {
-	if due := f.d.engine.Due(); due != f.due && due != 0 {
+	if due := f.d.engine().Due(); due != f.due && due != 0 {
 		f.due = due
 		f.expiry.Reset(max(time.Until(time.Unix(0, due)), commitEvery))
 	}
 }
 
 func (f *fold) finish() error {
-	f.writer.giveUpSoon()
-	for f.writing || f.d.engine.Changed() {
-		if f.writing {
-			if err := <-f.writer.written; err != nil {
-				return errors.Join(errors.New("stopped with points that were learned but never acknowledged or stored"), err)
-			}
-			f.written()
-		}
-		f.overdue = true
-		f.commitIfDue()
+	if !f.writing && !f.d.engine().Changed() && f.writer.abandoned == nil {
+		return nil
+	}
+	if err := f.settle(); err != nil {
+		return fmt.Errorf("stopped with points that were learned, but never stored or acknowledged: %w", err)
 	}
 	return nil
 }

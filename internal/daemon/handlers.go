@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -18,7 +19,7 @@ import (
 
 func (d *Daemon) classify(_ context.Context, r *transport.Request) error {
 	start := time.Now()
-	model, err := d.engine.Model(r.Model)
+	model, err := d.engine().Model(r.Model)
 	if err != nil {
 		return err
 	}
@@ -31,6 +32,11 @@ func (d *Daemon) classify(_ context.Context, r *transport.Request) error {
 			return err
 		}
 	}
+	if reply.Remember && d.replica != nil {
+		// The label may go through another replica, so the point must be in the stream first.
+		appended := d.replica.Appended()
+		return r.RespondAfter(func(ctx context.Context) error { return cmp.Or(appended(ctx), err) }, reply.Body)
+	}
 	if err != nil {
 		return err
 	}
@@ -41,7 +47,7 @@ func (d *Daemon) classify(_ context.Context, r *transport.Request) error {
 
 // change hands a verb to the fold, which replies after its commit.
 func (d *Daemon) change(_ context.Context, r *transport.Request) error {
-	if err := wire.CheckName(r.Model); err != nil {
+	if err := wire.CheckName(r.Model); err != nil && r.Verb != wire.Compare {
 		return err
 	}
 	return d.intake.Submit(&entry.Message{Verb: r.Verb, Model: r.Model, Data: r.Data, Reply: r.Reply, Part: r.Part})
@@ -53,10 +59,10 @@ func (d *Daemon) read(ctx context.Context, r *transport.Request) error {
 	case wire.List:
 		return respond(r, wire.Models{Models: d.summaries()}, nil)
 	case wire.Snapshots:
-		history, err := d.engine.History(r.Model)
+		history, err := d.engine().History(r.Model)
 		return respond(r, history, err)
 	case wire.Describe, wire.Expects, wire.Support, wire.Plot, wire.Dump:
-		model, err := d.engine.Model(r.Model)
+		model, err := d.engine().Model(r.Model)
 		if err != nil {
 			return err
 		}
@@ -123,7 +129,7 @@ func capture(model *engine.Model, points int, o plot.Options) (captured *plot.Ca
 }
 
 func (d *Daemon) summaries() []wire.Summary {
-	models := d.engine.Models()
+	models := d.engine().Models()
 	list := make([]wire.Summary, len(models))
 	for i, model := range models {
 		list[i] = model.Summary()
@@ -135,7 +141,7 @@ func (d *Daemon) backup(_ context.Context, r *transport.Request) error {
 	if !r.Chunked {
 		return wire.ErrBadInput.With("a backup is fetched in chunks; use margin backup FILE")
 	}
-	file, err := d.store.Backup()
+	file, err := d.store().Backup()
 	if err != nil {
 		return err
 	}

@@ -13,18 +13,19 @@ const stuckAfter = 5 * time.Minute
 
 // Status describes the daemon. It never waits for the fold.
 func (d *Daemon) Status() wire.Status {
-	return wire.Status{
-		ID: d.id, Version: d.version, Started: d.started, Problem: d.problem(), Models: d.engine.Count(),
+	s := wire.Status{
+		ID: d.id, Version: d.version, Started: d.started, Problem: d.problem(), Models: d.engine().Count(),
 		Position: d.fold.position.Load(), Backlog: d.intake.Len(), Learned: d.fold.learned.Load(),
 		Rejected: d.reports.rejected.Load(), Lost: d.intake.Lost(), Gaps: d.gaps.Load(),
 	}
+	if d.replica != nil {
+		d.replica.Describe(&s)
+	}
+	return s
 }
 
 // problem says why the daemon is not fully at work, or nothing.
 func (d *Daemon) problem() string {
-	if !d.ready.Load() {
-		return "starting or stopping"
-	}
 	for _, conn := range d.conns {
 		if !conn.IsConnected() {
 			return "not connected to NATS"
@@ -35,6 +36,9 @@ func (d *Daemon) problem() string {
 			return err.Error()
 		}
 	}
+	if !d.ready.Load() {
+		return "starting or stopping"
+	}
 	return ""
 }
 
@@ -42,6 +46,11 @@ func (d *Daemon) problem() string {
 func (d *Daemon) obstacle() error {
 	if fault := d.fold.writer.fault.Load(); fault != nil {
 		return wire.ErrBusy.With("the data file cannot be written (%s)", *fault)
+	}
+	if d.replica != nil {
+		if err := d.replica.Problem(); err != nil {
+			return wire.ErrBusy.With("%s", err)
+		}
 	}
 	return nil
 }

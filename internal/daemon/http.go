@@ -62,7 +62,7 @@ type pageSource struct{ *Daemon }
 func (s pageSource) Models() []wire.Summary { return s.summaries() }
 
 func (s pageSource) Info(name string, strongest int) (wire.Info, error) {
-	model, err := s.engine.Model(name)
+	model, err := s.engine().Model(name)
 	if err != nil {
 		return wire.Info{}, err
 	}
@@ -70,7 +70,7 @@ func (s pageSource) Info(name string, strongest int) (wire.Info, error) {
 }
 
 func (s pageSource) Capture(name string, o plot.Options) (*plot.Captured, error) {
-	model, err := s.engine.Model(name)
+	model, err := s.engine().Model(name)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +78,7 @@ func (s pageSource) Capture(name string, o plot.Options) (*plot.Captured, error)
 }
 
 func (s pageSource) Classify(name string, learner online.Learner, p online.Point) (answer online.Answer, err error) {
-	model, err := s.engine.Model(name)
+	model, err := s.engine().Model(name)
 	if err != nil {
 		return answer, err
 	}

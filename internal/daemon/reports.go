@@ -21,6 +21,7 @@ type reports struct {
 	// Each kind of line has its own rate limit, so that a flood of one hides no other.
 	rejections, losses, news zerolog.Logger
 	rejected, local          atomic.Uint64
+	unflushed                atomic.Bool // something was announced ahead of its commit
 }
 
 func (r *reports) init(d *Daemon) {
@@ -41,7 +42,7 @@ func (r *reports) release(h held) {
 			continue
 		}
 		r.d.service.Reply(v.Reply, v.Body)
-		if v.Verb != entry.Learn {
+		if v.Verb != entry.Learn && v.Verb != wire.Compare {
 			r.news.Info().Str("verb", string(v.Verb)).RawJSON("verdict", v.Body).Msg("changed a model")
 		}
 	}
@@ -49,6 +50,7 @@ func (r *reports) release(h held) {
 
 func (r *reports) answers(answers []engine.Answer) {
 	for _, a := range answers {
+		r.unflushed.Store(true)
 		if err := r.d.service.Announce(a.Subject, a.ID, a.Body); err != nil {
 			r.losses.Error().Err(err).Str("subject", a.Subject).Msg("cannot publish an answer")
 		}

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	systemd "github.com/coreos/go-systemd/v22/daemon"
-	"github.com/rs/zerolog"
 
 	"github.com/margin/margin/internal/config"
 	"github.com/margin/margin/internal/logging"
@@ -16,12 +16,12 @@ import (
 
 // A Service is a daemon as a process runs it.
 type Service struct {
-	Config config.Config
+	Options
 	// Load reads the config again, each time that Reloads yields.
 	Load    func() (config.Config, error)
 	Reloads <-chan os.Signal
-	Version string
-	Log     zerolog.Logger
+
+	refused error // the last reload
 }
 
 // statusEvery is the longest between two status lines for systemd.
@@ -29,12 +29,15 @@ const statusEvery = 5 * time.Second
 
 // Serve runs a daemon until ctx ends or it fails, and keeps systemd informed.
 func Serve(ctx context.Context, s Service) error {
-	d, err := Start(ctx, s.Config, s.Version, s.Log)
+	if s.Config.Server != "" || *s.Config.Replicated {
+		notify("STATUS=waiting for NATS")
+	}
+	d, err := Start(ctx, s.Options)
 	if err != nil {
 		return err
 	}
 	var ticks <-chan time.Time // outside systemd, an idle daemon never wakes
-	if notify(systemd.SdNotifyReady + "\n" + d.statusLine()) {
+	if notify(systemd.SdNotifyReady + "\n" + s.statusLine(d)) {
 		every := statusEvery
 		if watchdog, _ := systemd.SdWatchdogEnabled(false); watchdog > 0 { // an error means that there is none
 			every = min(every, watchdog/3)
@@ -48,7 +51,7 @@ func Serve(ctx context.Context, s Service) error {
 		case <-s.Reloads:
 			s.reload(ctx, d)
 		case <-ticks:
-			if notify(d.statusLine()); d.Health() == nil {
+			if notify(s.statusLine(d)); d.Health() == nil {
 				notify(systemd.SdNotifyWatchdog)
 			}
 		}
@@ -62,12 +65,12 @@ func Serve(ctx context.Context, s Service) error {
 
 func (s *Service) reload(ctx context.Context, d *Daemon) {
 	notify(systemd.SdNotifyReloading)
-	defer notify(systemd.SdNotifyReady)
+	defer func() { notify(systemd.SdNotifyReady + "\n" + s.statusLine(d)) }()
 	next, err := s.Load()
 	if err == nil {
 		err = d.Reload(ctx, next)
 	}
-	if err != nil {
+	if s.refused = err; err != nil {
 		s.Log.Error().Err(err).Msg("refused the new config, and kept the old one")
 		return
 	}
@@ -81,10 +84,13 @@ func notify(state string) bool {
 	return sent
 }
 
-func (d *Daemon) statusLine() string {
-	s := d.Status()
-	if s.Problem != "" {
-		return fmt.Sprintf("STATUS=%+q", s.Problem)
+func (s *Service) statusLine(d *Daemon) string {
+	now := d.Status()
+	line := fmt.Sprintf("models: %d, points learned: %d, backlog: %d, rejected: %d, lost: %d", now.Models, now.Learned, now.Backlog, now.Rejected, now.Lost)
+	if now.Problem != "" {
+		line = now.Problem
+	} else if s.refused != nil {
+		line = "refused the new config: " + s.refused.Error()
 	}
-	return fmt.Sprintf("STATUS=models: %d, points learned: %d, backlog: %d, rejected: %d, lost: %d", s.Models, s.Learned, s.Backlog, s.Rejected, s.Lost)
+	return "STATUS=" + strings.ReplaceAll(line, "\n", "; ") // a line break would start another field
 }

@@ -31,7 +31,7 @@ func (d *Daemon) define(ctx context.Context, c config.Config) error {
 	// A model that is refused is reported by the fold, and is not waited for long.
 	end := time.Now().Add(5 * time.Second)
 	for _, name := range names {
-		for _, err := d.engine.Model(name); err != nil && time.Now().Before(end); _, err = d.engine.Model(name) {
+		for _, err := d.engine().Model(name); err != nil && time.Now().Before(end); _, err = d.engine().Model(name) {
 			time.Sleep(time.Millisecond)
 		}
 	}
@@ -89,7 +89,7 @@ func (s *sources) start(d *Daemon, model string, source config.Source) (stop fun
 	following.Go(func() {
 		d.intake.Follow(ctx, transport.StreamSource{
 			Model: model, Stream: source.Stream, Filter: source.Subject, Answers: source.Answers,
-			From: d.engine.SourcePosition(model, source.Stream),
+			From: d.engine().SourcePosition(model, source.Stream),
 			Trouble: func(err error) {
 				if !s.note(model, err) {
 					return
@@ -143,4 +143,5 @@ func (s *sources) stop() {
 	for _, source := range s.running {
 		source.stop()
 	}
+	clear(s.running)
 }

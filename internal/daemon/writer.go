@@ -16,6 +16,8 @@ type writer struct {
 	// written yields once for each commit; an error only after giveUpSoon.
 	written  chan error
 	stopping chan struct{}
+	// abandoned is the error of a commit that was given up.
+	abandoned error
 
 	fault     atomic.Pointer[error] // why commits fail, while they do
 	busySince atomic.Int64          // of the attempt under way, or 0
@@ -28,6 +30,15 @@ func newWriter(d *Daemon) *writer {
 // write tries until it succeeds. What was applied cannot be taken back, so its
 // senders get no answer meanwhile, and their retries get a 503.
 func (w *writer) write(commit store.Commit, waiting held) {
+	if w.abandoned != nil { // a later commit holds only what changed since
+		w.written <- w.abandoned
+		return
+	}
+	if w.d.reports.unflushed.Swap(false) {
+		// What was announced for these changes would not be made again after a
+		// crash. If NATS is away, the connection holds it.
+		_ = w.d.service.Flush()
+	}
 	for last := false; ; {
 		err := w.attempt(commit)
 		if err == nil {
@@ -37,6 +48,7 @@ func (w *writer) write(commit store.Commit, waiting held) {
 			w.d.reports.release(waiting)
 		}
 		if err == nil || last {
+			w.abandoned = err
 			w.written <- err
 			return
 		}
@@ -55,7 +67,7 @@ func (w *writer) attempt(commit store.Commit) error {
 	start := time.Now()
 	w.busySince.Store(start.UnixNano())
 	defer w.busySince.Store(0)
-	err := w.d.store.Write(commit)
+	err := w.d.store().Write(commit)
 	if err == nil {
 		w.d.monitor.Committed(time.Since(start))
 	}

@@ -55,6 +55,8 @@ type Result struct {
 	Answers []Answer
 	// Learned counts the points learned.
 	Learned int
+	// Compare asks replicas to compare their digests as of this entry.
+	Compare bool
 }
 
 // A Verdict is the answer to one message: a body, or an error.
@@ -105,6 +107,8 @@ func (e *Engine) judge(m *entry.Message, decoded *Decoded) {
 	switch {
 	case m.Verb == entry.Tick:
 		return
+	case m.Verb == wire.Compare:
+		e.result.Compare, body, err = true, encode(wire.Changed{Result: wire.Unchanged, Position: e.position()}), nil
 	case err != nil:
 	case m.Verb == entry.Learn:
 		body, err = e.learn(m, decoded)
@@ -143,7 +147,7 @@ func (e *Engine) position() string {
 	if e.entry.Position == (entry.Position{}) {
 		return ""
 	}
-	return e.entry.Position.String()
+	return e.order.place.Token()
 }
 
 // Model returns the model of that name. It is safe beside the fold.
@@ -209,6 +213,7 @@ func (e *Engine) touch(m *Model) {
 		m.unsaved = true
 		e.changed[m.name] = m
 	}
+	m.lastDigest = ""
 	size := m.measure()
 	e.size += size - m.size
 	m.size = size

@@ -14,13 +14,17 @@ import (
 // A Reader returns the stored pages whose keys start with prefix, without it.
 type Reader func(prefix string) (map[string][]byte, error)
 
-// Load returns the engine whose changes were stored. It keeps read, to fetch a
-// snapshot for a rollback.
-func Load(read Reader) (*Engine, error) {
-	e := &Engine{
+// New returns an engine with no model. It keeps read, to fetch a snapshot for a rollback.
+func New(read Reader) *Engine {
+	return &Engine{
 		models: map[string]*Model{}, histories: map[string]*history{}, sources: map[string]entry.Position{},
 		changed: map[string]*Model{}, shelf: shelf{read: read},
 	}
+}
+
+// Load returns the engine whose changes were stored.
+func Load(read Reader) (*Engine, error) {
+	e := New(read)
 	parts := []struct {
 		prefix string
 		load   func(page.Set) error

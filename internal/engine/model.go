@@ -30,7 +30,8 @@ type Model struct {
 	limit       slotLimit
 	size        int64
 	snapshotDue int64
-	unsaved     bool // some page changed
+	lastDigest  string // empty if the model has changed since
+	unsaved     bool   // some page changed
 	headUnsaved bool
 	rewrite     bool // no stored page is of use
 }

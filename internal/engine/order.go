@@ -13,8 +13,8 @@ const maxOrigins = 256
 
 // order is how far the fold has come.
 type order struct {
-	position entry.Position
-	origins  []origin // the most recent last
+	place   entry.Place
+	origins []origin // the most recent last
 }
 
 type origin struct {
@@ -25,10 +25,10 @@ type origin struct {
 // admit moves past an entry, and reports whether it is new.
 func (o *order) admit(en *entry.Entry) bool {
 	if en.Origin == "" {
-		o.position = entry.Position{Sequence: o.position.Sequence + 1}
+		o.place = entry.Place{Position: entry.Position{Sequence: o.place.Sequence + 1}}
 		return true
 	}
-	o.position = en.Position
+	o.place.Position = en.Position
 	i := slices.IndexFunc(o.origins, func(known origin) bool { return known.name == en.Origin })
 	switch {
 	case i >= 0 && en.Number <= o.origins[i].last:
@@ -39,11 +39,14 @@ func (o *order) admit(en *entry.Entry) bool {
 		o.origins = slices.Delete(o.origins, 0, 1)
 	}
 	o.origins = append(o.origins, origin{en.Origin, en.Number})
+	if en.Seed || o.place.Began == 0 {
+		o.place.Began, o.place.Seeded = en.Position.Time, en.Seed
+	}
 	return true
 }
 
 func (o *order) code(c *page.Coder) {
-	o.position.Code(c)
+	o.place.Code(c)
 	page.List(c, &o.origins, func(c *page.Coder, known *origin) {
 		c.Text(&known.name)
 		page.Int(c, &known.last)
@@ -51,6 +54,6 @@ func (o *order) code(c *page.Coder) {
 	c.Check(len(o.origins) <= maxOrigins, "too many origins")
 }
 
-// Position returns the place of the last entry applied. A single daemon counts
-// its entries, and leaves the time zero.
-func (e *Engine) Position() entry.Position { return e.order.position }
+// Place returns the place of the last entry applied. A single daemon counts its
+// entries, and leaves the times zero.
+func (e *Engine) Place() entry.Place { return e.order.place }

@@ -35,7 +35,7 @@ func (e *Engine) observe(m *entry.Message) error {
 		e.sources[key] = position
 		e.mu.Unlock()
 		e.changes.put(sourcePrefix+key, page.Encode(position.Code))
-		name = m.Model + "-" + position.String()
+		name = fmt.Sprintf("%s-%d-%d", m.Model, position.Time, position.Sequence)
 	}
 	model, err := e.find(m.Model)
 	if err != nil {

@@ -12,6 +12,12 @@ import (
 
 // change applies a verb that manages a model.
 func (e *Engine) change(m *entry.Message) (wire.Changed, error) {
+	if m.Verb == wire.Reset || m.Verb == wire.Delete {
+		// So that some other service's reply, aimed at this subject, does nothing.
+		if err := wire.ParseRequest(m.Data, &struct{}{}); err != nil {
+			return wire.Changed{}, wire.ErrBadInput.With("%s takes no body", m.Verb)
+		}
+	}
 	switch m.Verb {
 	case wire.Define, entry.Ensure:
 		return e.define(m)

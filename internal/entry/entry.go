@@ -13,6 +13,9 @@ type Entry struct {
 	// that run's entries, so that one appended twice is applied once.
 	Origin string
 	Number uint64
+	// Seed says that the origin's state, up to this entry, is from now on that
+	// of every replica.
+	Seed bool
 	// Time is when intake closed the bundle, in Unix nanoseconds. It is the
 	// engine's only clock.
 	Time     int64
@@ -30,7 +33,7 @@ const (
 	Observe wire.Verb = "observe"
 	// Remember keeps the points of a classify until their labels come.
 	Remember wire.Verb = "remember"
-	// Tick carries only the entry's time, so that waiting points can expire.
+	// Tick changes nothing itself. It makes an entry, whose time may expire waiting points.
 	Tick wire.Verb = "tick"
 )
 

@@ -18,8 +18,25 @@ func (p Position) Covers(other Position) bool {
 	return other.Sequence <= p.Sequence && other.Time <= p.Time
 }
 
-// String returns the position as clients get it. Later ones sort later.
-func (p Position) String() string { return fmt.Sprintf("%016x%016x", p.Time, p.Sequence) }
+// A Place is how far a fold has come, and in which history.
+type Place struct {
+	Position
+	// Began is the time of the history's first entry in the replicas' stream,
+	// and Seeded says that this was a seed. A single daemon has neither.
+	Began  int64
+	Seeded bool
+}
+
+// Token returns the place as clients get it. Later ones sort later, even where
+// the servers' clocks disagree.
+func (p Place) Token() string { return fmt.Sprintf("%016x%016x", p.Began, p.Sequence) }
+
+// Code writes or reads the place.
+func (p *Place) Code(c *page.Coder) {
+	p.Position.Code(c)
+	page.Int(c, &p.Began)
+	c.Bool(&p.Seeded)
+}
 
 // Code writes or reads the position.
 func (p *Position) Code(c *page.Coder) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/coreos/go-systemd/v22/journal"
@@ -24,11 +25,11 @@ func New(format string) zerolog.Logger {
 	var out io.Writer = os.Stderr
 	terminal := term.IsTerminal(int(os.Stderr.Fd()))
 	journalled, _ := journal.StderrIsJournalStream() // an error means that it is not
-	switch {
-	case format == Text || format != JSON && terminal:
+	if format == Text || format != JSON && terminal {
 		out = zerolog.ConsoleWriter{Out: out, TimeFormat: time.TimeOnly, NoColor: !terminal || os.Getenv("NO_COLOR") != ""}
-	case journalled:
-		out = prioritised{out}
+	}
+	if journalled {
+		out = &prioritised{Writer: out}
 	}
 	return zerolog.New(out).With().Timestamp().Logger()
 }
@@ -41,9 +42,12 @@ func SetLevel(name string) {
 }
 
 // prioritised starts each line with the syslog priority that the journal reads.
-type prioritised struct{ io.Writer }
+type prioritised struct {
+	io.Writer
+	mu sync.Mutex
+}
 
-func (p prioritised) WriteLevel(level zerolog.Level, line []byte) (int, error) {
+func (p *prioritised) WriteLevel(level zerolog.Level, line []byte) (int, error) {
 	priority := journal.PriInfo
 	switch level {
 	case zerolog.TraceLevel, zerolog.DebugLevel:
@@ -55,6 +59,10 @@ func (p prioritised) WriteLevel(level zerolog.Level, line []byte) (int, error) {
 	case zerolog.FatalLevel, zerolog.PanicLevel:
 		priority = journal.PriCrit
 	}
-	_, err := fmt.Fprintf(p.Writer, "<%d>%s", priority, line)
-	return len(line), err
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if _, err := fmt.Fprintf(os.Stderr, "<%d>", priority); err != nil {
+		return 0, err
+	}
+	return p.Write(line)
 }

@@ -28,14 +28,17 @@ type Coder struct {
 }
 
 // Encode returns the page that code describes. It is never nil.
-func Encode(code func(*Coder)) []byte {
-	c := Coder{buf: []byte{}}
+func Encode(code func(*Coder)) []byte { return Append([]byte{}, code) }
+
+// Append appends the page that code describes to dst.
+func Append(dst []byte, code func(*Coder)) []byte {
+	c := Coder{buf: dst}
 	code(&c)
 	return c.buf
 }
 
 // Decode fills what code describes from data, all of which it must use.
-// Nothing it reads refers to data afterwards.
+// Nothing it reads refers to data afterwards, but for a [Coder.View].
 func Decode(data []byte, code func(*Coder)) error {
 	c := Coder{buf: data, reading: true}
 	code(&c)
@@ -156,10 +159,17 @@ func (c *Coder) Floats(v *[]float64) {
 
 // Bytes codes a byte string.
 func (c *Coder) Bytes(v *[]byte) {
+	if c.View(v); c.reading {
+		*v = slices.Clone(*v)
+	}
+}
+
+// View is [Coder.Bytes] with no copy: what it reads is a part of the page.
+func (c *Coder) View(v *[]byte) {
 	if n := c.length(len(*v), 1); !c.reading {
 		c.buf = append(c.buf, *v...)
 	} else if b, ok := c.take(n); ok {
-		*v = slices.Clone(b)
+		*v = b[:n:n]
 	}
 }
 

@@ -1,0 +1,81 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/margin/margin/internal/engine"
+	"github.com/margin/margin/internal/entry"
+	"github.com/margin/margin/internal/page"
+	"github.com/margin/margin/store"
+)
+
+// data is the data file, and the engine that was loaded from it. A replica
+// replaces both when it starts from a checkpoint.
+type data struct {
+	store  *store.Store
+	engine *engine.Engine
+}
+
+func (d *Daemon) store() *store.Store    { return d.data.Load().store }
+func (d *Daemon) engine() *engine.Engine { return d.data.Load().engine }
+
+// openStore comes first, because its lock also guards the server's own files.
+func (d *Daemon) openStore(context.Context) error {
+	if err := d.load(); err != nil {
+		return err
+	}
+	d.onStop(func() error { return d.store().Close() })
+	return nil
+}
+
+func (d *Daemon) load() error {
+	file, err := store.Open(d.config.Data)
+	if err != nil {
+		return d.advise(err)
+	}
+	loaded, err := engine.Load(file.Read)
+	if err != nil {
+		return errors.Join(d.advise(fmt.Errorf("%s: %w", file.Path(), err)), file.Close())
+	}
+	d.data.Store(&data{file, loaded})
+	return nil
+}
+
+// advise adds the way back to a refusal of the data file.
+func (d *Daemon) advise(err error) error {
+	switch {
+	case errors.Is(err, store.ErrLocked):
+		return fmt.Errorf("%w; stop that one, or give this one its own folder with --data", err)
+	case errors.Is(err, store.ErrNewer):
+		return fmt.Errorf("%w; run the newer margin, or restore an older backup: margin restore FILE --data %s --force", err, d.config.Data)
+	case errors.Is(err, store.ErrDamaged), errors.Is(err, page.ErrDamaged):
+		return fmt.Errorf("%w; it was left as it is. Restore a backup (margin restore FILE --data %s --force), or move the file away to start with no models", err, d.config.Data)
+	}
+	return err
+}
+
+// replace makes a data file the daemon's. With keep, the old one stays beside it.
+func (d *Daemon) replace(file io.Reader, keep bool) (place entry.Place, err error) {
+	err = d.fold.between(func() error {
+		if err := d.store().Close(); err != nil {
+			return err
+		}
+		old, err := store.Restore(file, d.config.Data, true)
+		if err == nil && keep {
+			d.log.Warn().Str("file", old).Msg("kept the data of the history before")
+		} else if err == nil {
+			err = os.Remove(old)
+		}
+		if lost := d.load(); lost != nil {
+			d.fail(lost)
+			return lost
+		}
+		place = d.engine().Place()
+		return err
+	})
+	return place, err
+}

@@ -1,0 +1,73 @@
+package entry
+
+import "github.com/margin/margin/internal/page"
+
+// What a stored message has, as bits. Most have only a body, and the verb and
+// model of the message before.
+const (
+	hasAddress = 1 << iota
+	hasReply
+	hasHeaders
+	hasSource
+	allParts = 1<<iota - 1
+)
+
+// Code writes or reads an entry, but for its position, which the stream gives.
+// The bodies that it reads are parts of the page.
+func (e *Entry) Code(c *page.Coder) {
+	c.Text(&e.Origin)
+	page.Int(c, &e.Number)
+	page.Int(c, &e.Time)
+	c.Bool(&e.Seed)
+	c.Check(e.Origin != "", "no origin")
+	before := &Message{}
+	page.List(c, &e.Messages, func(c *page.Coder, m *Message) {
+		m.code(c, before)
+		before = m
+	})
+}
+
+func (m *Message) parts(before *Message) (parts int) {
+	if m.Verb != before.Verb || m.Model != before.Model {
+		parts |= hasAddress
+	}
+	if m.Reply != "" {
+		parts |= hasReply
+	}
+	if m.ContentType != "" || m.ID != "" || m.Follows != "" || m.Part != "" || m.Repeat || len(m.Served) > 0 {
+		parts |= hasHeaders
+	}
+	if m.Source != nil {
+		parts |= hasSource
+	}
+	return parts
+}
+
+func (m *Message) code(c *page.Coder, before *Message) {
+	parts := m.parts(before)
+	c.Count(&parts, allParts)
+	c.View(&m.Data)
+	if parts&hasAddress != 0 {
+		c.Text((*string)(&m.Verb))
+		c.Text(&m.Model)
+	} else if c.Reading() {
+		m.Verb, m.Model = before.Verb, before.Model
+	}
+	if parts&hasReply != 0 {
+		c.Text(&m.Reply)
+	}
+	if parts&hasHeaders != 0 {
+		for _, text := range []*string{&m.ContentType, &m.ID, &m.Follows, &m.Part} {
+			c.Text(text)
+		}
+		c.Bool(&m.Repeat)
+		page.List(c, &m.Served, (*page.Coder).Text)
+	}
+	if parts&hasSource != 0 {
+		if c.Reading() {
+			m.Source = new(Source)
+		}
+		c.Text(&m.Source.Stream)
+		m.Source.Code(c)
+	}
+}

@@ -1,0 +1,69 @@
+package replica
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/margin/margin/wire"
+)
+
+// keptBallots is how many comparisons a replica remembers.
+const keptBallots = 8
+
+// A vote is one replica's digest at a comparison.
+type vote struct {
+	sequence uint64
+	digest   string
+	started  int64 // when that replica did
+}
+
+// A ballot holds the votes of one comparison, with this replica's first.
+type ballot []vote
+
+// ballots finds out whether this replica has diverged from the others.
+type ballots struct {
+	list     []ballot
+	unsent   []vote
+	decided  uint64 // the comparison that diverged rests on
+	diverged error
+}
+
+func (b *ballots) open(own vote) {
+	b.list = append(b.list[max(0, len(b.list)-keptBallots+1):], ballot{own})
+	b.unsent = append(b.unsent[max(0, len(b.unsent)-keptBallots+1):], own)
+}
+
+// count takes other replicas' votes.
+func (b *ballots) count(votes []vote) {
+	for _, v := range votes {
+		i := slices.IndexFunc(b.list, func(known ballot) bool { return known[0].sequence == v.sequence })
+		if i < 0 || v.sequence < b.decided {
+			continue
+		}
+		b.list[i] = append(b.list[i], v)
+		b.decided, b.diverged = v.sequence, nil
+		if own, winner := b.list[i][0].digest, b.list[i].winner(); own != winner {
+			b.diverged = halted("this replica has diverged: at position %d its digest is %.12s, and that of the others %.12s. "+
+				"Stop it, move its data folder away and start it again", v.sequence, own, winner)
+		}
+	}
+}
+
+// winner returns the digest with most votes. In a tie the replica that has run
+// longest wins, so that a restart does not clear one that had diverged.
+func (b ballot) winner() string {
+	votes := map[string]int{}
+	for _, v := range b {
+		votes[v.digest]++
+	}
+	return slices.MinFunc(b, func(x, y vote) int {
+		return cmp.Or(votes[y.digest]-votes[x.digest], cmp.Compare(x.started, y.started), cmp.Compare(x.digest, y.digest))
+	}).digest
+}
+
+func (b *ballots) digests() (list []wire.Digest) {
+	for _, known := range b.list {
+		list = append(list, wire.Digest{Position: known[0].sequence, Digest: known[0].digest})
+	}
+	return list
+}

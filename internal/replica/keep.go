@@ -1,0 +1,130 @@
+package replica
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/margin/margin/transport"
+)
+
+const (
+	// checkpointBytes is the least growth of the stream between two checkpoints.
+	// With large models it is their size, so that checkpoints never cost more
+	// than the entries do.
+	checkpointBytes = 32 << 20
+	// purgeAfter is how long replicas have to pass a checkpoint before the
+	// entries behind it go. One that has not then starts from it.
+	purgeAfter = 3 * time.Second
+	// listEvery is how often the checkpoints are listed though nothing seems due.
+	listEvery = time.Minute
+)
+
+// transferTimeout allows for a megabyte a second.
+func transferTimeout(size uint64) time.Duration {
+	return 15*time.Second + time.Duration(size>>20)*time.Second
+}
+
+// latest returns the latest checkpoint, if there is one.
+func (r *Replica) latest(ctx context.Context) (c transport.Checkpoint, found bool, err error) {
+	list, err := r.Entries.Checkpoints(ctx)
+	if len(list) == 0 {
+		return c, false, err
+	}
+	return list[len(list)-1], true, nil
+}
+
+// keeper keeps the stream bounded. Every replica runs one, and two that do the
+// same chore at once only waste the effort.
+type keeper struct {
+	*Replica
+	list   []transport.Checkpoint
+	listed time.Time
+}
+
+func (r *Replica) keep(ctx context.Context) {
+	k := keeper{Replica: r}
+	for failures := 0; sleep(ctx, lookEvery); {
+		if r.Problem() != nil {
+			continue
+		}
+		if err := k.tidy(ctx); err == nil || ctx.Err() != nil {
+			failures = 0
+		} else if failures++; failures%60 == 10 {
+			r.Log.Error().Err(err).Msg("cannot save a checkpoint or purge behind one, so the stream is growing")
+		}
+	}
+}
+
+func (k *keeper) tidy(ctx context.Context) error {
+	try, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	stream, err := k.Entries.Stream(try)
+	if err != nil {
+		return err
+	}
+	state := stream.CachedInfo().State
+	if save, purge := k.due(state); !save && !purge && time.Since(k.listed) < listEvery {
+		return nil
+	}
+	list, err := k.Entries.Checkpoints(try)
+	if err != nil {
+		return err
+	}
+	k.list, k.listed = list, time.Now()
+	switch save, purge := k.due(state); {
+	case save:
+		return k.save(ctx, stream)
+	case purge:
+		return k.purge(try, stream)
+	}
+	return nil
+}
+
+// due says which chore the stream needs, by the checkpoints last listed.
+func (k *keeper) due(state jetstream.StreamState) (save, purge bool) {
+	own := k.place()
+	var latest transport.Checkpoint
+	if len(k.list) > 0 {
+		latest = k.list[len(k.list)-1]
+	}
+	switch {
+	case latest.Place.Began > own.Began: // this replica is about to be reseeded
+		return false, false
+	case latest.Place.Began < own.Began:
+		return own.Seeded || state.FirstSeq > 1 || state.Bytes > checkpointBytes, false
+	case latest.Place.Sequence <= state.FirstSeq:
+		return latest.Place.Sequence < state.FirstSeq || state.Bytes > max(checkpointBytes, latest.Size), false
+	}
+	return false, time.Since(latest.Saved) > purgeAfter && state.Bytes > max(checkpointBytes, latest.Size)
+}
+
+func (k *keeper) save(ctx context.Context, stream jetstream.Stream) error {
+	file, place, err := k.Host.Copy()
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, transferTimeout(uint64(info.Size())))
+	defer cancel()
+	c := transport.Checkpoint{Place: place, Dialect: k.dialect, Name: fmt.Sprintf("%s-%s", place.Token(), k.ID)}
+	k.listed = time.Time{}
+	return k.Entries.SaveCheckpoint(ctx, stream, c, file)
+}
+
+// purge removes the entries and the checkpoints behind the latest checkpoint.
+func (k *keeper) purge(ctx context.Context, stream jetstream.Stream) error {
+	last := len(k.list) - 1
+	errs := []error{k.Entries.Purge(ctx, stream, k.list[last].Place.Position)}
+	for _, old := range k.list[:last] {
+		errs = append(errs, k.Entries.DeleteCheckpoint(ctx, old))
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,65 @@
+package replica
+
+import (
+	"slices"
+	"time"
+
+	"github.com/margin/margin/internal/engine"
+)
+
+const (
+	// orphanAfter is how long an entry's origin has to say that it has published
+	// the entry's events and answers, before the others take it for dead. One
+	// that lives says so within a second.
+	orphanAfter = 10 * time.Second
+	// maxHeld bounds the entries whose notices are held for others.
+	maxHeld = 4096
+)
+
+// outbox makes events and answers go out once in normal running, and at least
+// once across a crash. An entry's origin publishes them, and says so beside a
+// later entry; the other replicas hold them until it has.
+type outbox struct {
+	// unconfirmed is this run's last entry with notices, until it has said that they are out.
+	unconfirmed uint64
+	held        []parcel
+}
+
+type parcel struct {
+	origin   string
+	sequence uint64
+	since    time.Time
+	notices  engine.Result
+}
+
+func (o *outbox) add(rec *record, own bool, notices engine.Result) {
+	if rec.announced > 0 {
+		o.held = slices.DeleteFunc(o.held, func(p parcel) bool { return p.origin == rec.Origin && p.sequence <= rec.announced })
+	}
+	switch {
+	case len(notices.Events)+len(notices.Answers) == 0:
+	case own:
+		o.unconfirmed = rec.Position.Sequence
+	default:
+		o.held = append(o.held[max(0, len(o.held)-maxHeld+1):], parcel{rec.Origin, rec.Position.Sequence, time.Now(), notices})
+	}
+}
+
+// confirmed records that the stream has been told of the notices up to a sequence number.
+func (o *outbox) confirmed(sequence uint64) {
+	if o.unconfirmed == sequence {
+		o.unconfirmed = 0
+	}
+}
+
+// orphans removes and returns the notices that were still unconfirmed, long
+// after they came, when the stream was last read to its end.
+func (o *outbox) orphans(fresh time.Time) []parcel {
+	n := 0
+	for n < len(o.held) && fresh.Sub(o.held[n].since) > orphanAfter {
+		n++
+	}
+	orphans := slices.Clone(o.held[:n])
+	o.held = slices.Delete(o.held, 0, n)
+	return orphans
+}

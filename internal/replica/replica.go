@@ -1,0 +1,257 @@
+// Package replica lets several daemons fold one JetStream stream.
+//
+// Each appends what its intake bundles, and all apply every entry in the
+// stream's order. There is no leader and no list of members: whatever replicas
+// tell each other travels in the stream, beside an entry.
+//
+// A replica never guesses. Where the stream does not go on from the very entry
+// that it applied last, it starts from a checkpoint if that is safe, and
+// otherwise halts and says why.
+package replica
+
+import (
+	"context"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/margin/margin/internal/engine"
+	"github.com/margin/margin/internal/entry"
+	"github.com/margin/margin/transport"
+	"github.com/margin/margin/wire"
+)
+
+// A Host is the daemon that a replica is part of.
+type Host interface {
+	// Engine returns the engine, for use on the fold's goroutine.
+	Engine() *engine.Engine
+	// Copy commits, and returns a copy of the data file and its place.
+	Copy() (*os.File, entry.Place, error)
+	// Adopt makes a data file the daemon's, and returns its place. With keep, the
+	// old file stays beside it.
+	Adopt(file io.Reader, keep bool) (entry.Place, error)
+	// Announce publishes events and answers, and Flush makes sure that they are out.
+	Announce(engine.Result)
+	Flush() error
+	// Overhear is shown the events that another replica announces.
+	Overhear([]wire.Event)
+	// Serve says whether to answer requests, and whether to take in points.
+	Serve(answering, taking bool)
+	// Gap is told that plain publishes may have been lost.
+	Gap()
+}
+
+// Options describe a [Replica].
+type Options struct {
+	Host    Host
+	Entries *transport.Entries
+	Backlog *transport.Backlog
+	// ID names this run of the daemon, which began at Started.
+	ID      string
+	Started time.Time
+	// Seed makes this daemon's data that of all replicas.
+	Seed bool
+	// TempDir holds a checkpoint while it is fetched.
+	TempDir string
+	Log     zerolog.Logger
+}
+
+// A Replica feeds a daemon's fold from the stream, and the stream from its backlog.
+type Replica struct {
+	Options
+	dialect string
+	feed    chan *record
+	filled  chan struct{}
+	taken   *record // the one that the fold is applying
+	reader  reader
+	serving sync.Mutex // orders the calls of Host.Serve
+
+	stop    context.CancelFunc
+	working sync.WaitGroup
+	sent    chan error // yields when the backlog is closed and appended
+
+	state // under its own lock
+}
+
+const (
+	// requestTimeout bounds a request to JetStream, since one to a leader that
+	// has just died is never answered.
+	requestTimeout = 2 * time.Second
+	retryEvery     = 100 * time.Millisecond
+	// stopTimeout is how long a stopping replica waits for a stream that is away.
+	stopTimeout = 5 * time.Second
+	// afterTimeout is how long a request waits for a position, before its sender
+	// is told to try again, and so perhaps another replica.
+	afterTimeout = 900 * time.Millisecond
+)
+
+// New returns a replica that has yet to join. The fold must not be running.
+func New(o Options) *Replica {
+	r := &Replica{Options: o, dialect: engine.Dialect(), feed: make(chan *record, 4), filled: make(chan struct{}, 1), sent: make(chan error, 1)}
+	r.applied = o.Host.Engine().Place()
+	r.reader.at, r.changed = r.applied.Position, make(chan struct{})
+	return r
+}
+
+// Join returns once the replica has caught up. The fold must be running.
+func (r *Replica) Join(ctx context.Context) error {
+	if err := r.admit(ctx); err != nil {
+		return err
+	}
+	running, stop := context.WithCancel(context.Background())
+	r.stop = stop
+	follower := r.Entries.Follower()
+	follower.Start, follower.Deliver, follower.Trouble = r.start, r.deliver, r.troubled
+	follower.Recover = r.recover
+	seed := r.reader.seeding
+	r.working.Go(func() { follower.Run(running) })
+	r.working.Go(func() { r.sent <- r.send(running, seed) })
+	r.working.Go(func() { r.watch(running) })
+	r.working.Go(func() { r.guard(running) })
+	r.working.Go(func() { r.keep(running) })
+
+	// Nothing is appended before the stream is known to go on from this data.
+	if err := r.await(ctx, func() bool { return r.following }); err != nil {
+		return err
+	}
+	r.update(func() { r.joined = true })
+	if err := r.Backlog.Add(&entry.Message{Verb: wire.Compare}); err != nil {
+		return err
+	}
+	defer r.serve()
+	return r.await(ctx, func() bool { return r.lastOwn > 0 && r.problem() == nil })
+}
+
+// admit waits for the stream, and refuses to join where joining would do harm.
+func (r *Replica) admit(ctx context.Context) error {
+	for attempt := 0; ; attempt++ {
+		try, cancel := context.WithTimeout(ctx, requestTimeout)
+		err := r.Entries.Create(try)
+		if err == nil {
+			err = r.checkGroup(try)
+		}
+		cancel()
+		if _, final := errors.AsType[halt](err); err == nil || final || errors.Is(err, transport.ErrNoJetStream) {
+			return err
+		}
+		if attempt%20 == 0 {
+			r.Log.Warn().Err(err).Str("stream", r.Entries.Name()).Msg("waiting for JetStream")
+		}
+		if !sleep(ctx, retryEvery) {
+			return ctx.Err()
+		}
+	}
+}
+
+// checkGroup compares this daemon with the one that appended last, and settles whether it seeds.
+func (r *Replica) checkGroup(ctx context.Context) error {
+	stream, err := r.Entries.Stream(ctx)
+	if err != nil {
+		return err
+	}
+	state, own := stream.CachedInfo().State, r.applied
+	single := own.Sequence > 0 && own.Time == 0
+	switch {
+	case r.Seed && own.Sequence == 0:
+		return halted("--seed makes this daemon's models those of all replicas, but its data folder is empty")
+	case r.Seed && !single && own.Sequence+1 < state.FirstSeq:
+		if latest, found, err := r.latest(ctx); err != nil {
+			return err
+		} else if found && latest.Place.Began == own.Began {
+			return halted("this daemon's data is older than the replicas' checkpoint, so --seed would lose what they have learned since; start it without")
+		}
+	case single && !r.Seed && state.LastSeq > 0:
+		return halted("this data folder is a single daemon's, and the replicas already have models of their own; " +
+			"start with --seed to replace theirs with these, or on an empty folder to take theirs")
+	}
+	r.reader.seeding = r.Seed || single
+	if r.reader.seeding || state.Msgs == 0 {
+		return nil
+	}
+	last, err := stream.GetMsg(ctx, state.LastSeq)
+	if err != nil {
+		return err
+	}
+	if rec, err := parseRecord(last.Data); errors.Is(err, errNewerRecord) {
+		return halt{err}
+	} else if err == nil && rec.dialect != r.dialect {
+		return r.foreign(rec.dialect)
+	}
+	return nil
+}
+
+func (r *Replica) foreign(dialect string) error {
+	return halted("the replicas learn in the dialect %q and this daemon in %q: its processor's architecture or its version differs, "+
+		"so it would reach other weights; run the same build everywhere, or upgrade them all as the manual says", dialect, r.dialect)
+}
+
+// Leave appends the backlog, which must be closed, waits to answer it, and ends the feed.
+func (r *Replica) Leave() (err error) {
+	if r.stop != nil {
+		ctx, cancel := context.WithTimeout(context.Background(), stopTimeout)
+		defer cancel()
+		r.update(func() { r.leaving = true })
+		select {
+		case err = <-r.sent:
+		case <-ctx.Done():
+			if n := r.Backlog.Len(); n > 0 {
+				err = fmt.Errorf("stopped with %d messages that the stream never took; none of them was acknowledged", n)
+			}
+		}
+		r.stop()
+		r.working.Wait()
+	}
+	close(r.feed)
+	r.wake()
+	return err
+}
+
+// Reached returns nil if the replica has applied a client's position, and else
+// a function that waits for that.
+func (r *Replica) Reached(token string) func(context.Context) error {
+	if token == "" {
+		return nil
+	}
+	if _, err := hex.DecodeString(token); err != nil || len(token) != len(entry.Place{}.Token()) {
+		return func(context.Context) error {
+			return wire.ErrBadInput.With("%s is %q, which is not a position from a reply", wire.HeaderAfter, token)
+		}
+	}
+	reached := func() bool { return r.applied.Token() >= token }
+	if r.holds(reached) {
+		return nil
+	}
+	return r.briefly(reached, "this replica has not yet reached that position")
+}
+
+// Appended returns a function that waits until all that is queued now is in the stream.
+func (r *Replica) Appended() func(context.Context) error {
+	return r.briefly(r.Backlog.Mark(), "the stream has not yet taken the points to remember")
+}
+
+func (r *Replica) briefly(condition func() bool, otherwise string) func(context.Context) error {
+	return func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(ctx, afterTimeout)
+		defer cancel()
+		if r.await(ctx, condition) != nil {
+			return wire.ErrBusy.With("%s; try again", otherwise)
+		}
+		return nil
+	}
+}
+
+// sleep reports whether the whole pause passed.
+func sleep(ctx context.Context, pause time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(pause):
+		return true
+	}
+}

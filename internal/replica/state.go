@@ -1,0 +1,128 @@
+package replica
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/margin/margin/internal/entry"
+	"github.com/margin/margin/wire"
+)
+
+// maxStale is how old a replica's models may be before it stops answering. It
+// outlasts the election of a new leader for the stream.
+const maxStale = 20 * time.Second
+
+// A halt is a reason why a replica cannot go on until someone acts.
+type halt struct{ error }
+
+func halted(format string, args ...any) error { return halt{fmt.Errorf(format, args...)} }
+
+var errBroken = halted("the stream no longer holds an entry that this replica has applied: it lost its tail, or was made again; %s", reseed)
+
+// state is what a replica's goroutines share.
+type state struct {
+	mu      sync.Mutex
+	changed chan struct{} // closed, and made anew, at each update
+
+	applied   entry.Place
+	lastOwn   uint64 // the number of this run's last entry applied
+	appended  uint64 // the sequence number of this run's last entry
+	following bool   // the reader has a consumer
+	trouble   error  // why it has none
+	broken    bool   // an entry that was applied has gone from the stream
+	adopted   bool   // a checkpoint was adopted since lastOwn
+	joined    bool   // this run appends
+	leaving   bool
+
+	end   uint64    // the stream's last sequence number
+	goal  goal      // the oldest end not yet reached
+	fresh time.Time // when the stream held nothing that has not been applied
+
+	compared   time.Time // when the last comparison was applied
+	uncompared bool      // points were learned since
+	ballots    ballots
+	outbox     outbox
+}
+
+// A goal is where the stream ended at some time.
+type goal struct {
+	sequence uint64
+	at       time.Time
+}
+
+func (s *state) update(change func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	change()
+	if !s.goal.at.IsZero() && s.following && s.applied.Sequence >= s.goal.sequence {
+		s.fresh, s.goal = s.goal.at, goal{}
+	}
+	close(s.changed)
+	s.changed = make(chan struct{})
+}
+
+// holds tests a condition on the state.
+func (s *state) holds(condition func() bool) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return condition()
+}
+
+// await returns once a condition on the state holds.
+func (s *state) await(ctx context.Context, condition func() bool) error {
+	for {
+		s.mu.Lock()
+		met, changed := condition(), s.changed
+		s.mu.Unlock()
+		if met {
+			return nil
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// halting returns why the replica cannot go on, or nil. The caller holds the lock.
+func (s *state) halting() error {
+	if _, ok := errors.AsType[halt](s.trouble); ok {
+		return s.trouble
+	}
+	if s.broken {
+		return errBroken
+	}
+	return s.ballots.diverged
+}
+
+// problem returns why the replica must not answer, or nil. The caller holds the lock.
+func (s *state) problem() error {
+	switch err := s.halting(); {
+	case err != nil:
+		return err
+	case time.Since(s.fresh) <= maxStale:
+		return nil
+	case s.trouble != nil:
+		return fmt.Errorf("cannot read the stream: %w", s.trouble)
+	}
+	return errors.New("catching up with the stream")
+}
+
+// Problem returns why the replica does not answer, or nil.
+func (r *Replica) Problem() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.problem()
+}
+
+// Describe adds to a status what only a replica has.
+func (r *Replica) Describe(s *wire.Status) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	s.Replicated, s.Position, s.Behind = true, r.applied.Sequence, max(r.end, r.applied.Sequence)-r.applied.Sequence
+	s.Digests = r.ballots.digests()
+}
