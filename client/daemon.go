@@ -27,6 +27,7 @@ func (c *Client) Status(ctx context.Context) ([]wire.Status, error) {
 		return nil, err
 	}
 	defer inbox.Unsubscribe() //nolint:errcheck // it fails only on a closed connection
+	before := c.conn.LastError()
 	if err := c.conn.PublishRequest(c.o.Prefix.Status(), inbox.Subject, nil); err != nil {
 		return nil, c.judge(nil, err)
 	}
@@ -38,7 +39,7 @@ func (c *Client) Status(ctx context.Context) ([]wire.Status, error) {
 		if err = c.judge(reply, err); errors.Is(err, ErrNoAnswer) && len(daemons) > 0 {
 			break
 		} else if err != nil {
-			return nil, err
+			return nil, cmp.Or(c.forbidden(c.o.Prefix.Status(), before), err)
 		}
 		status, err := parse[wire.Status](reply.Data, nil)
 		if err != nil {

@@ -47,8 +47,15 @@ type pipeline struct {
 	wait    time.Duration
 	end     time.Time // when patience runs out
 	trouble error     // why the timer was shortened
+	// sent counts the flights that are out. After trouble only the oldest is sent
+	// until it is acknowledged, so that a daemon that is behind gets no more work.
+	sent    int
+	probing bool
+	unsure  bool  // some message may have arrived
+	before  error // the connection's last error when the wait began
 }
 
+// A flight is a message that is not yet acknowledged.
 type flight struct {
 	Message
 	// One of these is set once the answer has come.
@@ -126,6 +133,8 @@ func (p *pipeline) progress() wire.Learned {
 func (p *pipeline) run(ctx context.Context) (err error) {
 	var flushed chan struct{}
 	var refused error // a message that cannot be sent; those before it still finish
+	reconnected := p.c.conn.StatusChanged(nats.CONNECTED)
+	defer p.c.conn.RemoveStatusListener(reconnected)
 	for err == nil {
 		if len(p.flights) == 0 && refused != nil {
 			return refused
@@ -149,6 +158,10 @@ func (p *pipeline) run(ctx context.Context) (err error) {
 			err = p.receive(ctx, reply)
 		case <-p.timer.C:
 			err = p.resend(ctx)
+		case <-reconnected:
+			if len(p.flights) > 0 {
+				err = p.setBack(0, ErrNoAnswer)
+			}
 		case <-ctx.Done():
 			err = context.Cause(ctx)
 		}
@@ -162,12 +175,27 @@ func (p *pipeline) launch(ctx context.Context, m Message) error {
 	if len(p.flights) == 1 {
 		p.advanced(ctx)
 	}
-	return p.publish(len(p.flights) - 1)
+	return p.pump()
+}
+
+// pump sends the flights that are not out.
+func (p *pipeline) pump() error {
+	for ; p.sent < len(p.flights) && p.trouble == nil && (!p.probing || p.sent == 0); p.sent++ {
+		if p.flights[p.sent].reply == nil {
+			if err := p.publish(p.sent); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // advanced starts the wait for the oldest message afresh.
 func (p *pipeline) advanced(ctx context.Context) {
-	p.wait, p.end, p.trouble = firstWait, p.c.deadline(ctx), nil
+	if p.trouble != nil { // a later message was turned away
+		p.sent = 0
+	}
+	p.wait, p.end, p.trouble, p.probing, p.before = firstWait, p.c.deadline(ctx), nil, false, p.c.conn.LastError()
 	if p.timer.Stop(); len(p.flights) > 0 {
 		p.timer.Reset(p.wait)
 	}
@@ -181,14 +209,20 @@ func (p *pipeline) publish(i int) error {
 	msg := p.c.learnMsg(p.model, &p.flights[i].Message, follows)
 	msg.Reply = p.inbox + strconv.Itoa(p.first+i)
 	if err := p.c.conn.PublishMsg(msg); err != nil {
-		return p.setBack(p.c.judge(nil, err))
+		return p.setBack(i, p.c.judge(nil, err))
 	}
 	return nil
 }
 
+// passing reports whether the failure of flight i is worth waiting out. Only
+// the first try of the first message can show that there never was a daemon.
+func (p *pipeline) passing(i int, err error) bool {
+	return p.c.passing(err) || errors.Is(err, ErrNoAnswer) || errors.Is(err, ErrNoDaemon) && (i > 0 || p.unsure)
+}
+
 // setBack arranges to send everything again soon, if err is one that may pass.
-func (p *pipeline) setBack(err error) error {
-	if !p.c.passing(err) && !errors.Is(err, ErrNoAnswer) {
+func (p *pipeline) setBack(i int, err error) error {
+	if !p.passing(i, err) {
 		return err
 	}
 	if p.trouble == nil {
@@ -205,11 +239,11 @@ func (p *pipeline) receive(ctx context.Context, reply *nats.Msg) error {
 		return nil // a second answer to a message that was sent twice
 	}
 	if err := p.c.judge(reply, nil); err != nil {
-		if i > 0 && !p.c.passing(err) {
+		if i > 0 && !p.passing(i, err) {
 			p.flights[i].refusal = err // it waits for its turn, so that the count is exact
 			return nil
 		}
-		return p.setBack(err)
+		return p.setBack(i, err)
 	}
 	learned, err := parse[wire.Learned](reply.Data, nil)
 	if err != nil {
@@ -226,36 +260,29 @@ func (p *pipeline) receive(ctx context.Context, reply *nats.Msg) error {
 		p.learned.Learned += oldest.reply.Learned
 		p.learned.Seen, p.learned.Position = oldest.reply.Seen, oldest.reply.Position
 		p.flights[0] = flight{}
-		p.flights, p.first, p.bytes = p.flights[1:], p.first+1, p.bytes-len(oldest.Data)
+		p.flights, p.first, p.bytes, p.sent = p.flights[1:], p.first+1, p.bytes-len(oldest.Data), max(0, p.sent-1)
 	}
 	p.mu.Unlock()
 	p.advanced(ctx)
-	if len(p.flights) > 0 {
+	if len(p.flights) > 0 && p.flights[0].refusal != nil {
 		return p.flights[0].refusal
 	}
-	return nil
+	return p.pump()
 }
 
 func (p *pipeline) resend(ctx context.Context) error {
 	cause := p.trouble
 	if cause == nil {
-		cause, p.wait = p.c.judge(nil, context.DeadlineExceeded), min(2*p.wait, longestWait)
-		if !errors.Is(cause, ErrNoAnswer) {
-			return cause
+		if denial := p.c.forbidden(p.c.o.Prefix.Learn(p.model), p.before); denial != nil {
+			return denial
 		}
+		cause, p.wait = ErrNoAnswer, min(2*p.wait, longestWait)
 	}
 	if !time.Now().Before(p.end) {
-		return p.c.giveUp(ctx, cause, true)
+		return giveUp(ctx, cause, true)
 	}
 	p.c.o.Retrying(cause)
-	p.trouble = nil
+	p.trouble, p.sent, p.probing, p.unsure = nil, 0, true, true
 	p.timer.Reset(min(p.wait, time.Until(p.end)))
-	for i := 0; i < len(p.flights) && p.trouble == nil; i++ {
-		if p.flights[i].reply == nil {
-			if err := p.publish(i); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return p.pump()
 }

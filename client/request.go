@@ -2,12 +2,14 @@ package client
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -73,10 +75,8 @@ func (c *Client) request(ctx context.Context, msg *nats.Msg, p pace) (*nats.Msg,
 		if p == slow {
 			wait = time.Until(end)
 		}
-		try, cancel := context.WithTimeout(ctx, min(wait, time.Until(end)))
-		reply, err := c.conn.RequestMsgWithContext(try, msg)
-		cancel()
-		if err = c.judge(reply, err); err == nil {
+		reply, err := c.try(ctx, msg, p, min(wait, time.Until(end)))
+		if err == nil {
 			return reply, nil
 		}
 		silent := errors.Is(err, ErrNoAnswer)
@@ -89,7 +89,7 @@ func (c *Client) request(ctx context.Context, msg *nats.Msg, p pace) (*nats.Msg,
 			return nil, err
 		}
 		if !time.Now().Add(pause).Before(end) || silent && p == slow {
-			return nil, c.giveUp(ctx, err, unsure)
+			return nil, giveUp(ctx, err, unsure)
 		}
 		c.o.Retrying(err)
 		select {
@@ -99,8 +99,48 @@ func (c *Client) request(ctx context.Context, msg *nats.Msg, p pace) (*nats.Msg,
 	}
 }
 
+// try sends msg once, and waits for its answer.
+func (c *Client) try(ctx context.Context, msg *nats.Msg, p pace, wait time.Duration) (*nats.Msg, error) {
+	ctx, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	before, reconnects := c.conn.LastError(), c.conn.Stats().Reconnects
+	// A request is not told when the server forbids it, or when its connection breaks.
+	watch := time.AfterFunc(pause, func() {
+		for ticks := time.Tick(pause); ctx.Err() == nil; <-ticks {
+			if c.forbidden(msg.Subject, before) != nil || p == quick && c.conn.Stats().Reconnects != reconnects {
+				cancel()
+			}
+		}
+	})
+	defer watch.Stop()
+	reply, err := c.conn.RequestMsgWithContext(ctx, msg)
+	if err != nil {
+		if denial := c.forbidden(msg.Subject, before); denial != nil {
+			return nil, denial
+		} else if ctx.Err() != nil {
+			return nil, ErrNoAnswer
+		}
+	}
+	return reply, c.judge(reply, err)
+}
+
+// forbidden returns the server's refusal to pass a request on subject, made
+// since its error before, or its refusal to pass any reply.
+func (c *Client) forbidden(subject string, before error) error {
+	last := c.conn.LastError()
+	if !errors.Is(last, nats.ErrPermissionViolation) {
+		return nil
+	}
+	inbox := cmp.Or(c.conn.Opts.InboxPrefix, "_INBOX")
+	if strings.Contains(last.Error(), `Publish to "`+subject+`"`) && !errors.Is(last, before) ||
+		strings.Contains(last.Error(), `Subscription to "`+inbox+".") && !c.answered.Load() {
+		return last
+	}
+	return nil
+}
+
 // giveUp returns the last error, unless that would wrongly say that nothing was changed.
-func (c *Client) giveUp(ctx context.Context, last error, unsure bool) error {
+func giveUp(ctx context.Context, last error, unsure bool) error {
 	if unsure && !errors.Is(last, ErrNoAnswer) {
 		last = fmt.Errorf("%w, and then: %s", ErrNoAnswer, last.Error())
 	}
@@ -125,9 +165,6 @@ func (c *Client) judge(reply *nats.Msg, err error) error {
 	case errors.Is(err, nats.ErrReconnectBufExceeded):
 		return fmt.Errorf("%w: the NATS server is away", ErrNoDaemon)
 	case errors.Is(err, context.DeadlineExceeded):
-		if last := c.conn.LastError(); errors.Is(last, nats.ErrPermissionViolation) && !c.answered.Load() {
-			return last
-		}
 		return ErrNoAnswer
 	case err != nil:
 		if _, broken := errors.AsType[*net.OpError](err); broken {

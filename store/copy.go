@@ -6,29 +6,58 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
+	"syscall"
 
 	bolt "go.etcd.io/bbolt"
 )
 
-// Backup returns a consistent copy of the store in a nameless file, which
-// vanishes when closed. The copy is made at the speed of the local disk,
+// tempPrefix starts the name of each file that is not yet whole.
+const tempPrefix = "." + FileName + ".part-"
+
+// Backup returns a consistent, checked copy of the store in a nameless file,
+// which vanishes when closed. The copy is made at the speed of the local disk,
 // because a reader that lingers would block a commit that grows the file.
 func (s *Store) Backup() (*os.File, error) {
-	file, err := os.CreateTemp(filepath.Dir(s.Path()), "backup-*")
+	dir := filepath.Dir(s.Path())
+	if err := os.MkdirAll(dir, 0o700); err != nil { // a backup is the way to save a store whose folder was removed
+		return nil, err
+	}
+	file, err := os.CreateTemp(dir, tempPrefix)
 	if err != nil {
 		return nil, err
 	}
-	err = errors.Join(os.Remove(file.Name()), s.db.View(func(tx *bolt.Tx) error {
-		_, err := tx.WriteTo(file)
-		return err
-	}))
-	if err == nil {
-		_, err = file.Seek(0, io.SeekStart)
-	}
-	if err != nil {
-		return nil, errors.Join(err, file.Close())
+	defer os.Remove(file.Name())
+	if err := s.copyTo(file); err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot copy %s: %w", s.Path(), err), file.Close())
 	}
 	return file, nil
+}
+
+func (s *Store) copyTo(file *os.File) error {
+	err := s.db.View(func(tx *bolt.Tx) error {
+		_, err := tx.WriteTo(file)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if _, err := file.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	// Damage since the start must show now, and not on the day of the restore.
+	return errors.Unwrap(Check(file.Name()))
+}
+
+// sweep removes what a backup or a restore left in dir when it was killed. The
+// caller has the store's lock.
+func sweep(dir string) {
+	entries, _ := os.ReadDir(dir) // what stays only takes room
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), tempPrefix) {
+			os.Remove(filepath.Join(dir, entry.Name()))
+		}
+	}
 }
 
 // Restore makes a backup the data file of dir. Unless replace is set, it
@@ -50,7 +79,7 @@ func Restore(backup io.Reader, dir string, replace bool) (kept string, err error
 		if _, err := io.Copy(temp, backup); err != nil {
 			return err
 		}
-		if err := temp.Sync(); err != nil {
+		if err := errors.Join(handOver(temp, dir), temp.Sync()); err != nil {
 			return err
 		}
 		if err := Check(temp.Name()); err != nil {
@@ -65,6 +94,17 @@ func Restore(backup io.Reader, dir string, replace bool) (kept string, err error
 		return os.Rename(temp.Name(), path)
 	})
 	return kept, err
+}
+
+// handOver gives a file that root has made to the owner of dir, whose daemon
+// could not open it otherwise.
+func handOver(file *os.File, dir string) error {
+	info, err := os.Stat(dir)
+	if err != nil || os.Geteuid() != 0 {
+		return err
+	}
+	owner := info.Sys().(*syscall.Stat_t)
+	return file.Chown(int(owner.Uid), int(owner.Gid))
 }
 
 // keep gives the file at path a second name that is not yet taken.
@@ -89,10 +129,12 @@ func create(dir string) error {
 			return err
 		}
 		// A link, unlike a rename, cannot replace the file of a daemon that started first.
-		if err := os.Link(temp.Name(), filepath.Join(dir, FileName)); !errors.Is(err, os.ErrExist) {
-			return err
+		path := filepath.Join(dir, FileName)
+		err = os.Link(temp.Name(), path)
+		if _, missing := os.Lstat(path); missing == nil {
+			return nil
 		}
-		return nil
+		return err
 	})
 }
 
@@ -107,10 +149,10 @@ func initialise(tx *bolt.Tx) error {
 
 // install gives place a new private file in dir to fill and to name, and makes that name durable.
 func install(dir string, place func(temp *os.File) error) error {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := makeFolder(filepath.Clean(dir)); err != nil {
 		return err
 	}
-	temp, err := os.CreateTemp(dir, "new-*")
+	temp, err := os.CreateTemp(dir, tempPrefix)
 	if err != nil {
 		return err
 	}
@@ -119,6 +161,25 @@ func install(dir string, place func(temp *os.File) error) error {
 	if err := place(temp); err != nil {
 		return err
 	}
+	return syncFolder(dir)
+}
+
+// makeFolder is [os.MkdirAll] with each new name made durable.
+func makeFolder(dir string) error {
+	parent := filepath.Dir(dir)
+	if _, err := os.Stat(dir); !errors.Is(err, os.ErrNotExist) || parent == dir {
+		return err
+	}
+	if err := makeFolder(parent); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	return syncFolder(parent)
+}
+
+func syncFolder(dir string) error {
 	folder, err := os.Open(dir)
 	if err != nil {
 		return err

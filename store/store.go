@@ -17,6 +17,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 
 	bolt "go.etcd.io/bbolt"
 )
@@ -42,7 +43,10 @@ var (
 
 // A Store is an open data file.
 type Store struct {
-	db *bolt.DB
+	db   *bolt.DB
+	file os.FileInfo // that db has open
+	// unsettled is set from a failed commit until the disk is known to agree with memory.
+	unsettled atomic.Bool
 }
 
 // A Commit is one change to a store.
@@ -65,7 +69,12 @@ func Open(dir string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Store{db}, nil
+	file, err := os.Stat(path)
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	sweep(dir)
+	return &Store{db: db, file: file}, nil
 }
 
 // Path returns the path of the data file.
@@ -85,8 +94,29 @@ func (s *Store) Read(prefix string) (map[string][]byte, error) {
 	return pages, err
 }
 
-// Write makes a commit durable. After an error it may be tried again.
+// Write makes a commit durable. After an error the commit may or may not be in
+// the file, and must be tried again before any other.
 func (s *Store) Write(c Commit) error {
+	// Where only its last sync failed, bbolt goes on from a commit that the disk
+	// may lack, and would reuse the pages of the one that the disk has. An empty
+	// commit overwrites no page, and brings the two together first.
+	if s.unsettled.Load() {
+		if err := s.db.Update(func(*bolt.Tx) error { return nil }); err != nil {
+			return err
+		}
+	}
+	err := s.write(c)
+	if s.unsettled.Store(err != nil); err != nil {
+		return err
+	}
+	// A file that has lost its name takes every write, and is gone at the next start.
+	if now, err := os.Stat(s.Path()); err != nil || !os.SameFile(now, s.file) {
+		return fmt.Errorf("%s was removed or replaced while in use; put it back, or run margin backup before stopping", s.Path())
+	}
+	return nil
+}
+
+func (s *Store) write(c Commit) error {
 	return s.db.Update(func(tx *bolt.Tx) error {
 		total, err := readTally(tx)
 		if err != nil {

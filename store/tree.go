@@ -35,7 +35,8 @@ func (t *tree) check(id uint64) (first, last []byte, err error) {
 			return nil, nil, err
 		}
 		if branch {
-			ok = ok && bytes.Compare(e.key, low) <= 0
+			// A key that is merely in order reads well, but a commit would not find it to replace it.
+			ok = ok && bytes.Equal(e.key, low)
 			last = high
 		}
 	}
