@@ -46,6 +46,11 @@ func TestNoDriftOnASteadyStream(t *testing.T) {
 			t.Errorf("gap %v: %d drifts", gap, n)
 		}
 	}
+	for _, c := range []online.Config{{Preset: online.Textbook}, {Learners: []online.Learner{online.Perceptron}}} {
+		if n := feed(t, newModel(t, c), 1_000_000, blobs(1, 2, 2, 2)); n != 0 {
+			t.Errorf("%+v: %d drifts", c, n)
+		}
+	}
 	for seed := range uint64(100) {
 		if n := feed(t, newModel(t, online.Config{}), 500, blobs(seed, 6, 2+int(seed%5), 2)); n != 0 {
 			t.Errorf("seed %d: %d drifts while the model was new", seed, n)

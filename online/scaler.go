@@ -25,6 +25,7 @@ type scaler struct {
 
 	slots       int
 	slotInverse perSlot
+	slotUnit    float64 // near the top of the values that new slots come with
 }
 
 // A rescaling says how a column's scale changed: the old z is the new one
@@ -117,29 +118,10 @@ func (s *scaler) refresh(j int, keep func(rescaling)) {
 	}
 }
 
-// observeSlots keeps each slot's scale near its largest value, and rescales the
-// point to match. A large value moves a scale only so far. Of a scale and a
-// value that are absurdly far apart either may be at fault, so the value
-// replaces the scale, and the next value puts it right if need be.
-func (s *scaler) observeSlots(v *view) {
-	for i, slot := range v.raw.index {
-		z := abs(v.scaled.value[i])
-		if z <= slotLeeway && z >= 1/absurdRatio {
-			continue
-		}
-		x := v.raw.value[i]
-		inverse := 1 / max(abs(x), 1/maxValue)
-		if z > slotLeeway && z < absurdRatio {
-			inverse = max(inverse, s.slotInverse.values[slot]/wildBeyond)
-		}
-		s.slotInverse.set(slot, inverse)
-		v.scaled.value[i] = clamp(x*inverse, -slotLeeway, slotLeeway)
-	}
-}
-
 func (s *scaler) codeCounts(p *page.Coder) {
 	codeCounts(p, &s.steps, &s.samples, &s.next, &s.eagerUntil)
 	p.Count(&s.slots, MaxSlots)
+	codeFloats(p, 0, maxValue, &s.slotUnit)
 }
 
 func (s *scaler) walk(w *walker) {

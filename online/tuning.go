@@ -15,6 +15,7 @@ const (
 	eagerSteps   = 256  // points that are all sampled, for a new column
 	maxSampleGap = 128  // the mean gap between samples in the long run
 	absurdRatio  = 1e6  // between a slot's value and its scale
+	sharedUnit   = 32.0 // how far below the other slots' unit a new slot may still share it
 	slotLeeway   = 2.0  // how far a slot's value may exceed its scale
 )
 
