@@ -24,6 +24,8 @@ type IntakeOptions struct {
 	// Queue is the queue group of replicas. A single daemon joins none, so that
 	// a second one could never take half of the points.
 	Queue string
+	// ID names this daemon among them.
+	ID string
 	// Server is the embedded server, or nil.
 	Server *Server
 	// Obstacle returns why no request can be acknowledged now, or nil.
@@ -56,8 +58,16 @@ func NewIntake(o IntakeOptions) *Intake {
 // Listen subscribes to the learn subjects.
 func (in *Intake) Listen() error {
 	// With >, not *, a name with a dot gets a reason instead of "no responders".
-	start := len(in.o.Prefix.Learn(""))
-	_, err := in.subscribe(in.o.Prefix.Learn(">"), in.o.Queue, func(msg *nats.Msg) {
+	err := in.learnFrom(in.o.Prefix.Learn(">"), in.o.Queue)
+	if err == nil && in.o.Queue != "" {
+		err = in.learnFrom(in.o.Prefix.LearnVia(in.o.ID, ">"), "")
+	}
+	return err
+}
+
+func (in *Intake) learnFrom(subject, queue string) error {
+	start := len(subject) - len(">")
+	_, err := in.subscribe(subject, queue, func(msg *nats.Msg) {
 		in.receive(msg, entry.Message{Verb: entry.Learn, Model: msg.Subject[start:], Reply: msg.Reply})
 	})
 	return err

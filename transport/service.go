@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"runtime"
@@ -105,60 +106,58 @@ func (s *Service) Start() (err error) {
 	}
 	for _, e := range []struct {
 		name, subject string
-		route         func(r *Request, rest string) error
+		// address reads what follows the subject's fixed start.
+		address func(rest string) (wire.Verb, string)
+		route   func(*Request) error
 	}{
-		{"classify", prefix.Classify(">"), s.classify},
-		{"model", prefix.Model(">", ""), s.model},
-		{"backup", prefix.Backup(), func(r *Request, _ string) error { return s.later(r, s.readers, s.o.Backup) }},
+		{"classify", prefix.Classify(">"), func(model string) (wire.Verb, string) { return "classify", model }, s.classify},
+		{"model", prefix.Model(">", ""), func(rest string) (wire.Verb, string) {
+			verb, model, _ := strings.Cut(rest, ".")
+			return wire.Verb(verb), model
+		}, s.model},
+		{"backup", prefix.Backup(), func(string) (wire.Verb, string) { return "backup", "" }, s.backup},
 	} {
-		if err := s.micro.AddEndpoint(e.name, s.endpoint(len(e.subject)-1, e.route), micro.WithEndpointSubject(e.subject)); err != nil {
+		handler := micro.HandlerFunc(func(req micro.Request) {
+			r := &Request{Reply: req.Reply(), Data: req.Data(), service: s}
+			r.Verb, r.Model = e.address(req.Subject()[len(e.subject)-len(">"):])
+			s.handle(req, r, e.route)
+		})
+		if err := s.micro.AddEndpoint(e.name, handler, micro.WithEndpointSubject(e.subject)); err != nil {
 			return err
 		}
 	}
 	return confirm(s.conn)
 }
 
-// endpoint passes route each request, and its subject from start on.
-func (s *Service) endpoint(start int, route func(r *Request, rest string) error) micro.HandlerFunc {
-	return func(req micro.Request) {
-		r := &Request{Reply: req.Reply(), Data: req.Data(), service: s}
-		var err error
-		if r.Headers, err = readHeaders(nats.Header(req.Headers())); err == nil {
-			err = route(r, req.Subject()[start:])
-		}
-		if err != nil {
-			if e := s.o.Refused(r, err); s.mayReply(r.Reply) {
-				_ = req.Error(strconv.Itoa(e.Code), headerText(e.Description), e.Body()) // as in Reply
-			}
+// handle refuses through the endpoint, so that the service's statistics count it.
+func (s *Service) handle(req micro.Request, r *Request, route func(*Request) error) {
+	var err error
+	r.Headers, err = readHeaders(nats.Header(req.Headers()))
+	if err = cmp.Or(err, checkSize(r.Data, s.limit)); err == nil {
+		err = route(r)
+	}
+	if err != nil {
+		if e := s.o.Refused(r, err); s.mayReply(r.Reply) {
+			_ = req.Error(strconv.Itoa(e.Code), headerText(e.Description), e.Body()) // as in Reply
 		}
 	}
 }
 
-// Classify is the verb of a request on the classify subjects.
-const Classify wire.Verb = "classify"
-
-func (s *Service) classify(r *Request, model string) error {
-	r.Verb, r.Model = Classify, model
-	if err := checkSize(r.Data, s.limit); err != nil {
-		return err
-	}
+func (s *Service) classify(r *Request) error {
 	if len(r.Data) > smallRequest || r.After != "" && s.o.Reached(r.After) != nil {
 		return s.later(r, s.classifiers, s.o.Classify)
 	}
 	return s.o.Classify(s.ctx, r)
 }
 
-func (s *Service) model(r *Request, rest string) error {
-	verb, model, _ := strings.Cut(rest, ".")
-	r.Verb, r.Model = wire.Verb(verb), model
-	if err := checkSize(r.Data, s.limit); err != nil {
-		return err
-	}
+func (s *Service) model(r *Request) error {
 	if r.Verb.Changes() {
 		return s.o.Change(s.ctx, r)
 	}
 	return s.later(r, s.readers, s.o.Read)
 }
+
+func (s *Service) backup(r *Request) error { return s.later(r, s.readers, s.o.Backup) }
 
 // later answers a request on a goroutine of its own, when it has a turn. Nil
 // turns are endless.

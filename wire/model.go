@@ -17,6 +17,8 @@ type Learned struct {
 	Duplicate bool `json:"duplicate,omitempty"`
 	// Position, from replicas, is a value for [HeaderAfter]. Later ones sort later.
 	Position string `json:"position,omitempty"`
+	// Replica is the one that took the message; see [Prefix.LearnVia].
+	Replica string `json:"replica,omitempty"`
 }
 
 // Models is the reply to [List].

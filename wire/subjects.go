@@ -15,6 +15,12 @@ const DefaultPrefix Prefix = "margin"
 // Learn returns the subject that teaches a model.
 func (p Prefix) Learn(model string) string { return string(p) + ".learn." + model }
 
+// LearnVia returns the subject that teaches a model through one replica. Learns
+// that are in flight together keep their order only if they take the same way.
+func (p Prefix) LearnVia(replica, model string) string {
+	return string(p) + ".via." + replica + "." + model
+}
+
 // Classify returns the subject that asks a model.
 func (p Prefix) Classify(model string) string { return string(p) + ".classify." + model }
 

@@ -119,7 +119,7 @@ func (d *Daemon) joinNATS(ctx context.Context) error {
 		queue = string(d.config.Prefix)
 	}
 	d.intake = transport.NewIntake(transport.IntakeOptions{
-		Conn: intake, Prefix: d.config.Prefix, Queue: queue, Server: d.server, Obstacle: d.obstacle, Refused: d.reports.turnedAway,
+		Conn: intake, Prefix: d.config.Prefix, Queue: queue, ID: d.id, Server: d.server, Obstacle: d.obstacle, Refused: d.reports.turnedAway,
 	})
 	d.fold = newFold(d, single{d.intake.Backlog})
 	reached := func(string) func(context.Context) error { return nil }

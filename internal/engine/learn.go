@@ -74,7 +74,7 @@ func (e *Engine) reply(m *entry.Message, r receipt, duplicate bool) []byte {
 	if m.Reply == "" {
 		return nil
 	}
-	return encode(wire.Learned{Model: m.Model, Learned: r.learned, Seen: r.seen, Duplicate: duplicate, Position: e.position()})
+	return encode(wire.Learned{Model: m.Model, Learned: r.learned, Seen: r.seen, Duplicate: duplicate, Position: e.position(), Replica: e.entry.Origin})
 }
 
 // teach learns a batch whole or not at all, and announces what it brought about.
