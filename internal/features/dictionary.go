@@ -3,6 +3,7 @@ package features
 import (
 	"hash/maphash"
 	"math/bits"
+	"slices"
 
 	"github.com/margin/margin/internal/page"
 )
@@ -64,12 +65,34 @@ func (d *dictionary) find(key string) int32 { return d.search(codeOf(key), key) 
 
 func (d *dictionary) findIndex(index int32) int32 { return d.search(exact|uint32(index), "") }
 
-// fetch reads the entry at which the search for an index starts.
-func (d *dictionary) fetch(index int32) uint64 {
+// fetch reads the entry at which the search for a code starts.
+func (d *dictionary) fetch(code uint32) uint64 {
 	if d.count == 0 {
 		return 0
 	}
-	return d.table[d.home(exact|uint32(index))]
+	return d.table[d.home(code)]
+}
+
+// fetchNames reads what the searches for keys most likely will. A search reads
+// the table, then a span, then a name, and may miss the cache each time. Taking
+// every key one step at a time lets the misses overlap.
+func (d *dictionary) fetchNames(keys []newcomer) (sum uint64) {
+	if d.count == 0 {
+		return 0
+	}
+	var room [32]uint32
+	for keys := range slices.Chunk(keys, len(room)) {
+		slots := room[:len(keys)]
+		for i := range keys {
+			slots[i] = max(uint32(d.table[d.home(keys[i].code)]), 1) - 1
+		}
+		for _, slot := range slots {
+			if name := d.name(int(slot)); len(name) > 0 {
+				sum += uint64(name[0])
+			}
+		}
+	}
+	return sum
 }
 
 func (d *dictionary) search(code uint32, key string) int32 {

@@ -14,9 +14,10 @@ type hit uint64
 
 func (h hit) slot() int32 { return int32(h >> 32) }
 
-// A newcomer is a sparse feature that has no slot yet.
+// A newcomer is a sparse feature whose slot has not been found.
 type newcomer struct {
 	key    string
+	code   uint32
 	amount float64
 }
 
@@ -31,7 +32,7 @@ func (b *Binder) gatherSlots(w *scratch, p *point.Point) {
 	w.found, w.amounts, w.fresh = w.found[:0], w.amounts[:0], w.fresh[:0]
 	// Fetching every entry first lets the cache misses overlap.
 	for _, i := range w.spare {
-		w.fetched += b.slots.fetch(p.Index[i])
+		w.fetched += b.slots.fetch(exact | uint32(p.Index[i]))
 	}
 	for _, i := range w.spare {
 		index, x := p.Index[i], p.Values[i]
@@ -44,13 +45,33 @@ func (b *Binder) gatherSlots(w *scratch, p *point.Point) {
 		}
 		start := len(w.keys)
 		w.keys = appendIndexKey(w.keys, int(index))
-		w.fresh = append(w.fresh, newcomer{view(w.keys[start:]), x})
+		w.addKey(start, x)
 	}
+	indices := len(w.fresh)
 	for i := range w.cells {
 		if c := &w.cells[i]; c.value != point.Missing && (c.kind != number || c.field == nil || c.field.column == none) {
 			b.gatherCell(w, c)
 		}
 	}
+	w.fresh = w.fresh[:indices+b.lookUp(w, w.fresh[indices:])]
+}
+
+// lookUp turns the keys that have a slot into hits, and leaves the others at
+// the front of keys. It returns how many those are.
+func (b *Binder) lookUp(w *scratch, keys []newcomer) (left int) {
+	for i := range keys {
+		keys[i].code = codeOf(keys[i].key)
+	}
+	w.fetched += b.slots.fetchNames(keys)
+	for _, k := range keys {
+		if slot := b.slots.search(k.code, k.key); slot != none {
+			w.addHit(slot, k.amount)
+		} else {
+			keys[left] = k
+			left++
+		}
+	}
+	return left
 }
 
 func (b *Binder) gatherCell(w *scratch, c *cell) {
@@ -60,12 +81,12 @@ func (b *Binder) gatherCell(w *scratch, c *cell) {
 		if c.number != 0 {
 			start := len(w.keys)
 			w.keys = append(w.keys, c.key...)
-			b.lookUp(w, start, c.number)
+			w.addKey(start, c.number)
 		}
 	case c.value < point.Text && !b.shape.rules.verbatim(c):
 		start := w.startKey(c)
 		w.keys = appendNumber(w.keys, c.number)
-		b.lookUp(w, start, 1)
+		w.addKey(start, 1)
 	case k == text && (c.value == point.Text || b.shape.rules.kind(c.key) == text):
 		b.gatherWords(w, c)
 	default:
@@ -89,7 +110,7 @@ func (b *Binder) gatherWords(w *scratch, c *cell) {
 func (b *Binder) gatherWord(w *scratch, c *cell, word string) {
 	start := w.startKey(c)
 	w.keys = clip(appendFolded(w.keys, word), len(w.keys), maxWord)
-	b.lookUp(w, start, 1)
+	w.addKey(start, 1)
 }
 
 // startKey begins the key field=… in w.keys, and returns where.
@@ -99,15 +120,9 @@ func (w *scratch) startKey(c *cell) int {
 	return start
 }
 
-// lookUp takes the key at w.keys[start:] as a feature of the point.
-func (b *Binder) lookUp(w *scratch, start int, amount float64) {
-	key := view(w.keys[start:])
-	if slot := b.slots.find(key); slot != none {
-		w.addHit(slot, amount)
-		w.keys = w.keys[:start]
-	} else {
-		w.fresh = append(w.fresh, newcomer{key, amount})
-	}
+// addKey takes the key at w.keys[start:] as a feature of the point.
+func (w *scratch) addKey(start int, amount float64) {
+	w.fresh = append(w.fresh, newcomer{key: view(w.keys[start:]), amount: amount})
 }
 
 // admit marks the point's slots as seen again, and gives slots to its newcomers.
@@ -139,7 +154,7 @@ func (b *Binder) admit(w *scratch, to Target) {
 func (w *scratch) listSlots() {
 	// LIBSVM indices alone are already distinct, and in one order.
 	if len(w.cells) > 0 {
-		slices.Sort(w.found)
+		sortHits(w.found)
 	}
 	w.index, w.value = w.index[:0], w.value[:0]
 	last := int32(none)
@@ -148,5 +163,20 @@ func (w *scratch) listSlots() {
 			last = h.slot()
 			w.index, w.value = append(w.index, last), append(w.value, w.amounts[uint32(h)])
 		}
+	}
+}
+
+// sortHits sorts the few hits of a short text without a branch on their
+// order, which the processor could not predict.
+func sortHits(hits []hit) {
+	if len(hits) > 48 {
+		slices.Sort(hits)
+		return
+	}
+	for i, greatest := range hits {
+		for j, h := range hits[:i] {
+			hits[j], greatest = min(h, greatest), max(h, greatest)
+		}
+		hits[i] = greatest
 	}
 }
