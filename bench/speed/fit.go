@@ -3,7 +3,6 @@ package main
 import (
 	"runtime"
 	"slices"
-	"strconv"
 
 	"github.com/margin/margin/online"
 )
@@ -33,6 +32,7 @@ func fitTable() table {
 
 func fitRound(d *dataset, f format) round {
 	fit, twice := fitChecked(d, f), target{least: 2, asAccurate: true}
+	sklearnName := map[format]string{asCSV: "pandas, scikit-learn", asLIBSVM: "scikit-learn and its reader"}[f]
 	asRate := func(f figure) figure {
 		return figure{value: float64(d.points) / f.value, unit: perSecond, accuracy: f.accuracy}
 	}
@@ -40,7 +40,7 @@ func fitRound(d *dataset, f format) round {
 		ours := asRate(fit())
 		pairs := []pair{
 			{"", ours, "VW from a file", vwFile(d), twice},
-			{"", ours, "pandas, scikit-learn", inPython("sklearn_file", d, f, 1), twice},
+			{"", ours, sklearnName, sklearn("sklearn_file", d, f), twice},
 		}
 		if f == asLIBSVM && d.kind == dense {
 			return pairs // liblinear's row is that of the same points as CSV
@@ -89,7 +89,10 @@ func libraryTable() table {
 			}
 			all := rate(passes*d.points, first+later)
 			all.accuracy = test.score("margin", labels)
-			bulk := func(passes int) figure { return inPython("sklearn_bulk", d, asCSV, passes, strconv.Itoa(passes)) }
+			bulk := func(passes int) figure {
+				textbook := model.Config().SVM
+				return inPython(job{Work: "sklearn_bulk", Passes: passes, Rate: textbook.Rate, Alpha: 2 * *textbook.Lambda}, d, asCSV)
+			}
 			allocations := figure{value: float64(after.Mallocs-before.Mallocs) / float64(passes*d.points), unit: perPoint}
 			return []pair{
 				{"one pass", rate(d.points, first), "scikit-learn `fit`", bulk(1), target{least: 2}},

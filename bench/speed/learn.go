@@ -44,7 +44,7 @@ func binaryTable() table {
 		points := d.inMemory()
 		return func(*scope) []pair {
 			ours := fresh(d, d.bulk(), func(m *daemon) time.Duration { return m.writePoints(d.models, points, 1) })
-			return []pair{{"", ours, "scikit-learn `partial_fit`", inPython("sklearn_batches", d, d.bulk(), 1), target{least: 2}}}
+			return []pair{{"", ours, "scikit-learn `partial_fit`", sklearn("sklearn_batches", d, d.bulk()), target{least: 2}}}
 		}
 	})}
 }

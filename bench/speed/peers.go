@@ -25,10 +25,14 @@ func python() string { return filepath.Join(testenv.Root(), "bench", ".peers", "
 
 // A job is work for peers.py.
 type job struct {
-	Work  string   `json:"work"`
-	Train string   `json:"train,omitempty"`
-	Test  string   `json:"test,omitempty"`
-	Args  []string `json:"args,omitempty"`
+	Work  string `json:"work"`
+	Train string `json:"train,omitempty"`
+	Test  string `json:"test,omitempty"`
+	// Args are VW's, and the rest is for scikit-learn.
+	Args   []string `json:"args,omitempty"`
+	Passes int      `json:"passes,omitempty"`
+	Rate   float64  `json:"rate,omitempty"`
+	Alpha  float64  `json:"alpha,omitempty"`
 }
 
 type jobResult struct {
@@ -54,23 +58,40 @@ func ask(j job) (result jobResult) {
 	return result
 }
 
-// inPython has a peer learn the file so many times over.
-func inPython(work string, d *dataset, f format, passes int, args ...string) figure {
-	result := ask(job{work, d.file(f), d.test().file(f), args})
-	expect(work+" points", result.Points, passes*d.points)
-	return figure{value: float64(result.Points) / result.Seconds, unit: perSecond, accuracy: d.learnedSomething(work, result.Accuracy)}
+// inPython has a peer learn the points in a file, so many times over.
+func inPython(j job, d *dataset, f format) figure {
+	j.Train, j.Test, j.Passes = d.file(f), d.test().file(f), max(j.Passes, 1)
+	result := ask(j)
+	expect(j.Work+" points", result.Points, j.Passes*d.points)
+	return figure{value: float64(result.Points) / result.Seconds, unit: perSecond, accuracy: d.learnedSomething(j.Work, result.Accuracy)}
 }
 
-func vwFile(d *dataset) figure { return inPython("vw_file", d, asVW, 1, vwArgs(d.shape)...) }
-
-// vwArgs are VW's quickest settings that learn these points well.
-func vwArgs(s shape) []string {
-	args := []string{"--quiet", "--loss_function", "hinge", "--example_queue_limit", "1024"}
-	if s.kind == sparse {
-		args = append(args, "-b", "20")
+// sklearn gives scikit-learn the constant rate at which it learns these points best.
+func sklearn(work string, d *dataset, f format) figure {
+	j := job{Work: work, Rate: 0.001, Alpha: 1e-6}
+	if d.kind != dense {
+		j.Rate = 0.03
+	} else if d.classes > 2 {
+		j.Rate = 0.003
 	}
-	if s.classes > 2 {
+	return inPython(j, d, f)
+}
+
+func vwFile(d *dataset) figure { return inPython(job{Work: "vw_file", Args: vwArgs(d.shape)}, d, asVW) }
+
+// vwArgs are VW's quickest settings that are within half a point of its default's accuracy.
+func vwArgs(s shape) []string {
+	args := []string{"--quiet", "--loss_function", "hinge"}
+	if s.width < wide.width {
+		args = append(args, "--example_queue_limit", "1024")
+	}
+	switch {
+	case s.classes > 2:
 		return append(args, "--oaa", strconv.Itoa(s.classes))
+	case s.kind == sparse:
+		args = append(args, "-b", "20")
+	case s.kind == dense && s.width < wide.width:
+		args = append(args, "--sgd", "-l", "0.1")
 	}
 	return append(args, "--binary")
 }

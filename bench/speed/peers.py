@@ -16,13 +16,13 @@ from sklearn.linear_model import SGDClassifier
 
 warnings.simplefilter("ignore")
 sklearn.set_config(assume_finite=True, skip_parameter_validation=True)
-FEATURES = 1 << 20
 
 
 def read(path):
     if path.endswith(".libsvm"):
         x, y = load_svmlight_file(path, zero_based=True)
-        x.resize(x.shape[0], FEATURES if x.shape[1] > 2000 else x.shape[1])
+        if x.nnz < x.shape[0] * x.shape[1] / 2:  # sparse files differ in their highest index
+            x.resize(x.shape[0], 1 << 20)
         x.indices, x.indptr = x.indices.astype(np.int32), x.indptr.astype(np.int32)
         return x, y
     table = pd.read_csv(path)
@@ -36,10 +36,10 @@ def read(path):
 in_memory = functools.cache(read)
 
 
-def sgd(passes=1, rate=0.001):
-    """The textbook SVM: hinge loss at a constant rate, in order."""
+def sgd(job):
+    """Hinge loss at a constant rate, in order, which is scikit-learn's quickest loop."""
     return SGDClassifier(
-        learning_rate="constant", eta0=rate, alpha=0.0002, max_iter=passes, tol=None, shuffle=False, n_jobs=None
+        learning_rate="constant", eta0=job["rate"], alpha=job["alpha"], max_iter=job["passes"], tol=None, shuffle=False
     )
 
 
@@ -51,20 +51,20 @@ def scored(job, model, start, points):
 def sklearn_file(job):
     start = time.perf_counter()
     x, y = read(job["train"])
-    return scored(job, sgd().fit(x, y), start, len(y))
+    return scored(job, sgd(job).fit(x, y), start, len(y))
 
 
 def sklearn_bulk(job):
     x, y = in_memory(job["train"])
     start = time.perf_counter()
-    model = sgd(passes=int(job["args"][0])).fit(x, y)
+    model = sgd(job).fit(x, y)
     return scored(job, model, start, model.n_iter_ * len(y))
 
 
 def sklearn_batches(job):
     x, y = in_memory(job["train"])
     batches = [(x[i : i + 1000], y[i : i + 1000]) for i in range(0, len(y), 1000)]
-    model, classes = sgd(), np.unique(y)
+    model, classes = sgd(job), np.unique(y)
     start = time.perf_counter()
     for batch in batches:
         model.partial_fit(*batch, classes=classes)
