@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -47,12 +45,14 @@ type pipeline struct {
 	wait    time.Duration
 	end     time.Time // when patience runs out
 	trouble error     // why the timer was shortened
-	// sent counts the flights that are out. After trouble only the oldest is sent
-	// until it is acknowledged, so that a daemon that is behind gets no more work.
-	sent    int
-	probing bool
-	unsure  bool  // some message may have arrived
-	before  error // the connection's last error when the wait began
+	sent    int       // counts the flights that are out
+	// route is the subject of the daemon that last answered, so that messages in
+	// flight together reach one replica, in turn. At the start and after trouble it
+	// is empty, and only the oldest is sent: a daemon that is behind gets no more work.
+	route    string
+	unrouted bool  // the user may teach, but not choose a replica
+	unsure   bool  // some message may have arrived
+	before   error // the connection's last error when the wait began
 }
 
 // A flight is a message that is not yet acknowledged.
@@ -160,7 +160,7 @@ func (p *pipeline) run(ctx context.Context) (err error) {
 			err = p.resend(ctx)
 		case <-reconnected:
 			if len(p.flights) > 0 {
-				err = p.setBack(0, ErrNoAnswer)
+				err = p.setBack(ErrNoAnswer)
 			}
 		case <-ctx.Done():
 			err = context.Cause(ctx)
@@ -180,7 +180,7 @@ func (p *pipeline) launch(ctx context.Context, m Message) error {
 
 // pump sends the flights that are not out.
 func (p *pipeline) pump() error {
-	for ; p.sent < len(p.flights) && p.trouble == nil && (!p.probing || p.sent == 0); p.sent++ {
+	for ; p.sent < len(p.flights) && p.trouble == nil && (p.route != "" || p.sent == 0); p.sent++ {
 		if p.flights[p.sent].reply == nil {
 			if err := p.publish(p.sent); err != nil {
 				return err
@@ -195,11 +195,13 @@ func (p *pipeline) advanced(ctx context.Context) {
 	if p.trouble != nil { // a later message was turned away
 		p.sent = 0
 	}
-	p.wait, p.end, p.trouble, p.probing, p.before = firstWait, p.c.deadline(ctx), nil, false, p.c.conn.LastError()
+	p.wait, p.end, p.trouble, p.before = firstWait, p.c.deadline(ctx), nil, p.c.conn.LastError()
 	if p.timer.Stop(); len(p.flights) > 0 {
 		p.timer.Reset(p.wait)
 	}
 }
+
+func (p *pipeline) subject() string { return cmp.Or(p.route, p.c.o.Prefix.Learn(p.model)) }
 
 func (p *pipeline) publish(i int) error {
 	follows := ""
@@ -207,82 +209,9 @@ func (p *pipeline) publish(i int) error {
 		follows = p.flights[i-1].ID
 	}
 	msg := p.c.learnMsg(p.model, &p.flights[i].Message, follows)
-	msg.Reply = p.inbox + strconv.Itoa(p.first+i)
+	msg.Subject, msg.Reply = p.subject(), p.inbox+strconv.Itoa(p.first+i)
 	if err := p.c.conn.PublishMsg(msg); err != nil {
-		return p.setBack(i, p.c.judge(nil, err))
+		return p.setBack(p.c.judge(nil, err))
 	}
 	return nil
-}
-
-// passing reports whether the failure of flight i is worth waiting out. Only
-// the first try of the first message can show that there never was a daemon.
-func (p *pipeline) passing(i int, err error) bool {
-	return p.c.passing(err) || errors.Is(err, ErrNoAnswer) || errors.Is(err, ErrNoDaemon) && (i > 0 || p.unsure)
-}
-
-// setBack arranges to send everything again soon, if err is one that may pass.
-func (p *pipeline) setBack(i int, err error) error {
-	if !p.passing(i, err) {
-		return err
-	}
-	if p.trouble == nil {
-		p.trouble = err
-		p.timer.Reset(2 * pause)
-	}
-	return nil
-}
-
-func (p *pipeline) receive(ctx context.Context, reply *nats.Msg) error {
-	number, _ := strconv.Atoi(strings.TrimPrefix(reply.Subject, p.inbox))
-	i := number - p.first
-	if i < 0 || i >= len(p.flights) {
-		return nil // a second answer to a message that was sent twice
-	}
-	if err := p.c.judge(reply, nil); err != nil {
-		if i > 0 && !p.passing(i, err) {
-			p.flights[i].refusal = err // it waits for its turn, so that the count is exact
-			return nil
-		}
-		return p.setBack(i, err)
-	}
-	learned, err := parse[wire.Learned](reply.Data, nil)
-	if err != nil {
-		return err
-	}
-	p.c.reach(learned.Position)
-	p.flights[i].reply = &learned
-	if i > 0 {
-		return nil
-	}
-	p.mu.Lock()
-	for len(p.flights) > 0 && p.flights[0].reply != nil {
-		oldest := p.flights[0]
-		p.learned.Learned += oldest.reply.Learned
-		p.learned.Seen, p.learned.Position = oldest.reply.Seen, oldest.reply.Position
-		p.flights[0] = flight{}
-		p.flights, p.first, p.bytes, p.sent = p.flights[1:], p.first+1, p.bytes-len(oldest.Data), max(0, p.sent-1)
-	}
-	p.mu.Unlock()
-	p.advanced(ctx)
-	if len(p.flights) > 0 && p.flights[0].refusal != nil {
-		return p.flights[0].refusal
-	}
-	return p.pump()
-}
-
-func (p *pipeline) resend(ctx context.Context) error {
-	cause := p.trouble
-	if cause == nil {
-		if denial := p.c.forbidden(p.c.o.Prefix.Learn(p.model), p.before); denial != nil {
-			return denial
-		}
-		cause, p.wait = ErrNoAnswer, min(2*p.wait, longestWait)
-	}
-	if !time.Now().Before(p.end) {
-		return giveUp(ctx, cause, true)
-	}
-	p.c.o.Retrying(cause)
-	p.trouble, p.sent, p.probing, p.unsure = nil, 0, true, true
-	p.timer.Reset(min(p.wait, time.Until(p.end)))
-	return p.pump()
 }

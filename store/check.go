@@ -107,6 +107,7 @@ const (
 	pageSize     = 4096
 	pageHeader   = 16 // id, flags, count, overflow
 	elementSize  = 16
+	bucketHeader = 16
 	metaRoot     = 16 // offsets into a meta page's body
 	metaPages    = 40
 	metaTx       = 48

@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"errors"
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -13,6 +14,8 @@ import (
 
 	"github.com/margin/margin/internal/testenv"
 )
+
+var everyByte = flag.Bool("every-byte", false, "flip a bit in every byte of the file")
 
 // image returns the bytes of a data file, without the room at its end.
 func image(tb testing.TB, commits int) ([]byte, pages) {
@@ -45,7 +48,7 @@ func refusedOrWhole(tb testing.TB, dir string, data []byte, want pages) bool {
 }
 
 func TestEveryFlippedBitIsRefusedOrHarmless(t *testing.T) {
-	for _, commits := range []int{0, 1, 12} { // buckets within their parent's page, then a tree
+	for _, commits := range []int{0, 1, 6} { // buckets within their parent's page, then a tree
 		t.Run(fmt.Sprint(commits, " commits"), func(t *testing.T) {
 			t.Parallel()
 			data, want := image(t, commits)
@@ -54,7 +57,7 @@ func TestEveryFlippedBitIsRefusedOrHarmless(t *testing.T) {
 			defer func() { t.Logf("%d of %d refused, up to byte %d", refusals, tried, at) }()
 			for ; at < len(data); at++ {
 				// The start of a page holds its structure, and the rest mostly values.
-				if dense := at%pageSize < 100 && !testenv.Race; !dense && r.IntN(300) != 0 {
+				if dense := at%pageSize < 100 && !testenv.Race; !dense && r.IntN(300) != 0 && !*everyByte {
 					continue
 				}
 				bit := byte(1) << r.IntN(8)

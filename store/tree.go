@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"fmt"
 	"os"
+
+	bolt "go.etcd.io/bbolt"
 )
 
 // tree checks bbolt's own pages, which have no checksums: each lies in the
@@ -14,54 +16,75 @@ type tree struct {
 	used []bool
 }
 
-// An element is one key of a page, with the page that it leads to, if any.
+// An element is one key of a page, with what it leads to, if anything.
 type element struct {
 	key   []byte
 	child uint64
+	// inline is where a small bucket's only page lies, within the element's value.
+	inline extent
+}
+
+// An extent is a range of the file's bytes.
+type extent struct{ start, end uint64 }
+
+func brokenAt(offset uint64) error {
+	return fmt.Errorf("%w: its structure is broken at byte %d", ErrDamaged, offset)
 }
 
 // check checks page id and all below it, and returns its first and last keys.
 func (t *tree) check(id uint64) (first, last []byte, err error) {
-	elements, branch, ok := t.read(id)
-	for i := 0; ok && i < len(elements); i++ {
+	header := t.bytes(id*pageSize, pageHeader)
+	if id < 2 || id >= uint64(len(t.used)) || header == nil || binary.NativeEndian.Uint64(header) != id {
+		return nil, nil, brokenAt(id * pageSize)
+	}
+	span := 1 + uint64(binary.NativeEndian.Uint32(header[12:]))
+	if !t.claim(id, span) {
+		return nil, nil, brokenAt(id * pageSize)
+	}
+	return t.checkPage(extent{id * pageSize, (id + span) * pageSize})
+}
+
+func (t *tree) checkPage(page extent) (first, last []byte, err error) {
+	elements, branch, ok := t.read(page)
+	for i := 0; ok && err == nil && i < len(elements); i++ {
 		e := elements[i]
-		ok = i == 0 || bytes.Compare(last, e.key) < 0
-		last = e.key
-		if e.child == 0 && !branch {
-			continue
-		}
-		low, high, err := t.check(e.child)
-		if err != nil {
-			return nil, nil, err
-		}
-		if branch {
+		ok = bytes.Compare(last, e.key) < 0
+		switch last = e.key; {
+		case branch:
+			var low []byte
+			low, last, err = t.check(e.child)
 			// A key that is merely in order reads well, but a commit would not find it to replace it.
 			ok = ok && bytes.Equal(e.key, low)
-			last = high
+		case e.child != 0:
+			_, _, err = t.check(e.child)
+		case e.inline != extent{}:
+			_, _, err = t.checkPage(e.inline)
 		}
 	}
-	if !ok {
-		return nil, nil, fmt.Errorf("%w: its structure is broken at byte %d", ErrDamaged, id*pageSize)
+	if err == nil && !ok {
+		err = brokenAt(page.start)
 	}
 	if len(elements) > 0 {
 		first = elements[0].key
 	}
-	return first, last, nil
+	return first, last, err
 }
 
-// read returns the elements of page id, and whether it is a branch and sound.
-func (t *tree) read(id uint64) (elements []element, branch, ok bool) {
+// read returns the elements of a page, and whether it is a branch and sound.
+func (t *tree) read(page extent) (elements []element, branch, ok bool) {
 	order := binary.NativeEndian
-	header := t.bytes(id*pageSize, pageHeader)
-	if id < 2 || id >= uint64(len(t.used)) || header == nil || order.Uint64(header) != id {
+	header := t.bytes(page.start, pageHeader)
+	if header == nil {
 		return nil, false, false
 	}
-	flags, count, span := order.Uint16(header[8:]), uint64(order.Uint16(header[10:])), 1+uint64(order.Uint32(header[12:]))
-	branch = flags == branchFlag
-	table := t.bytes(id*pageSize+pageHeader, count*elementSize)
-	if !branch && flags != leafFlag || table == nil || !t.claim(id, span) {
+	flags, count := order.Uint16(header[8:]), uint64(order.Uint16(header[10:]))
+	branch = flags == branchFlag && count > 0
+	table := t.bytes(page.start+pageHeader, count*elementSize)
+	if !branch && flags != leafFlag || table == nil {
 		return nil, false, false
 	}
+	// bbolt packs keys and values after the table, with no gaps.
+	next := page.start + pageHeader + count*elementSize
 	for i := range count {
 		raw := table[i*elementSize:]
 		var e element
@@ -73,21 +96,22 @@ func (t *tree) read(id uint64) (elements []element, branch, ok bool) {
 			bucket = order.Uint32(raw) != 0
 			offset, keySize, valueSize = order.Uint32(raw[4:]), order.Uint32(raw[8:]), order.Uint32(raw[12:])
 		}
-		start := id*pageSize + pageHeader + i*elementSize + uint64(offset)
-		if keySize > pageSize || start+uint64(keySize)+uint64(valueSize) > (id+span)*pageSize {
+		start := page.start + pageHeader + i*elementSize + uint64(offset)
+		value := extent{start + uint64(keySize), start + uint64(keySize) + uint64(valueSize)}
+		if start != next || keySize > bolt.MaxKeySize || value.end > page.end || bucket && valueSize < bucketHeader {
 			return nil, false, false
 		}
 		// A bucket's value starts with the id of its root page.
 		data := t.bytes(start, uint64(keySize)+min(8, uint64(valueSize)))
-		if data == nil || bucket && valueSize < 8 {
+		if data == nil {
 			return nil, false, false
 		}
 		if e.key = data[:keySize]; bucket {
-			e.child = order.Uint64(data[keySize:])
+			e.child, e.inline = order.Uint64(data[keySize:]), extent{value.start + bucketHeader, value.end}
 		}
-		elements = append(elements, e)
+		elements, next = append(elements, e), value.end
 	}
-	return elements, branch, true
+	return elements, branch, next <= page.end
 }
 
 // claim marks span pages from id as used, unless one already is.
