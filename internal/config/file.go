@@ -2,6 +2,8 @@ package config
 
 import (
 	"bytes"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -48,15 +50,25 @@ func ReadSpec(path string) (spec wire.Spec, err error) {
 		return spec, err
 	}
 	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
-		spec, err = wire.ParseSpec(text)
+		err = parseJSON(path, text, &spec)
 	} else {
-		if err := parseTOML(path, text, &spec, new(timed)); err != nil {
-			return spec, err
-		}
-		err = spec.Validate()
+		err = parseTOML(path, text, &spec, new(timed))
 	}
 	if err != nil {
+		return spec, err
+	}
+	if err := spec.Validate(); err != nil {
 		return spec, fmt.Errorf("%s: %w", path, err)
 	}
 	return spec, nil
+}
+
+func parseJSON(path string, text []byte, into *wire.Spec) error {
+	if fault, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage))); ok {
+		return fmt.Errorf("%s line %d: %w", path, 1+bytes.Count(text[:fault.Offset-1], []byte("\n")), fault)
+	}
+	if err := wire.ParseRequest(text, into); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
 }

@@ -70,6 +70,8 @@ func TestSpecFaults(t *testing.T) {
 	for text, want := range map[string]string{
 		"\npreste = 'default'":         `spec line 2: unknown key "preste"`,
 		`{"preste":"default"}`:         `unknown field "preste"`,
+		"{\n\"window\": 1,\n}":         "spec line 3: invalid character '}'",
+		"{":                            "spec line 1: unexpected end",
 		"window = -1":                  "spec: window: -1",
 		`{"window":-1}`:                "window: -1",
 		"remember.for = 90":            "remember.for, where there must be a time with its unit",

@@ -47,7 +47,7 @@ func describe(path string, err error) error {
 	if kinds := mismatch.FindStringSubmatch(cause); kinds != nil {
 		cause = fmt.Sprintf("found a TOML %s in %s, where there must be %s", kinds[1], strings.Join(fault.Key(), "."), wanted(kinds[2], kinds[3]))
 	} else if strings.HasSuffix(cause, "at start of value") {
-		cause = `this is not a TOML value; text goes between straight quotes, "like this"`
+		cause = `this is not a TOML value; text goes between straight quotes, "like this", after plain spaces only`
 	}
 	return fmt.Errorf("%s line %d, column %d: %s", path, line, column, cause)
 }
