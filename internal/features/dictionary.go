@@ -22,6 +22,9 @@ type dictionary struct {
 	// above its slot plus one, and zero is empty.
 	table []uint64
 	shift uint8
+	// low takes the place of table for the indices below its length, and holds
+	// their slots plus one. Common indices are mostly low, and so share cache lines.
+	low []int32
 
 	clock
 }
@@ -65,12 +68,18 @@ func (d *dictionary) find(key string) int32 { return d.search(codeOf(key), key) 
 
 func (d *dictionary) findIndex(index int32) int32 { return d.search(exact|uint32(index), "") }
 
-// fetch reads the entry at which the search for a code starts.
-func (d *dictionary) fetch(code uint32) uint64 {
-	if d.count == 0 {
-		return 0
+// isLow reports whether code is that of an index with a place in d.low.
+func (d *dictionary) isLow(code uint32) bool { return uint(code^exact) < uint(len(d.low)) }
+
+// fetch reads the entry at which the search for an index starts.
+func (d *dictionary) fetch(index int32) uint64 {
+	switch code := exact | uint32(index); {
+	case d.isLow(code):
+		return uint64(d.low[index])
+	case d.count > 0:
+		return d.table[d.home(code)]
 	}
-	return d.table[d.home(code)]
+	return 0
 }
 
 // fetchNames reads what the searches for keys most likely will. A search reads
@@ -96,6 +105,9 @@ func (d *dictionary) fetchNames(keys []newcomer) (sum uint64) {
 }
 
 func (d *dictionary) search(code uint32, key string) int32 {
+	if d.isLow(code) {
+		return d.low[code^exact] - 1
+	}
 	if d.count == 0 {
 		return none
 	}
@@ -159,7 +171,12 @@ func (p *namePage) compact() {
 }
 
 func (d *dictionary) insert(entry uint64) {
-	at := d.home(uint32(entry >> 32))
+	code := uint32(entry >> 32)
+	if d.isLow(code) {
+		d.low[code^exact] = int32(entry)
+		return
+	}
+	at := d.home(code)
 	for d.table[at] != 0 {
 		at = (at + 1) & (len(d.table) - 1)
 	}
@@ -169,8 +186,12 @@ func (d *dictionary) insert(entry uint64) {
 // remove closes the gap that it leaves, so that searches stay short however
 // many keys come and go (Knuth's Algorithm 6.4R).
 func (d *dictionary) remove(entry uint64) {
-	mask := len(d.table) - 1
-	hole := d.home(uint32(entry >> 32))
+	code, mask := uint32(entry>>32), len(d.table)-1
+	if d.isLow(code) {
+		d.low[code^exact] = 0
+		return
+	}
+	hole := d.home(code)
 	for d.table[hole] != entry {
 		hole = (hole + 1) & mask
 	}
@@ -185,6 +206,9 @@ func (d *dictionary) remove(entry uint64) {
 func (d *dictionary) rehash(size int) {
 	old := d.table
 	d.table, d.shift = make([]uint64, size), uint8(64-bits.TrailingZeros(uint(size)))
+	if len(d.low) > 0 || slices.ContainsFunc(old, func(entry uint64) bool { return entry>>32&exact != 0 }) {
+		d.low = append(d.low, make([]int32, 2*size-len(d.low))...)
+	}
 	for _, entry := range old {
 		if entry != 0 {
 			d.insert(entry)

@@ -32,7 +32,7 @@ func (b *Binder) gatherSlots(w *scratch, p *point.Point) {
 	w.found, w.amounts, w.fresh = w.found[:0], w.amounts[:0], w.fresh[:0]
 	// Fetching every entry first lets the cache misses overlap.
 	for _, i := range w.spare {
-		w.fetched += b.slots.fetch(exact | uint32(p.Index[i]))
+		w.fetched += b.slots.fetch(p.Index[i])
 	}
 	for _, i := range w.spare {
 		index, x := p.Index[i], p.Values[i]
