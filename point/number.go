@@ -29,6 +29,16 @@ func scanNumber(s string, i int, dot byte) (float64, int) {
 		i += minus | plus
 		sign = uint64(minus) << 63
 	}
+	if i+8 < len(s) {
+		// Most numbers have a mark and fit in eight bytes, and need no branch on how many digits they have.
+		w, stops := digitBytes(load64(s[i:]))
+		mark, n := firstStop(stops), firstStop(stops&(stops-1))
+		if after := s[i+n]; n > max(mark, 1) && s[i+mark] == dot && !isDigit(after) && after|0x20 != 'e' {
+			whole := uint64(1)<<(8*mark&63) - 1
+			v := float64(int64(sumDigits((w&whole)<<8|w&(^whole<<8), n))) / exactTens[(n-mark-1)&7]
+			return math.Float64frombits(math.Float64bits(v) | sign), i + n
+		}
+	}
 	var m uint64
 	first := i
 	for ; i < len(s) && isDigit(s[i]); i++ {
@@ -39,8 +49,9 @@ func scanNumber(s string, i int, dot byte) (float64, int) {
 		i++
 		fraction := i
 		for i+8 <= len(s) {
-			v, n := leadingDigits(load64(s[i:]))
-			m = m*powersOfTen[n&15] + v
+			w, stops := digitBytes(load64(s[i:]))
+			n := firstStop(stops)
+			m = m*powersOfTen[n&15] + sumDigits(w, n)
 			if i += n; n < 8 {
 				goto read
 			}
@@ -79,15 +90,23 @@ func load64(s string) uint64 {
 		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
 }
 
-// leadingDigits returns the value and count of the digits that start eight
-// bytes, summing them in pairs, then fours, then all.
-func leadingDigits(w uint64) (uint64, int) {
-	w ^= 0x3030303030303030
-	n := bits.TrailingZeros64((w+0x7676767676767676|w)&0x8080808080808080) >> 3
+// digitBytes turns each digit among eight bytes into its value. Stops has the top
+// bit of every other byte set, which holds up to the first that is not ASCII.
+func digitBytes(text uint64) (w, stops uint64) {
+	w = text ^ 0x3030303030303030
+	return w, (w + 0x7676767676767676 | w) & 0x8080808080808080
+}
+
+// firstStop returns the place of the first stop, or 8.
+func firstStop(stops uint64) int { return bits.TrailingZeros64(stops) >> 3 }
+
+// sumDigits returns the number that the first n digits of w spell, summing them
+// in pairs, then fours, then all.
+func sumDigits(w uint64, n int) uint64 {
 	w <<= 64 - 8*uint(n)
 	w = (w * (10<<8 + 1) >> 8) & 0x00ff00ff00ff00ff
 	w = (w * (100<<16 + 1) >> 16) & 0x0000ffff0000ffff
-	return w * (10000<<32 + 1) >> 32, n
+	return w * (10000<<32 + 1) >> 32
 }
 
 // scanExponent reads what follows the e at s[i]. An e without digits is no part of the number.

@@ -42,3 +42,16 @@ func FuzzNumber(f *testing.F) {
 	}
 	f.Fuzz(checkNumber)
 }
+
+// The text after a number opens the quick way for short ones.
+func TestShortNumbersBeforeMoreText(t *testing.T) {
+	const alphabet = "0123456789012345...,-+eE \n:\xc3\xff"
+	random := rand.New(rand.NewPCG(5, 6))
+	for range 100_000 {
+		text := make([]byte, 9+random.IntN(4))
+		for i := range text {
+			text[i] = alphabet[random.IntN(len(alphabet))]
+		}
+		checkNumber(t, string(text))
+	}
+}

@@ -2,6 +2,7 @@ package point
 
 import (
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -110,14 +111,14 @@ func (b *Batch) row(p *Point, s string, start int, o *Options) (next, lines int,
 	plain := t.mark != markComma || sep != ','
 	i, k, last := start, 0, false
 	for ; k < len(t.columns) && !last; k++ {
-		col := &t.columns[k]
-		if col.role <= numbers && plain {
-			v, end := scanNumber(s, i, dot)
-			if end > i && end+1 < len(s) && s[end] == sep && finite(v) && (sep != ' ' || s[end+1] > ' ') {
-				m.values, i, col.role = append(m.values, v), end+1, numbers
-				continue
+		if plain {
+			var n int
+			n, i = m.numberRun(t.columns[k:], s, i, dot, sep)
+			if k += n; k == len(t.columns) {
+				break
 			}
 		}
+		col := &t.columns[k]
 		if col.role == labels && k == len(t.columns)-1 {
 			if label, rest := cutShort(s[i:], t.eol); isShortNumber(label) && label[0] != sep {
 				p.Label = label
@@ -146,6 +147,22 @@ func (b *Batch) row(p *Point, s string, start int, o *Options) (next, lines int,
 		return 0, 0, misshapen
 	}
 	return i, lines, b.end(p, from, i-start, o)
+}
+
+// numberRun reads cells from s[i] on, for as long as each is a bare number that
+// a separator follows. It returns how many it read, and where the next starts.
+func (m *memory) numberRun(columns []column, s string, i int, dot, sep byte) (n, next int) {
+	start := len(m.values)
+	room := slices.Grow(m.values, len(columns))[:start+len(columns)]
+	for values := room[start:]; n < len(columns) && columns[n].role <= numbers; n++ {
+		v, end := scanNumber(s, i, dot)
+		if end == i || end+1 >= len(s) || s[end] != sep || !finite(v) || sep == ' ' && s[end+1] <= ' ' {
+			break
+		}
+		values[n], i, columns[n].role = v, end+1, numbers
+	}
+	m.values = room[:start+n]
+	return n, i
 }
 
 func (m *memory) takeCell(p *Point, col *column, text string) *Error {

@@ -10,6 +10,9 @@ import (
 const (
 	messageSample = 16
 	fileSample    = 1000
+	// Rows of more than wideRow cells say as much in fewer, down to wideSample.
+	wideRow    = 256
+	wideSample = 6
 )
 
 // settle works out how the rows of s are laid out.
@@ -134,9 +137,9 @@ func (t *table) spacedDecimals(s string, best byte) bool {
 // that most have, the greater of two as common, and how many have it.
 func (t *table) takeSample(s string, sep byte, rows int) (width, agree int) {
 	t.sep, t.sample = sep, t.sample[:0]
-	for i, counted := 0, 0; i < len(s) && counted < rows; {
+	for i, counted, cells := 0, 0, 0; i < len(s) && counted < rows && (counted < wideSample || cells < rows*wideRow); {
 		r := t.row(s, i)
-		if i = r.next; r.filled > 0 {
+		if i, cells = r.next, cells+r.filled; r.filled > 0 {
 			t.sample = append(t.sample, r)
 			if !r.comment || len(t.sample) > fileSample {
 				counted++
