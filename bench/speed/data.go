@@ -60,6 +60,7 @@ type dataset struct {
 	values []float64
 	index  []int32
 	class  []uint8
+	names  []string // of the classes
 	texts  map[format]lines
 	files  map[format]string
 }
@@ -71,7 +72,7 @@ func (s shape) generate(use string, points int) *dataset {
 	if datasets[id] != nil {
 		return datasets[id]
 	}
-	d := &dataset{shape: s.sized(points), id: id, texts: map[format]lines{}, files: map[format]string{}}
+	d := &dataset{shape: s.sized(points), id: id, names: s.labels(), texts: map[format]lines{}, files: map[format]string{}}
 	random, centres := rand.New(rand.NewPCG(*seed, uint64(len(use)))), s.centres()
 	for range points {
 		class := random.IntN(s.classes)
@@ -119,13 +120,18 @@ func (d *dataset) addSparse(random *rand.Rand, class int) {
 	slices.Sort(d.index[start:])
 }
 
-// label is -1 or 1 for two classes and counts from 1 for more, as VW needs.
-func (d *dataset) label(i int) string {
-	if d.classes == 2 {
-		return [...]string{"-1", "1"}[d.class[i]]
+// labels are -1 and 1 for two classes and count from 1 for more, as VW needs.
+func (s shape) labels() (labels []string) {
+	if s.classes == 2 {
+		return []string{"-1", "1"}
 	}
-	return strconv.Itoa(int(d.class[i]) + 1)
+	for class := range s.classes {
+		labels = append(labels, strconv.Itoa(class+1))
+	}
+	return labels
 }
+
+func (d *dataset) label(i int) string { return d.names[d.class[i]] }
 
 func (d *dataset) vector(i int) []float64 { return d.values[i*d.width : (i+1)*d.width] }
 

@@ -84,9 +84,12 @@ const batchBytes = 256 << 10
 // batches cuts the text into messages of at most so many points.
 func (d *dataset) batches(f format, most int) (messages []client.Message) {
 	l, form := d.text(f), map[format]point.Format{asJSON: point.JSON, asCSV: point.CSV, asLIBSVM: point.LIBSVM}[f]
-	size := min(most, batchBytes*d.points/len(l.data))
+	size, header := min(most, batchBytes*d.points/len(l.data)), d.header(f)
+	if d.kind == dense {
+		header = nil // VW's have no names either
+	}
 	for from := 0; from < d.points; from += size {
-		messages = append(messages, client.Message{Format: form, Data: slices.Concat(d.header(f), l.span(from, min(from+size, d.points)))})
+		messages = append(messages, client.Message{Format: form, Data: slices.Concat(header, l.span(from, min(from+size, d.points)))})
 	}
 	return messages
 }

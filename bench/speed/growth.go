@@ -135,9 +135,9 @@ func importModel(s *scope, points int) func() figure {
 }
 
 // commits returns the median time of a learn that is acknowledged alone.
-func (d *daemon) commits(test *dataset, f format) figure {
+func (d *daemon) commits(of shape) figure {
 	var times []float64
-	for _, m := range test.generate("test", 100).batches(f, 1) {
+	for _, m := range of.generate("test", 100).batches(of.bulk(), 1) {
 		start := time.Now()
 		expect("points learned", must(d.LearnMessage(ctx, firstModel, m)).Learned, 1)
 		times = append(times, time.Since(start).Seconds())
@@ -147,7 +147,7 @@ func (d *daemon) commits(test *dataset, f format) figure {
 
 func commitInLarge(s *scope, points int) func() figure {
 	m := taught(s, million.sized(points).train())
-	return func() figure { return m.commits(million.test(), asLIBSVM) }
+	return func() figure { return m.commits(million) }
 }
 
 // crowded returns a daemon with many models of 20 points each.
@@ -155,14 +155,14 @@ func crowded(s *scope, models int) *daemon {
 	of := narrow.sized(0)
 	of.models = scaled(models)
 	m, d := startDaemon(s), of.train()
-	publish(m.conn, d, d.points)
+	m.writeMessages(d.models, d.batches(asJSON, d.points/d.models))
 	expect("models", len(must(m.List(ctx))), d.models)
 	return m
 }
 
 func commitAmongMany(s *scope, models int) func() figure {
 	m := crowded(s, models)
-	return func() figure { return m.commits(narrow.test(), asJSON) }
+	return func() figure { return m.commits(narrow) }
 }
 
 // firstPage restarts the daemon each time, as it keeps the page's answers for a while.
