@@ -17,6 +17,8 @@ type Target struct {
 	// URL is empty for the embedded server. It may hold a secret: do not log it.
 	URL     string
 	Options []nats.Option
+	// Ping is the time between pings. After two without an answer, the server is given up.
+	Ping time.Duration
 }
 
 // Watcher hears what becomes of a connection.
@@ -57,9 +59,8 @@ func Dial(ctx context.Context, target Target, name string, watcher Watcher, log 
 			noisy.Error().Err(err).Msg("NATS reports an error")
 		}),
 	}, target.Options...)
-	if target.URL != "" {
-		// Notice within half a minute a server that is gone without a word.
-		options = append(options, nats.PingInterval(10*time.Second))
+	if target.Ping > 0 {
+		options = append(options, nats.PingInterval(target.Ping))
 	}
 	for attempt := 0; ; attempt++ {
 		conn, err := nats.Connect(target.URL, options...)

@@ -30,11 +30,7 @@ func (c *snapshotsCmd) Run(ctx context.Context, r *remote) error {
 func printHistory(h wire.History) {
 	rows := [][]string{{"id", "time", "seen", "reason", "name"}}
 	for _, s := range h.Snapshots {
-		row := []string{integer(s.ID), s.Time.Local().Format(time.DateTime), integer(s.Seen), s.Reason}
-		if s.Name != "" {
-			row = append(row, s.Name)
-		}
-		rows = append(rows, row)
+		rows = append(rows, []string{integer(s.ID), s.Time.Local().Format(time.DateTime), integer(s.Seen), s.Reason, s.Name})
 	}
 	printTable(rows)
 }

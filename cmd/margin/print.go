@@ -41,7 +41,8 @@ func show[T any](asJSON bool, value T, err error, text func(T)) error {
 
 // printTable prints rows in aligned columns.
 func printTable(rows [][]string) {
-	table := tabwriter.NewWriter(stdout, 0, 0, 2, ' ', 0)
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
 		for i := range row {
 			row[i] = printable(row[i])
@@ -49,6 +50,9 @@ func printTable(rows [][]string) {
 		fmt.Fprintln(table, strings.Join(row, "\t"))
 	}
 	table.Flush()
+	for line := range strings.Lines(text.String()) {
+		printf("%s\n", strings.TrimRight(line, " \n"))
+	}
 }
 
 // printable keeps a user's text from steering the terminal.

@@ -33,12 +33,12 @@ func printInfo(info wire.Info) {
 	printf("digest %s\n\n", info.Digest)
 
 	names := slices.Sorted(maps.Keys(info.Learners))
-	rows := [][]string{{"learner", "accuracy", "recent", "updates"}}
+	rows := [][]string{{"learner", "accuracy", "recent", "updates", ""}}
 	for _, name := range names {
 		l := info.Learners[name]
-		row := []string{string(name), share(l.Accuracy), share(l.RecentAccuracy), integer(l.Updates)}
+		row := []string{string(name), share(l.Accuracy), share(l.RecentAccuracy), integer(l.Updates), ""}
 		if name == info.Champion {
-			row = append(row, "champion")
+			row[len(row)-1] = "champion"
 		}
 		rows = append(rows, row)
 	}

@@ -85,7 +85,10 @@ func Start(ctx context.Context, o Options) (*Daemon, error) {
 }
 
 func (d *Daemon) joinNATS(ctx context.Context) error {
-	target := transport.Target{URL: d.config.Server}
+	target := transport.Target{URL: d.config.Server, Ping: 10 * time.Second}
+	if *d.config.Replicated { // there are other servers to turn to
+		target.Ping = 2 * time.Second
+	}
 	var err error
 	if target.URL == "" {
 		if d.server, err = transport.StartServer(d.config.ServerOptions(), d.log.With().Str("from", "nats-server").Logger()); err != nil {

@@ -55,6 +55,9 @@ func (r *Replica) look(ctx context.Context, anchor entry.Place) entry.Place {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	now, next := time.Now(), r.place()
+	if r.holds(func() bool { return r.lastOwn == 0 }) { // a seed's data is not of this stream
+		next = entry.Place{}
+	}
 	stream, err := r.Entries.Stream(ctx)
 	if err != nil {
 		return anchor

@@ -75,7 +75,7 @@ func Start(tb testing.TB, cmd *exec.Cmd) *Process {
 		if output := p.Output(); strings.Contains(output, "WARNING: DATA RACE") || strings.Contains(output, "\npanic: ") {
 			tb.Errorf("%s crashed:\n%s", cmd, output)
 		} else if tb.Failed() {
-			tb.Logf("%s printed:\n%s", cmd, output[max(0, len(output)-4000):])
+			tb.Logf("%s printed:\n%s", cmd, output[max(0, len(output)-2500):])
 		}
 	})
 	return p

@@ -1,0 +1,125 @@
+package e2e
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/margin/margin/internal/testenv"
+)
+
+var (
+	consoleBlock = regexp.MustCompile("(?s)```console\n(.*?)```")
+	markdownLink = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
+	heading      = regexp.MustCompile(`(?m)^#+ (.*)`)
+)
+
+// manual returns the text of each page, by its path.
+func manual(t *testing.T) map[string]string {
+	t.Helper()
+	top, _ := filepath.Glob(filepath.Join(testenv.Root(), "*.md"))
+	docs, _ := filepath.Glob(filepath.Join(testenv.Root(), "docs", "*.md"))
+	pages := map[string]string{}
+	for _, path := range append(top, docs...) {
+		text, err := os.ReadFile(path)
+		must(t, err)
+		pages[path] = string(text)
+	}
+	return pages
+}
+
+// Each page's console blocks are one session, in an empty folder and on free
+// ports. A page that starts no daemon gets one. In an output, … stands for any text.
+func TestTheManualsCommandsPrintWhatItSays(t *testing.T) {
+	t.Parallel()
+	for path, text := range manual(t) {
+		var session string
+		for _, block := range consoleBlock.FindAllStringSubmatch(text, -1) {
+			session += "\n" + block[1]
+		}
+		if session == "" {
+			continue
+		}
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			t.Parallel()
+			if !strings.Contains(session, "&\n") {
+				session = "\n$ margin serve &\n" + session
+			}
+			replay(t, session)
+		})
+	}
+}
+
+func replay(t *testing.T, session string) {
+	dir, bin, address := t.TempDir(), t.TempDir(), testenv.FreeAddress(t)
+	must(t, os.Symlink(testenv.Binary(t), filepath.Join(bin, "margin")))
+	for _, folder := range []string{"examples", "configs"} {
+		must(t, os.Symlink(filepath.Join(testenv.Root(), folder), filepath.Join(dir, folder)))
+	}
+	env := append(testenv.Environ(), "PATH="+bin+":"+os.Getenv("PATH"), "HOME="+dir, "XDG_STATE_HOME=", "XDG_CONFIG_HOME=",
+		"MARGIN_LISTEN="+address, "MARGIN_HTTP="+testenv.FreeAddress(t), "NATS_URL=nats://"+address)
+	_, port, _ := strings.Cut(address, ":")
+	for _, step := range strings.Split(strings.ReplaceAll(session, "4222", port), "\n$ ")[1:] {
+		line, want, _ := strings.Cut(step, "\n")
+		program := strings.Fields(line)[0]
+		if strings.HasPrefix(program, "nats") {
+			testenv.Program(t, program)
+		}
+		line, background := strings.CutSuffix(line, "&")
+		if background {
+			line = "exec " + line
+		}
+		cmd := exec.Command("sh", "-c", line)
+		cmd.Dir, cmd.Env = dir, env
+		if background {
+			testenv.Start(t, cmd).Await(map[string]string{"margin": testenv.Ready, "nats-server": "Server is ready"}[program])
+			continue
+		}
+		got := testenv.Run(t, cmd)
+		pattern := "(?s)^" + strings.ReplaceAll(regexp.QuoteMeta(strings.TrimSpace(want)), "…", ".*") + "$"
+		if got.Status != 0 || !regexp.MustCompile(pattern).MatchString(strings.TrimSpace(got.Stdout)) {
+			t.Fatalf("$ %s\nexit status %d, and printed:\n%s%s\nThe manual says:\n%s", line, got.Status, got.Stdout, got.Stderr, want)
+		}
+	}
+}
+
+func TestTheManualsLinksLeadSomewhere(t *testing.T) {
+	t.Parallel()
+	pages := manual(t)
+	for path, text := range pages {
+		for _, link := range markdownLink.FindAllStringSubmatch(text, -1) {
+			target := path
+			if link[1] != "" {
+				target = filepath.Join(filepath.Dir(path), link[1])
+			}
+			_, err := os.Stat(target)
+			found := link[2] == ""
+			for _, title := range heading.FindAllStringSubmatch(pages[target], -1) {
+				found = found || strings.NewReplacer(" ", "-", ",", "").Replace(strings.ToLower(title[1])) == link[2]
+			}
+			if err != nil || !found {
+				t.Errorf("%s: %s leads nowhere", filepath.Base(path), link[0])
+			}
+		}
+	}
+}
+
+func TestTheREADMEsPictureIsWhatItsCommandDraws(t *testing.T) {
+	t.Parallel()
+	if runtime.GOARCH != "amd64" {
+		t.Skip("the picture was drawn on amd64, and other processors round differently")
+	}
+	drawn := filepath.Join(t.TempDir(), "blobs.svg")
+	testenv.Margin(t, "fit", example("blobs.csv"), "--plot", drawn)
+	got, err := os.ReadFile(drawn)
+	must(t, err)
+	want, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "blobs.svg"))
+	must(t, err)
+	if string(got) != string(want) {
+		t.Error("run: margin fit examples/blobs.csv --plot docs/blobs.svg")
+	}
+}
