@@ -9,10 +9,6 @@ import (
 
 // The methods in this file are the fold's side of a replica.
 
-// staleComparison is the age past which a comparison is not worth the digest,
-// as for a replica that replays a day of them.
-const staleComparison = 5 * time.Minute
-
 // Filled yields when [Replica.Take] may have something new to say.
 func (r *Replica) Filled() <-chan struct{} { return r.filled }
 
@@ -49,10 +45,11 @@ func (r *Replica) Applied(e *entry.Entry, result engine.Result) engine.Result {
 		r.Host.Overhear(result.Events)
 	}
 	digest := ""
-	if result.Compare && time.Since(time.Unix(0, e.Position.Time)) < staleComparison {
+	// Comparisons from before this run joined are over, and may be of another history.
+	if result.Compare && (own || r.holds(func() bool { return r.lastOwn > 0 })) {
 		digest = eng.Digest()
 	}
-	var skipped, voted bool
+	var skipped bool
 	r.update(func() {
 		r.applied = eng.Place()
 		if own && e.Number > r.lastOwn {
@@ -63,14 +60,14 @@ func (r *Replica) Applied(e *entry.Entry, result engine.Result) engine.Result {
 			r.compared, r.uncompared = time.Now(), false
 		}
 		r.outbox.add(rec, own, notices)
-		if voted = digest != "" && r.joined; voted {
+		if digest != "" {
 			r.ballots.open(vote{e.Position.Sequence, digest, r.Started.UnixNano()})
 		}
 		if !own {
 			r.ballots.count(rec.votes)
 		}
 	})
-	if voted {
+	if digest != "" {
 		r.nudge()
 	}
 	if skipped {
