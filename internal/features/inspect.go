@@ -134,7 +134,7 @@ func (s *shape) matchVector(w *scratch, p *point.Point, learning bool) *point.Er
 // matchFields adds the named values. One that is a cell of the row takes the
 // place of the NaN that stands for it.
 func (s *shape) matchFields(w *scratch, p *point.Point, columns []string) {
-	row, at, guess := len(p.Values), 0, 0
+	row, at, last, guess := len(p.Values), 0, none, 0
 	if p.Sparse {
 		row = 0
 	}
@@ -149,13 +149,23 @@ func (s *shape) matchFields(w *scratch, p *point.Point, columns []string) {
 		if c == nil {
 			c = w.addCell()
 			if s.resolve(&c.site, &w.keys, f.Name, guess); c.field != nil {
-				guess = c.field.id + 1
+				guess, last = s.guessAfter(c.field.id, last), c.field.id
 			} else if list, ok := s.rules.listOf(c.key); ok {
 				s.resolve(&c.site, &w.keys, list, guess)
 			}
 		}
 		c.value, c.number, c.text = f.Kind, f.Number, f.Text
 	}
+}
+
+// guessAfter returns the field that most likely follows those numbered last and
+// id. Where they lie far apart, as sparse features do, a guess only costs cache misses.
+func (s *shape) guessAfter(id, last int) int {
+	const near = 64
+	if id < last-near || id > last+near {
+		return s.count
+	}
+	return id + 1
 }
 
 // position returns where in a row the cell called name lies, or a negative
