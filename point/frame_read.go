@@ -111,6 +111,9 @@ func (b *Batch) frame(s string, o *Options) *Error {
 	if err != nil {
 		return err
 	}
+	// A new batch would otherwise allocate several times this, a step at a time.
+	b.Points = slices.Grow(b.Points, int(min(points, uint32(len(r.s)/16))))
+	b.mem.values = slices.Grow(b.mem.values, len(r.s)/8)
 	line := 0
 	for ; points > 0 && !r.damaged; points-- {
 		p := b.begin(line + 1)
