@@ -87,6 +87,8 @@ func (b *Backlog) add(m *entry.Message) error {
 		var fresh bundle
 		if last := len(b.spare) - 1; last >= 0 {
 			fresh.messages, b.spare = b.spare[last], b.spare[:last]
+		} else if n > 0 {
+			fresh.messages = make([]entry.Message, 0, len(b.bundles[n-1].messages)*9/8)
 		}
 		b.bundles = append(b.bundles, fresh)
 		b.wake()

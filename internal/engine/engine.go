@@ -43,6 +43,7 @@ type Engine struct {
 	entry  *entry.Entry
 	result Result
 	batch  point.Batch
+	taught *Model // the model taught last, which may still be locked
 }
 
 // A Result is what the world must be told about an entry.
@@ -82,6 +83,9 @@ func (e *Engine) Apply(en *entry.Entry, ahead func(message int) *Decoded) Result
 	if e.order.admit(en) {
 		e.expire()
 		for i := range en.Messages {
+			if !e.mayStayLocked(&en.Messages[i]) {
+				e.release()
+			}
 			var decoded *Decoded
 			if ahead != nil {
 				decoded = ahead(i)
@@ -89,12 +93,28 @@ func (e *Engine) Apply(en *entry.Entry, ahead func(message int) *Decoded) Result
 			e.judge(&en.Messages[i], decoded)
 		}
 	}
+	e.release()
 	result := e.result
 	e.entry, e.result = nil, Result{}
 	if cap(e.batch.Points) > keptPoints {
 		e.batch = point.Batch{}
 	}
 	return result
+}
+
+// smallMessage is the largest that is decoded with its model locked.
+const smallMessage = 512
+
+// mayStayLocked reports whether m is one more of a short run of small learns.
+func (e *Engine) mayStayLocked(m *entry.Message) bool {
+	return e.taught != nil && m.Verb == entry.Learn && len(m.Data) <= smallMessage && m.Model == e.taught.name && e.taught.worked <= stepWork
+}
+
+func (e *Engine) release() {
+	if e.taught != nil {
+		e.taught.unlock()
+		e.taught = nil
+	}
 }
 
 // keptPoints bounds the decoding memory that outlives an unusually large message.

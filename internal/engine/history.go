@@ -113,6 +113,7 @@ func (e *Engine) snapshotByHand(m *entry.Message) (wire.Changed, error) {
 
 // snapshot keeps a copy of a model, and returns its id.
 func (e *Engine) snapshot(model *Model, reason, name string) int {
+	e.release()
 	pages := page.Set{}
 	model.state.save(pages.Put, true)
 	s := wire.Snapshot{Name: name, Reason: reason, Time: time.Unix(0, e.entry.Time).UTC(), Seen: model.learner.Seen()}

@@ -99,5 +99,9 @@ func (e *Engine) teach(model *Model, batch *point.Batch, lesson Lesson) error {
 		}
 	}
 	e.result.Learned += len(batch.Points)
+	if e.taught != model {
+		e.release()
+		e.taught = model
+	}
 	return model.train(batch, &lesson)
 }

@@ -26,6 +26,8 @@ type Model struct {
 	options atomic.Pointer[point.Options]
 
 	// Only the writer uses the rest.
+	locked      bool
+	worked      int // since readers last had a chance
 	example     online.Example
 	limit       slotLimit
 	size        int64
@@ -84,11 +86,27 @@ func (m *Model) adopt(s *state) {
 
 // write makes a quick change with all readers shut out.
 func (m *Model) write(change func()) {
-	m.turn.Lock()
-	defer m.turn.Unlock()
-	m.step.Lock()
-	defer m.step.Unlock()
+	m.lock()
+	defer m.unlock()
 	change()
+}
+
+// lock shuts readers out, unless they are already. Locking costs as much as
+// learning a narrow point, so a run of small messages shares one lock.
+func (m *Model) lock() {
+	if !m.locked {
+		m.turn.Lock()
+		m.step.Lock()
+		m.locked, m.worked = true, 0
+	}
+}
+
+func (m *Model) unlock() {
+	if m.locked {
+		m.locked = false
+		m.step.Unlock()
+		m.turn.Unlock()
+	}
 }
 
 // Name returns the model's name.

@@ -10,7 +10,7 @@ import (
 
 // stepWork is about how many weights are visited between two chances for a
 // classify to get in: some tens of microseconds.
-const stepWork = 16 << 10
+const stepWork = 8 << 10
 
 // A Lesson says how a batch is learned.
 type Lesson struct {
@@ -31,6 +31,7 @@ func (m *Model) Learn(batch *point.Batch, lesson Lesson) error {
 	if err := m.check(batch, lesson.used); err != nil {
 		return err
 	}
+	defer m.unlock()
 	return m.train(batch, &lesson)
 }
 
@@ -76,15 +77,11 @@ func (m *Model) check(batch *point.Batch, used int64) error {
 	return nil
 }
 
-// train learns a batch that passed check.
+// train learns a batch that passed check. It leaves the model locked.
 func (m *Model) train(batch *point.Batch, lesson *Lesson) error {
-	m.turn.Lock()
-	defer m.turn.Unlock()
-	m.step.Lock()
-	defer m.step.Unlock()
-
+	m.lock()
 	m.limit.frozen = lesson.used >= wire.MaxTotalSize
-	e, work := &m.example, 0
+	e := &m.example
 	for i := range batch.Points {
 		p := &batch.Points[i]
 		m.binder.Bind(batch, i, (*target)(m), &e.Point)
@@ -106,8 +103,8 @@ func (m *Model) train(batch *point.Batch, lesson *Lesson) error {
 		if lesson.Watch != nil && (lesson.WatchAll || outcome.NewClass || outcome.NewChampion || outcome.Drift) {
 			lesson.Watch(i, outcome, m.learner)
 		}
-		if work += m.work(e.Point); work > stepWork {
-			work = 0
+		if m.worked += m.work(e.Point); m.worked > stepWork && i+1 < len(batch.Points) {
+			m.worked = 0
 			m.step.Unlock()
 			m.step.Lock()
 		}
