@@ -34,7 +34,7 @@ func reloadable(t *testing.T, config string, args ...string) (*testenv.Daemon, f
 func publishUntilSeen(t *testing.T, d *testenv.Daemon, subject, model string, seen int64) {
 	t.Helper()
 	must(t, d.Conn().Publish(subject, []byte(`{"a":1,"label":"x"}`)))
-	testenv.Eventually(t, "the source's point", func() bool { return info(t, d, model).Seen == seen })
+	awaitSeen(t, d.URL, model, seen)
 }
 
 func TestReloadTakesOnModelsAndSources(t *testing.T) {
