@@ -1,0 +1,63 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/margin/margin/internal/testenv"
+)
+
+// failsToStart runs a daemon that must exit with status 1 and say each phrase.
+func failsToStart(t *testing.T, d *testenv.Daemon, phrases ...string) {
+	t.Helper()
+	d.Launch()
+	if status := d.Wait(); status != 1 || strings.Contains(d.Output(), testenv.Ready) {
+		t.Errorf("exit status %d", status)
+	}
+	says(t, d.Output(), phrases...)
+}
+
+func TestSecondDaemonFailsAndSaysWhy(t *testing.T) {
+	t.Parallel()
+	first := testenv.StartDaemon(t)
+	teachRun(t, first, "m", 10)
+	address, page := strings.TrimPrefix(first.URL, "nats://"), strings.TrimPrefix(first.Page, "http://")
+
+	failsToStart(t, testenv.NewDaemon(t, "--data", first.Data), first.Data, "in use by another margin", "--data")
+	failsToStart(t, testenv.NewDaemon(t, "--server", first.URL), "another margin", "--prefix", "--replicated")
+	failsToStart(t, testenv.NewDaemon(t, "--listen", address), address+" is in use", "--server")
+	failsToStart(t, testenv.NewDaemon(t, "--listen", address, "--nats-config", testenv.File(t, "nats.conf", "max_connections: 10")), address+" is in use", "--server")
+	failsToStart(t, testenv.NewDaemon(t, "--http", page), page+" is in use", "--http")
+
+	testenv.StartDaemon(t, "--server", first.URL, "--prefix", "other")
+	teachRun(t, first, "m", 10)
+	if seen := info(t, first, "m").Seen; seen != 20 {
+		t.Errorf("seen %d, want 20", seen)
+	}
+}
+
+func TestOfDaemonsThatStartTogetherAtMostOneServes(t *testing.T) {
+	t.Parallel()
+	server, folder := testenv.StartNATS(t), t.TempDir()
+	for _, shared := range [][]string{{"--server", server.URL}, {"--data", folder}} {
+		var daemons []*testenv.Daemon
+		for range 3 {
+			daemons = append(daemons, testenv.NewDaemon(t, shared...))
+		}
+		for _, d := range daemons {
+			d.Launch()
+		}
+		serving := 0
+		for _, d := range daemons {
+			testenv.Eventually(t, "a verdict", func() bool { return d.Exited() || strings.Contains(d.Output(), testenv.Ready) })
+			if d.Exited() {
+				says(t, d.Output(), "another margin")
+			} else {
+				serving++
+			}
+		}
+		if serving > 1 {
+			t.Errorf("with %s, %d serve", shared[0], serving)
+		}
+	}
+}
