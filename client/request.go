@@ -85,7 +85,7 @@ func (c *Client) request(ctx context.Context, msg *nats.Msg, p pace) (*nats.Msg,
 			return nil, ctx.Err()
 		case silent:
 			unsure, wait = true, min(2*wait, longestWait)
-		case !c.passing(err) && !(unsure && errors.Is(err, ErrNoDaemon)):
+		case !c.passing(err) && (!unsure || !errors.Is(err, ErrNoDaemon)):
 			return nil, err
 		}
 		if !time.Now().Add(pause).Before(end) || silent && p == slow {

@@ -19,9 +19,9 @@ import (
 	"github.com/margin/margin/wire"
 )
 
-func newWriter(t *testing.T, c *client.Client, model string) *client.Writer {
+func newWriter(t *testing.T, c *client.Client) *client.Writer {
 	t.Helper()
-	w, err := c.NewWriter(t.Context(), model)
+	w, err := c.NewWriter(t.Context(), "m")
 	must(t, err)
 	return w
 }
@@ -30,12 +30,12 @@ func alone(p point.Point) client.Message {
 	return client.Message{Data: (&point.Batch{Points: []point.Point{p}}).AppendFrame(nil), Format: point.Binary}
 }
 
-// sameAsOneLearn checks that a model holds the first points of the stream, once each and in order.
-func sameAsOneLearn(t *testing.T, c *client.Client, model string, count int) {
+// sameAsOneLearn checks that the model holds the first points of the stream, once each and in order.
+func sameAsOneLearn(t *testing.T, c *client.Client, count int) {
 	t.Helper()
 	_, err := c.Learn(t.Context(), "whole", run(count)...)
 	must(t, err)
-	if got, want := brief(t, c, model), brief(t, c, "whole"); got.Seen != want.Seen || got.Digest != want.Digest {
+	if got, want := brief(t, c, "m"), brief(t, c, "whole"); got.Seen != want.Seen || got.Digest != want.Digest {
 		t.Errorf("seen %d with the digest %s, want %d with %s", got.Seen, got.Digest, want.Seen, want.Digest)
 	}
 }
@@ -43,7 +43,7 @@ func sameAsOneLearn(t *testing.T, c *client.Client, model string, count int) {
 func TestWriterKeepsOrderHoweverItIsCalled(t *testing.T) {
 	t.Parallel()
 	c := connect(t, testenv.StartDaemon(t).URL, client.Options{})
-	w, points, r := newWriter(t, c, "m"), run(40_000), rand.New(rand.NewPCG(1, 1))
+	w, points, r := newWriter(t, c), run(40_000), rand.New(rand.NewPCG(1, 1))
 	for rest := points; len(rest) > 0; {
 		n := min(len(rest), r.IntN(1<<r.IntN(16)))
 		must(t, w.Write(rest[:n]...))
@@ -58,13 +58,13 @@ func TestWriterKeepsOrderHoweverItIsCalled(t *testing.T) {
 		}
 	}
 	must(t, w.Close())
-	sameAsOneLearn(t, c, "m", len(points))
+	sameAsOneLearn(t, c, len(points))
 	is(t, w.Write(nth(0)), client.ErrClosed)
 }
 
 func TestWriterSendsALonePointByItself(t *testing.T) {
 	t.Parallel()
-	w := newWriter(t, connect(t, testenv.StartDaemon(t).URL, client.Options{}), "m")
+	w := newWriter(t, connect(t, testenv.StartDaemon(t).URL, client.Options{}))
 	for n := range 3 {
 		must(t, w.Write(nth(n)))
 		testenv.Eventually(t, "the point", func() bool { return w.Learned().Learned == n+1 })
@@ -75,7 +75,7 @@ func TestWriterSendsALonePointByItself(t *testing.T) {
 func TestWriterTakesManyGoroutines(t *testing.T) {
 	t.Parallel()
 	c := connect(t, testenv.StartDaemon(t).URL, client.Options{})
-	w := newWriter(t, c, "m")
+	w := newWriter(t, c)
 	var writing sync.WaitGroup
 	for range 8 {
 		writing.Go(func() {
@@ -98,7 +98,7 @@ func TestWriterLearnsNothingAfterABadMessage(t *testing.T) {
 		client.ErrTooLarge: {Data: make([]byte, wire.MaxMessage+1)},
 	} {
 		c := connect(t, testenv.StartDaemon(t).URL, client.Options{})
-		w := newWriter(t, c, "m")
+		w := newWriter(t, c)
 		for n := range 200 {
 			if n == 100 {
 				must(t, w.WriteMessage(bad))
@@ -112,7 +112,7 @@ func TestWriterLearnsNothingAfterABadMessage(t *testing.T) {
 		if got := w.Learned().Learned; got != 100 {
 			t.Errorf("it counts %d points, want 100", got)
 		}
-		sameAsOneLearn(t, c, "m", 100)
+		sameAsOneLearn(t, c, 100)
 	}
 }
 
@@ -145,14 +145,14 @@ func TestWriterSurvivesLostAndRepeatedMessages(t *testing.T) {
 	t.Parallel()
 	d := testenv.StartDaemon(t)
 	faults := lossyLink(t, d.Conn())
-	w := newWriter(t, connect(t, d.URL, client.Options{Prefix: "lossy"}), "m")
+	w := newWriter(t, connect(t, d.URL, client.Options{Prefix: "lossy"}))
 	for n := range 600 {
 		must(t, w.WriteMessage(alone(nth(n))))
 	}
 	if must(t, w.Close()); w.Learned().Learned != 600 || faults.Load() < 10 {
 		t.Errorf("got %+v after %d faults", w.Learned(), faults.Load())
 	}
-	sameAsOneLearn(t, connect(t, d.URL, client.Options{}), "m", 600)
+	sameAsOneLearn(t, connect(t, d.URL, client.Options{}), 600)
 }
 
 func TestWriterWaitsForAStalledDaemonAndOutlivesIt(t *testing.T) {
@@ -161,7 +161,7 @@ func TestWriterWaitsForAStalledDaemonAndOutlivesIt(t *testing.T) {
 	d := testenv.StartDaemon(t)
 	var retries, written atomic.Int64
 	c := connect(t, d.URL, client.Options{Retrying: func(error) { retries.Add(1) }})
-	w := newWriter(t, c, "m")
+	w := newWriter(t, c)
 	// Frozen before it has ever answered this client.
 	d.Signal(syscall.SIGSTOP)
 	done := make(chan error)
@@ -180,7 +180,7 @@ func TestWriterWaitsForAStalledDaemonAndOutlivesIt(t *testing.T) {
 	d.Kill()
 	d.Start()
 	must(t, <-done)
-	sameAsOneLearn(t, c, "m", count)
+	sameAsOneLearn(t, c, count)
 }
 
 func TestWriterEndsWithItsContext(t *testing.T) {

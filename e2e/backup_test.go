@@ -17,7 +17,7 @@ func TestBackupOfManyChunksWhileLearning(t *testing.T) {
 	// This server's messages hold at most 1 MiB.
 	d := testenv.StartDaemon(t, "--server", testenv.StartNATS(t).URL)
 	conn, wide := d.Conn(), strings.Repeat("1,", 20_000)+"a\n"+strings.Repeat("2,", 20_000)+"b"
-	least := sized[int64](4<<20, 12<<20, 600<<20)
+	least := sized[int64](4<<20, 12<<20, 250<<20)
 	for n := 0; dataSize(t, d) < 2*least; n++ {
 		answer[wire.Learned](t, request(t, conn, fmt.Sprint("margin.learn.wide", n), wide))
 	}

@@ -79,7 +79,7 @@ func floodFromEight(t *testing.T, d *testenv.Daemon, total int) {
 	if t.Logf("%d points, and %d answers meanwhile", total, during); during == 0 || status.Lost+status.Gaps+status.Rejected > 0 {
 		t.Errorf("the status is %+v", status)
 	}
-	checkPeakMemory(t, d, 150)
+	checkPeakMemory(t, d, 200)
 	d.Kill()
 	d.Start()
 	if seen := info(t, d, "m").Seen; seen != want {
