@@ -144,7 +144,8 @@ func pageCost(s *scope) []pair {
 }
 
 func (d *daemon) readPage() {
-	response := must(http.Get(d.page + "/api/state?width=640&model=" + firstModel))
+	response, err := http.Get(d.page + "/api/state?width=640&model=" + firstModel)
+	check(err)
 	defer response.Body.Close()
 	state := parse[struct{ Model struct{ Name string } }](must(io.ReadAll(response.Body)))
 	expect("the page's model", state.Model.Name, firstModel)
