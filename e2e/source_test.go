@@ -73,7 +73,10 @@ func TestALabelMayComeAfterARestart(t *testing.T) {
 	d.Margin("eval", "m", testenv.File(t, "test.csv", "id,x1,x2,label\nc,-4,1,1\n"))
 	d.Stop()
 	d.Start()
-	says(t, d.Margin("learn", "m", testenv.File(t, "labels.csv", "id,label\nb,-1\na,1\n")), "has seen 6")
+	labels := testenv.File(t, "labels.csv", "id,label\nb,-1\nexpired,1\na,1\nb,1\n")
+	says(t, d.Try("learn", "m", labels).Stderr, "labels.csv line 3", `"expired"`, "--skip-bad")
+	says(t, d.Try("learn", "m", labels, "--skip-bad", "--epochs", "2").Stderr, "--epochs")
+	says(t, d.Margin("learn", "m", labels, "--skip-bad", "--json"), `"seen":6`, `"skipped":2`)
 	refused(t, request(t, d.Conn(), "margin.learn.m", `{"id":"c","label":1}`), 404, `"c"`, "never classified")
 }
 

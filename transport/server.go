@@ -106,6 +106,9 @@ func (s *Server) configure() (*server.Options, error) {
 		// Room above what the relay lets through, and patience with a machine
 		// that stalls: past either, the server would drop what intake is owed.
 		MaxPending: 256 << 20, WriteDeadline: 2 * time.Minute, MaxPingsOut: 10,
+		// A ping to a publisher that has hung up while it was slowed resets the
+		// socket, with its last points still unread.
+		DisableShortFirstPing: true,
 	}
 	if file := s.options.ConfigFile; file != "" {
 		var err error

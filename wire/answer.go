@@ -16,8 +16,9 @@ type Answer struct {
 	Label online.Label    `json:"label"`
 	// Score is w·x + b; with more than two classes, that of the answered class.
 	Score float64 `json:"score"`
-	// Probability is the calibrated chance that Label is right.
-	Probability float64 `json:"probability"`
+	// Probability is the calibrated chance that Label is right. It is never 0
+	// but from the exact SVM, which gives none.
+	Probability float64 `json:"probability,omitzero"`
 	// OneClass warns that the model has seen no other class to answer with.
 	OneClass bool `json:"one_class,omitempty"`
 	// Probabilities and Features are given only on request.

@@ -1,6 +1,9 @@
 package wire
 
 import (
+	"bytes"
+	"encoding/json"
+	"errors"
 	"time"
 
 	"github.com/margin/margin/online"
@@ -73,6 +76,16 @@ type Expectation struct {
 	Spec    Spec           `json:"spec"`
 	Schema  Schema         `json:"schema"`
 	Classes []online.Label `json:"classes"`
+}
+
+// WaitingRequest is the body of [Waits].
+type WaitingRequest struct {
+	IDs []string `json:"ids"`
+}
+
+// Waiting is the reply to [Waits]: for each id, whether its point waits for a label.
+type Waiting struct {
+	Waiting []bool `json:"waiting"`
 }
 
 // SupportRequest is the optional body of [Support].
@@ -160,6 +173,17 @@ type Export struct {
 	Schema Schema `json:"schema"`
 	// State is the model's stored pages.
 	State map[string][]byte `json:"state"`
+}
+
+// ParsePortable reads the part of an export that an import needs.
+func ParsePortable(export []byte) (p Portable, err error) {
+	err = json.Unmarshal(export, &p)
+	if fault, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return p, ErrBadInput.With("line %d: this is not an export: %s", 1+bytes.Count(export[:fault.Offset], []byte("\n")), err)
+	} else if err != nil || p.Format < 1 || len(p.State) == 0 {
+		return p, ErrBadInput.With(`this is not an export: it lacks a sound "format", "digest" or "state"; make one with margin model export`)
+	}
+	return p, nil
 }
 
 // Portable is the part of an [Export] that an import reads.

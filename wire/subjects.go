@@ -59,6 +59,7 @@ const (
 	List      Verb = "list"
 	Describe  Verb = "info"
 	Expects   Verb = "schema"
+	Waits     Verb = "waiting"
 	Define    Verb = "define"
 	Reset     Verb = "reset"
 	Delete    Verb = "delete"

@@ -41,6 +41,9 @@ Examples:
 }
 
 func (c *classifyCmd) Run(ctx context.Context) error {
+	if c.File != "" && len(c.Point) > 0 {
+		return usage("give a file of points or --point, not both")
+	}
 	if c.File == "" && len(c.Point) == 0 {
 		if term.IsTerminal(int(os.Stdin.Fd())) {
 			return usage("give a file of points, or --point")
@@ -82,6 +85,9 @@ func (c *classifyCmd) Run(ctx context.Context) error {
 
 // inFile names the file that a daemon's "line 7" is about.
 func inFile(path string, err error) error {
+	if path == "-" {
+		path = "standard input"
+	}
 	if strings.HasPrefix(err.Error(), "line ") {
 		return fmt.Errorf("%s %w", path, err)
 	}

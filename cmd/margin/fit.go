@@ -94,6 +94,9 @@ func (c *fitCmd) plan() (o fit.Options, err error) {
 	if o.Name = notInName.ReplaceAllString(stem, "_"); !wire.ValidName(o.Name) || c.File == "-" {
 		o.Name = "fit"
 	}
+	if !slices.Contains([]online.Learner{"", online.Perceptron, online.SVM, online.Kernel, plot.Exact}, c.Learner) {
+		return o, usage("--learner %s is not perceptron, svm, kernel or exact", c.Learner)
+	}
 	if o.Solve = c.Learner == plot.Exact; !o.Solve && c.Learner != "" {
 		o.Spec.Learners, o.Spec.Champion = []online.Learner{c.Learner}, ""
 	}

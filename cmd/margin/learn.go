@@ -43,7 +43,12 @@ func (c *learnCmd) Run(ctx context.Context) error {
 			return err
 		}
 		bar := newProgress("checking", true)
-		set, err := load.Open(ctx, c.Files, fit.Teaching(c.options(bar), expectation))
+		options := fit.Teaching(c.options(bar), expectation)
+		if expectation.Spec.Remember != nil {
+			late := lateLabels{ask: func(ids []string) ([]bool, error) { return conn.Waiting(ctx, c.name(), ids) }, once: c.Epochs == 1, others: options.Check}
+			options.Check = late.check
+		}
+		set, err := load.Open(ctx, c.Files, options)
 		if bar.end(); err != nil {
 			return err
 		}

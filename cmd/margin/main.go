@@ -76,6 +76,12 @@ func run(ctx context.Context, args []string) error {
 		parser.Stdout, parser.Exit = os.Stderr, func(int) { os.Exit(exitUsage) }
 		args = []string{"--help"}
 	}
+	switch args[0] {
+	case "help":
+		args = append(args[1:], "--help")
+	case "version":
+		args[0] = "--version"
+	}
 	command, err := parser.Parse(args)
 	if mistake, ok := errors.AsType[*kong.ParseError](err); ok && mistake.Context != nil && mistake.Context.Selected() != nil {
 		return usage("%s; see %s --help", err, mistake.Context.Selected().FullPath())

@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"os"
 	"time"
@@ -75,7 +77,13 @@ func (c *importCmd) Run(ctx context.Context, r *remote) error {
 	if err != nil {
 		return err
 	}
-	return query(r, printChanged, func(conn *client.Client) (wire.Changed, error) { return conn.Import(ctx, c.name(), export) })
+	return query(r, printChanged, func(conn *client.Client) (wire.Changed, error) {
+		changed, err := conn.Import(ctx, c.name(), export)
+		if errors.Is(err, client.ErrBadInput) {
+			err = fmt.Errorf("%s: %w", file.Name(), err)
+		}
+		return changed, err
+	})
 }
 
 // openInput opens a file, or standard input for "-".

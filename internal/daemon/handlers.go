@@ -61,14 +61,14 @@ func (d *Daemon) read(ctx context.Context, r *transport.Request) error {
 	case wire.Snapshots:
 		history, err := d.engine().History(r.Model)
 		return respond(r, history, err)
-	case wire.Describe, wire.Expects, wire.Support, wire.Plot, wire.Dump:
+	case wire.Describe, wire.Expects, wire.Waits, wire.Support, wire.Plot, wire.Dump:
 		model, err := d.engine().Model(r.Model)
 		if err != nil {
 			return err
 		}
 		return readModel(ctx, r, model)
 	}
-	return wire.ErrBadInput.With("%q is not a verb; use list, info, schema, define, reset, delete, support, plot, snapshot, snapshots, rollback, export or import", r.Verb)
+	return wire.ErrBadInput.With("%q is not a verb; use list, info, schema, waiting, define, reset, delete, support, plot, snapshot, snapshots, rollback, export or import", r.Verb)
 }
 
 func readModel(ctx context.Context, r *transport.Request, model *engine.Model) error {
@@ -86,6 +86,10 @@ func readModel(ctx context.Context, r *transport.Request, model *engine.Model) e
 		}
 		solution, err := model.Support(ctx, request.C)
 		return respond(r, solution, err)
+	case wire.Waits:
+		var request wire.WaitingRequest
+		err := wire.ParseRequest(r.Data, &request)
+		return respond(r, wire.Waiting{Waiting: model.Waiting(request.IDs)}, err)
 	case wire.Plot:
 		return draw(ctx, r, model)
 	case wire.Dump:

@@ -26,11 +26,11 @@ func NewChecker(e wire.Expectation) *Checker {
 // Check reports whether the model can learn point i after those that passed before it.
 func (c *Checker) Check(batch *point.Batch, i int) error {
 	p := &batch.Points[i]
-	if isLateLabel(p) && !c.remembers {
+	if IsLateLabel(p) && !c.remembers {
 		return &point.Error{Line: p.Line, Message: "there is only an id and a label, and " + remembersNothing}
 	}
 	fresh, err := c.labels.check(p)
-	if err == nil && !isLateLabel(p) {
+	if err == nil && !IsLateLabel(p) {
 		err = c.Checker.Check(batch, i)
 	}
 	if err == nil && fresh {

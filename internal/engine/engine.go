@@ -184,7 +184,7 @@ func (e *Engine) find(name string) (*Model, error) {
 	if err := wire.CheckName(name); err != nil {
 		return nil, err
 	}
-	return nil, wire.ErrNotFound.With("there is no model %q; the first point that it learns creates it", name)
+	return nil, wire.ErrNotFound.With("there is no model %q; `margin model list` shows those that exist, and a first point to learn creates one", name)
 }
 
 // Models returns all models, by name. It is safe beside the fold.

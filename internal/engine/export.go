@@ -2,7 +2,6 @@ package engine
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -100,15 +99,12 @@ func (e *Engine) codeUploads(c *page.Coder) {
 func (e *Engine) saveUploads() { e.changes.put(uploadsKey, page.Encode(e.codeUploads)) }
 
 func (e *Engine) importModel(name string, data []byte) (wire.Changed, error) {
-	var doc wire.Portable
-	if err := json.Unmarshal(data, &doc); err != nil {
-		return wire.Changed{}, wire.ErrBadInput.With("this is not an export: %s", err)
+	doc, err := wire.ParsePortable(data)
+	if err != nil {
+		return wire.Changed{}, err
 	}
-	switch {
-	case doc.Format > wire.ExportFormat:
+	if doc.Format > wire.ExportFormat {
 		return wire.Changed{}, wire.ErrBadInput.With("the export has format %d, and this margin reads up to %d; upgrade it", doc.Format, wire.ExportFormat)
-	case doc.Format < 1 || len(doc.State) == 0:
-		return wire.Changed{}, wire.ErrBadInput.With(`this is not an export: it lacks "format" or "state"; make one with margin model export`)
 	}
 	s, err := loadState(doc.State)
 	if err == nil && s.digest() != doc.Digest {

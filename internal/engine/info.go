@@ -116,6 +116,8 @@ func (m *Model) Support(ctx context.Context, c float64) (wire.Solution, error) {
 		return wire.Solution{}, wire.ErrBadInput.With("c is %g, and must be positive", c)
 	case kept == 0:
 		return wire.Solution{}, wire.ErrWrongState.With("model %q keeps no points to solve over, because its window is 0", m.name)
+	case len(samples) == 0:
+		return wire.Solution{}, wire.ErrWrongState.With("model %q has no recent point to solve over; teach it some first", m.name)
 	}
 	exact, err := online.SolveExact(ctx, samples, options)
 	if err != nil {

@@ -15,8 +15,8 @@ import (
 
 const remembersNothing = `the model remembers no classified point; give its spec a "remember" setting`
 
-// isLateLabel reports whether p is only an id and a label.
-func isLateLabel(p *point.Point) bool {
+// IsLateLabel reports whether p is only an id and a label.
+func IsLateLabel(p *point.Point) bool {
 	return p.ID != "" && !p.Sparse && len(p.Values) == 0 && len(p.Fields) == 0
 }
 
@@ -37,7 +37,7 @@ func (e *Engine) keep(model *Model, batch *point.Batch, served []string) {
 	}
 	for i := range batch.Points {
 		p := byName(batch, i)
-		if p.ID == "" || isLateLabel(&p) {
+		if p.ID == "" || IsLateLabel(&p) {
 			continue
 		}
 		w := waiter{id: strings.Clone(p.IDText()), since: e.entry.Time}
@@ -86,7 +86,7 @@ func (e *Engine) teachLabelled(model *Model, batch *point.Batch, repeat bool) er
 	settles := false
 	for i := range batch.Points {
 		p := &batch.Points[i]
-		settles = settles || p.ID != "" && (isLateLabel(p) || model.waiting.find(p.IDText()) != nil)
+		settles = settles || p.ID != "" && (IsLateLabel(p) || model.waiting.find(p.IDText()) != nil)
 	}
 	if !settles {
 		return e.teach(model, batch, Lesson{Repeat: repeat})
@@ -99,17 +99,17 @@ func (e *Engine) teachLabelled(model *Model, batch *point.Batch, repeat bool) er
 		whole.Points[i] = byName(batch, i)
 		w := model.waiting.find(id)
 		if w == nil || settled[id] {
-			if isLateLabel(given) {
+			if IsLateLabel(given) {
 				return notWaiting(model.spec.Remember, given)
 			}
 			continue
 		}
 		served[i], settled[id] = w.served, true
-		if isLateLabel(given) {
-			p, err := w.recall(given.Label)
-			if err != nil {
-				return err
-			}
+		p, err := w.recall(given.Label)
+		if err != nil {
+			return err
+		}
+		if !restates(&whole.Points[i], &p) {
 			p.Line, p.Importance = given.Line, p.Importance*given.Importance
 			whole.Points[i] = p
 		}
@@ -125,10 +125,37 @@ func (e *Engine) teachLabelled(model *Model, batch *point.Batch, repeat bool) er
 	return nil
 }
 
+// restates reports whether a labelled point gives any feature of the one that
+// waited. If not, what else it has, such as who labelled it, is about the label.
+func restates(given, waited *point.Point) bool {
+	if given.Sparse || slices.ContainsFunc(given.Values, func(v float64) bool { return !math.IsNaN(v) }) {
+		return true
+	}
+	names := map[string]bool{}
+	for _, f := range waited.Fields {
+		names[point.Fold(f.Name)] = true
+	}
+	for i := range waited.Values {
+		names[fmt.Sprint("x", i+1)] = true
+	}
+	return slices.ContainsFunc(given.Fields, func(f point.Field) bool { return f.Kind != point.Missing && names[point.Fold(f.Name)] })
+}
+
+// Waiting reports, for each id, whether its point waits for a label. It is safe beside the fold.
+func (m *Model) Waiting(ids []string) []bool {
+	m.turn.RLock()
+	defer m.turn.RUnlock()
+	waits := make([]bool, len(ids))
+	for i, id := range ids {
+		waits[i] = m.waiting.find(id) != nil
+	}
+	return waits
+}
+
 func notWaiting(rule *wire.Remember, p *point.Point) error {
 	why := remembersNothing
 	if rule != nil {
-		why = fmt.Sprintf("it was never classified, or has had its label, or is older than %s or the latest %d points", rule.Wait(), rule.Limit())
+		why = fmt.Sprintf("it was never classified, or has had its label, or is older than %s or the latest %d points", wire.Duration(rule.Wait()), rule.Limit())
 	}
 	return wire.ErrNotFound.With("line %d: no point with the id %q waits for a label: %s", p.Line, p.IDText(), why)
 }

@@ -20,7 +20,7 @@ func TestALateLabelTeachesItsPoint(t *testing.T) {
 	equal(t, "waiting", late.info("m").Waiting, 2)
 	late.refuse(message(entry.Learn, "m", `[{"id":"first","label":"x"},{"id":"second","label":"y"}]`), 404, "second", "never classified")
 	late.refuse(message(entry.Learn, "m", `[{"id":"first","label":"x"},{"id":"first","label":"y"}]`), 404, "first")
-	late.learn("m", `[{"id":"first","label":"x"},{"id":7,"label":"y"}]`)
+	late.learn("m", `[{"id":"first","label":"x","by":"support","a":null},{"id":7,"label":"y"}]`)
 	prompt.learn("m", `[{"a":1,"b":2,"kind":"red","label":"x"},{"a":3,"b":4,"kind":"blue","label":"y"}]`)
 	equal(t, "digest", late.info("m").Digest, prompt.info("m").Digest)
 	late.refuse(message(entry.Learn, "m", `{"id":7,"label":"y"}`), 404, "has had its label")

@@ -1,0 +1,57 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/margin/margin/internal/engine"
+	"github.com/margin/margin/point"
+)
+
+// lateLabels checks that the rows of a file which are only an id and a label
+// name points that wait, so that an id that has expired is a bad row like any other.
+type lateLabels struct {
+	ask    func(ids []string) ([]bool, error)
+	once   bool // the file is sent once
+	others func(*point.Batch, int) error
+
+	waits map[string]bool // of the ids asked about last
+	used  map[string]bool
+}
+
+func (l *lateLabels) check(batch *point.Batch, i int) error {
+	p := &batch.Points[i]
+	if err := l.others(batch, i); err != nil || !engine.IsLateLabel(p) {
+		return err
+	}
+	if !l.once {
+		return usage("a point is forgotten once it has its label, so a file of ids and labels takes no --epochs")
+	}
+	id := p.IDText()
+	if _, known := l.waits[id]; !known {
+		if err := l.lookUp(batch.Points[i:]); err != nil {
+			return err
+		}
+	}
+	if !l.waits[id] || l.used[id] {
+		return &point.Error{Line: p.Line, Message: fmt.Sprintf("no point with the id %q waits for a label: it was never classified, or has had its label, or its time ran out; remove the row", id)}
+	}
+	if l.used == nil {
+		l.used = map[string]bool{}
+	}
+	l.used[strings.Clone(id)] = true
+	return nil
+}
+
+func (l *lateLabels) lookUp(points []point.Point) error {
+	ids := make([]string, len(points))
+	for i := range points {
+		ids[i] = strings.Clone(points[i].IDText())
+	}
+	waits, err := l.ask(ids)
+	l.waits = make(map[string]bool, len(waits))
+	for i, waiting := range waits {
+		l.waits[ids[i]] = waiting
+	}
+	return err
+}
