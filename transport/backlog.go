@@ -2,6 +2,7 @@ package transport
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -31,6 +32,8 @@ var (
 // under load, bundles grow by themselves while the one before is applied.
 type Backlog struct {
 	limit, largest int // of a bundle, and of a message by itself
+
+	grouper grouper
 
 	mu      sync.Mutex
 	bundles []bundle
@@ -84,13 +87,11 @@ func (b *Backlog) add(m *entry.Message) error {
 	}
 	n := len(b.bundles)
 	if n == 0 || b.bundles[n-1].bytes+size > b.limit {
-		var fresh bundle
-		if last := len(b.spare) - 1; last >= 0 {
-			fresh.messages, b.spare = b.spare[last], b.spare[:last]
-		} else if n > 0 {
-			fresh.messages = make([]entry.Message, 0, len(b.bundles[n-1].messages)*9/8)
+		room := 0
+		if n > 0 {
+			room = len(b.bundles[n-1].messages) * 9 / 8
 		}
-		b.bundles = append(b.bundles, fresh)
+		b.bundles = append(b.bundles, bundle{messages: b.list(room)})
 		b.wake()
 	}
 	open := &b.bundles[len(b.bundles)-1]
@@ -98,6 +99,23 @@ func (b *Backlog) add(m *entry.Message) error {
 	b.bytes.Add(int64(size))
 	b.added.Add(1)
 	return nil
+}
+
+// list returns an empty list with room for n messages. The caller holds the lock.
+func (b *Backlog) list(n int) (messages []entry.Message) {
+	if last := len(b.spare) - 1; last >= 0 {
+		messages, b.spare = b.spare[last], b.spare[:last]
+	}
+	return slices.Grow(messages, n)
+}
+
+func (b *Backlog) recycle(messages []entry.Message) {
+	clear(messages)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if len(b.spare) < highWater/maxBundle+2 {
+		b.spare = append(b.spare, messages[:0])
+	}
 }
 
 func (b *Backlog) wake() {
@@ -111,8 +129,20 @@ func (b *Backlog) wake() {
 func (b *Backlog) Filled() <-chan struct{} { return b.filled }
 
 // Take returns the next entry, or nil if there is none. Once the backlog is
-// closed and empty, more is false.
+// closed and empty, more is false. One goroutine calls it.
 func (b *Backlog) Take() (e *entry.Entry, more bool) {
+	if e, more = b.take(); e != nil && b.grouper.plan(e.Messages) {
+		b.mu.Lock()
+		grouped := b.list(len(e.Messages))[:len(e.Messages)]
+		b.mu.Unlock()
+		b.grouper.arrange(grouped, e.Messages)
+		b.recycle(e.Messages)
+		e.Messages = grouped
+	}
+	return e, more
+}
+
+func (b *Backlog) take() (e *entry.Entry, more bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if len(b.bundles) == 0 {
@@ -136,12 +166,7 @@ func (b *Backlog) Take() (e *entry.Entry, more bool) {
 // Done says that an entry from [Backlog.Take] is of no more use.
 func (b *Backlog) Done(e *entry.Entry) {
 	b.done.Add(int64(len(e.Messages)))
-	clear(e.Messages)
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if len(b.spare) < highWater/maxBundle+2 {
-		b.spare = append(b.spare, e.Messages[:0])
-	}
+	b.recycle(e.Messages)
 }
 
 // Close refuses all later messages.
