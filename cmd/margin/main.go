@@ -66,8 +66,11 @@ func main() {
 }
 
 func run(ctx context.Context, args []string) error {
-	parser, err := kong.New(new(cli), kong.Name("margin"), kong.Description(description),
+	var commands cli
+	parser, err := kong.New(&commands, kong.Name("margin"), kong.Description(description),
 		kong.Vars{"version": "margin " + version()}, kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.Bind(&commands.Model.remote), // which the verbs of model share
+
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, WrapUpperBound: 110}))
 	if err != nil {
 		return err

@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 
-	"github.com/alecthomas/kong"
-
 	"github.com/margin/margin/client"
 	"github.com/margin/margin/wire"
 )
@@ -34,12 +32,6 @@ Examples:
 	margin model reset shapes
 	margin model rollback shapes
 	margin model export shapes -o shapes.json`
-}
-
-// AfterApply lets the verbs share the connection's flags.
-func (c *modelCmd) AfterApply(k *kong.Context) error {
-	k.Bind(&c.remote)
-	return nil
 }
 
 // query prints what get returns.

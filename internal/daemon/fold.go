@@ -153,14 +153,13 @@ func (f *fold) commit() {
 // settle returns once the data file holds all that was applied, or the writer gives up.
 func (f *fold) settle() error {
 	if f.writing {
-		if err := <-f.writer.written; err != nil {
-			return err
-		}
+		<-f.writer.written
 		f.written()
 	}
 	f.commit()
-	defer f.written()
-	return <-f.writer.written
+	<-f.writer.written
+	f.written()
+	return f.writer.abandoned
 }
 
 // between runs work between two entries, with all that was applied on disk.

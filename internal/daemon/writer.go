@@ -13,10 +13,10 @@ const retryEvery = 250 * time.Millisecond
 // writer makes one commit at a time durable, and then sends what waited for it.
 type writer struct {
 	d *Daemon
-	// written yields once for each commit; an error only after giveUpSoon.
-	written  chan error
+	// written yields once for each commit.
+	written  chan struct{}
 	stopping chan struct{}
-	// abandoned is the error of a commit that was given up.
+	// abandoned is the error of a commit that was given up, after giveUpSoon.
 	abandoned error
 
 	fault     atomic.Pointer[error] // why commits fail, while they do
@@ -24,14 +24,14 @@ type writer struct {
 }
 
 func newWriter(d *Daemon) *writer {
-	return &writer{d: d, written: make(chan error, 1), stopping: make(chan struct{})}
+	return &writer{d: d, written: make(chan struct{}, 1), stopping: make(chan struct{})}
 }
 
 // write tries until it succeeds. What was applied cannot be taken back, so its
 // senders get no answer meanwhile, and their retries get a 503.
 func (w *writer) write(commit store.Commit, waiting held) {
+	defer func() { w.written <- struct{}{} }()
 	if w.abandoned != nil { // a later commit holds only what changed since
-		w.written <- w.abandoned
 		return
 	}
 	if w.d.reports.unflushed.Swap(false) {
@@ -49,7 +49,6 @@ func (w *writer) write(commit store.Commit, waiting held) {
 		}
 		if err == nil || last {
 			w.abandoned = err
-			w.written <- err
 			return
 		}
 		if w.fault.Swap(&err) == nil {

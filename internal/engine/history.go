@@ -115,7 +115,7 @@ func (e *Engine) snapshotByHand(m *entry.Message) (wire.Changed, error) {
 func (e *Engine) snapshot(model *Model, reason, name string) int {
 	e.release()
 	pages := page.Set{}
-	model.state.save(pages.Put, true)
+	model.save(pages.Put, true)
 	s := wire.Snapshot{Name: name, Reason: reason, Time: time.Unix(0, e.entry.Time).UTC(), Seen: model.learner.Seen()}
 	for _, data := range pages {
 		s.Bytes += int64(len(data))

@@ -79,12 +79,12 @@ func (e *Engine) Changes(seen func(name string, model *online.Model)) Changes {
 		put := page.Under(folder(modelPrefix, name), c.put)
 		if m.rewrite {
 			c.Drop = append(c.Drop, folder(modelPrefix, name))
-			m.state.save(func(string, []byte) {}, false)
+			m.save(func(string, []byte) {}, false)
 		}
 		if m.rewrite || m.headUnsaved {
 			put(headKey, page.Encode(m.codeHead))
 		}
-		m.state.save(put, m.rewrite)
+		m.save(put, m.rewrite)
 		m.waiting.save(page.Under(folder(waitingPrefix, name), c.put), false)
 		m.unsaved, m.headUnsaved, m.rewrite = false, false, false
 	}

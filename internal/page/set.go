@@ -66,7 +66,10 @@ func (d *Dirty) Mark(n int) {
 func (d *Dirty) Select(all bool, count int) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		if all {
-			for n := 0; n < count && yield(n); n++ {
+			for n := range count {
+				if !yield(n) {
+					break
+				}
 			}
 			return
 		}
