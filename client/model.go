@@ -79,9 +79,9 @@ func (c *Client) Rollback(ctx context.Context, model, snapshot string) (wire.Cha
 
 // Import makes an export, of any size, the state of a model, new or old.
 func (c *Client) Import(ctx context.Context, model string, export []byte) (changed wire.Changed, err error) {
-	var portable wire.Portable
-	if err := json.Unmarshal(export, &portable); err != nil {
-		return changed, wire.ErrBadInput.With("this is not an export: %s", err)
+	portable, err := wire.ParsePortable(export)
+	if err != nil {
+		return changed, err
 	}
 	data, err := json.Marshal(portable)
 	if err != nil {
