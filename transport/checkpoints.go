@@ -1,8 +1,11 @@
 package transport
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"crypto/rand"
+	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -12,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/margin/margin/internal/entry"
@@ -26,7 +30,15 @@ type Checkpoint struct {
 	Name  string    `json:"-"`
 	Size  uint64    `json:"-"`
 	Saved time.Time `json:"-"`
+
+	object *jetstream.ObjectInfo
 }
+
+const (
+	checkpointChunk = 256 << 10
+	// abandonedAfter is far longer than a save that goes on leaves between two chunks.
+	abandonedAfter = time.Minute
+)
 
 func (e *Entries) bucket() string { return strings.TrimSuffix(e.name, "entries") + "checkpoints" }
 
@@ -44,7 +56,7 @@ func (e *Entries) Checkpoints(ctx context.Context) ([]Checkpoint, error) {
 	}
 	var checkpoints []Checkpoint
 	for _, object := range list {
-		c := Checkpoint{Name: object.Name, Size: object.Size, Saved: object.ModTime}
+		c := Checkpoint{Name: object.Name, Size: object.Size, Saved: object.ModTime, object: object}
 		if json.Unmarshal([]byte(object.Description), &c) == nil {
 			checkpoints = append(checkpoints, c)
 		}
@@ -56,50 +68,111 @@ func (e *Entries) Checkpoints(ctx context.Context) ([]Checkpoint, error) {
 }
 
 // SaveCheckpoint stores a data file, in as many copies as the stream has.
+//
+// The library's Put lists an object before its chunks are acknowledged, and
+// retries a chunk from a buffer that it has used again. A change of leader would
+// so leave a broken checkpoint, and the entries behind it would be purged.
 func (e *Entries) SaveCheckpoint(ctx context.Context, stream jetstream.Stream, c Checkpoint, file io.Reader) error {
-	objects, err := e.js.ObjectStore(ctx, e.bucket())
-	if errors.Is(err, jetstream.ErrBucketNotFound) {
-		objects, err = e.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{
-			Bucket: e.bucket(), Description: "What margin's replicas start from.", Replicas: stream.CachedInfo().Config.Replicas,
-		})
+	objects, err := e.objects(ctx)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		config := jetstream.ObjectStoreConfig{Bucket: e.bucket(), Description: "What margin's replicas start from.", Replicas: stream.CachedInfo().Config.Replicas}
+		if _, err = e.js.CreateObjectStore(ctx, config); err == nil {
+			objects, err = e.objects(ctx)
+		}
 	}
 	if err != nil {
 		return err
 	}
-	description, err := json.Marshal(c)
-	if err == nil {
-		_, err = objects.Put(ctx, jetstream.ObjectMeta{Name: c.Name, Description: string(description)}, file)
+	description, _ := json.Marshal(c) // numbers and texts always encode
+	info := jetstream.ObjectInfo{Bucket: e.bucket(), NUID: rand.Text(), ObjectMeta: jetstream.ObjectMeta{Name: c.Name, Description: string(description)}}
+	if err := e.putChunks(ctx, &info, file); err != nil {
+		_ = objects.Purge(ctx, jetstream.WithPurgeSubject(e.chunkSubject(info.NUID))) // or else DeleteCheckpoints does it
+		return err
+	}
+	listing := &nats.Msg{Subject: e.listingSubject(c.Name), Header: nats.Header{jetstream.MsgRollup: {jetstream.MsgRollupSubject}}}
+	if listing.Data, err = json.Marshal(info); err == nil {
+		_, err = e.js.PublishMsg(ctx, listing)
 	}
 	return err
 }
 
-// FetchCheckpoint writes a checkpoint's data file to w.
-func (e *Entries) FetchCheckpoint(ctx context.Context, c Checkpoint, w io.Writer) error {
-	objects, err := e.js.ObjectStore(ctx, e.bucket())
-	if err != nil {
-		return err
+// putChunks keeps one chunk in flight, which also leaves room for the entries.
+func (e *Entries) putChunks(ctx context.Context, info *jetstream.ObjectInfo, file io.Reader) error {
+	digest, chunk := sha256.New(), new(bytes.Buffer)
+	for {
+		chunk.Reset()
+		n, err := chunk.ReadFrom(io.LimitReader(io.TeeReader(file, digest), min(checkpointChunk, e.conn.MaxPayload()/2)))
+		if err != nil || n == 0 {
+			info.Digest = jetstream.GetObjectDigestValue(digest)
+			return err
+		}
+		if _, err := e.js.Publish(ctx, e.chunkSubject(info.NUID), chunk.Bytes()); err != nil {
+			return err
+		}
+		info.Size, info.Chunks = info.Size+uint64(n), info.Chunks+1
 	}
-	object, err := objects.Get(ctx, c.Name)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(w, object)
-	return errors.Join(err, object.Close())
 }
 
-// DeleteCheckpoint removes a checkpoint without a trace. The library's own
-// delete would leave a marker for each, for ever.
-func (e *Entries) DeleteCheckpoint(ctx context.Context, c Checkpoint) error {
-	objects, err := e.js.ObjectStore(ctx, e.bucket())
+// FetchCheckpoint writes a checkpoint's data file to w. The library's Get cannot
+// be cancelled, and would wait for the chunks of one that is deleted meanwhile.
+func (e *Entries) FetchCheckpoint(ctx context.Context, c Checkpoint, w io.Writer) error {
+	objects, err := e.objects(ctx)
 	if err != nil {
 		return err
 	}
-	if err := objects.Delete(ctx, c.Name); err != nil && !errors.Is(err, jetstream.ErrObjectNotFound) {
-		return err
+	digest, next := sha256.New(), uint64(1)
+	for range c.object.Chunks {
+		chunk, err := objects.GetMsg(ctx, next, jetstream.WithGetMsgSubject(e.chunkSubject(c.object.NUID)))
+		if err != nil {
+			return err
+		}
+		if _, err := io.MultiWriter(w, digest).Write(chunk.Data); err != nil {
+			return err
+		}
+		next = chunk.Sequence + 1
 	}
-	stream, err := e.js.Stream(ctx, "OBJ_"+e.bucket())
+	if jetstream.GetObjectDigestValue(digest) != c.object.Digest {
+		return jetstream.ErrDigestMismatch
+	}
+	return nil
+}
+
+// DeleteCheckpoints removes old checkpoints, and what saves that were cut short
+// have left. The library's own delete would leave a marker for each, for ever.
+func (e *Entries) DeleteCheckpoints(ctx context.Context, old []Checkpoint, keep Checkpoint) error {
+	objects, err := e.objects(ctx)
 	if err != nil {
 		return err
 	}
-	return stream.Purge(ctx, jetstream.WithPurgeSubject(fmt.Sprintf("$O.%s.M.%s", e.bucket(), base64.URLEncoding.EncodeToString([]byte(c.Name)))))
+	for _, c := range old {
+		for _, subject := range []string{e.listingSubject(c.Name), e.chunkSubject(c.object.NUID)} {
+			if err := objects.Purge(ctx, jetstream.WithPurgeSubject(subject)); err != nil {
+				return err
+			}
+		}
+	}
+	info, err := objects.Info(ctx, jetstream.WithSubjectFilter(e.chunkSubject(">")))
+	if err != nil {
+		return err
+	}
+	delete(info.State.Subjects, e.chunkSubject(keep.object.NUID))
+	for subject := range info.State.Subjects {
+		if last, err := objects.GetLastMsgForSubject(ctx, subject); err == nil && keep.Saved.Sub(last.Time) > abandonedAfter {
+			if err := objects.Purge(ctx, jetstream.WithPurgeSubject(subject)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// objects returns the stream behind the object store.
+func (e *Entries) objects(ctx context.Context) (jetstream.Stream, error) {
+	return e.js.Stream(ctx, "OBJ_"+e.bucket())
+}
+
+func (e *Entries) chunkSubject(id string) string { return "$O." + e.bucket() + ".C." + id }
+
+func (e *Entries) listingSubject(name string) string {
+	return "$O." + e.bucket() + ".M." + base64.URLEncoding.EncodeToString([]byte(name))
 }

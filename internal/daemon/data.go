@@ -18,6 +18,8 @@ import (
 type data struct {
 	store  *store.Store
 	engine *engine.Engine
+	// shared says that replicas wrote the file.
+	shared bool
 }
 
 func (d *Daemon) store() *store.Store    { return d.data.Load().store }
@@ -41,8 +43,20 @@ func (d *Daemon) load() error {
 	if err != nil {
 		return errors.Join(d.advise(fmt.Errorf("%s: %w", file.Path(), err)), file.Close())
 	}
-	d.data.Store(&data{file, loaded})
+	d.data.Store(&data{file, loaded, loaded.Place().Time != 0})
 	return nil
+}
+
+// detach makes a file that replicas wrote a single daemon's. As a seed it then
+// stands as it is, where theirs would be brought up to date from their stream.
+func (d *Daemon) detach() error {
+	if d.replica != nil || !d.data.Load().shared {
+		return nil
+	}
+	return d.fold.between(func() error {
+		d.engine().Apply(new(entry.Entry), nil)
+		return d.fold.settle()
+	})
 }
 
 // advise adds the way back to a refusal of the data file.

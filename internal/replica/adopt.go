@@ -32,7 +32,7 @@ func (r *Replica) recover(ctx context.Context, cause error) error {
 	same := c.Place.Began == own.Began || own.Sequence == 0
 	reseeded := c.Place.Seeded && c.Place.Began > own.Began
 	switch {
-	case !found, !same && !reseeded, n.seeded && !reseeded:
+	case !found, c.Place == own, !same && !reseeded, n.seeded && !reseeded:
 		return cause
 	case c.Place.Time < n.from.Time, !reseeded && c.Place.Sequence < n.from.Sequence:
 		return cause
@@ -49,8 +49,6 @@ func (r *Replica) adopt(ctx context.Context, c transport.Checkpoint, keep bool) 
 		return err
 	}
 	defer file.Close()
-	ctx, cancel := context.WithTimeout(ctx, transferTimeout(c.Size))
-	defer cancel()
 	if err := errors.Join(os.Remove(file.Name()), r.Entries.FetchCheckpoint(ctx, c, file)); err != nil {
 		return fmt.Errorf("cannot fetch the checkpoint: %w", err)
 	}
@@ -63,6 +61,10 @@ func (r *Replica) adopt(ctx context.Context, c transport.Checkpoint, keep bool) 
 	r.Log.Warn().Uint64("from", r.reader.at.Sequence).Uint64("to", place.Sequence).Bool("another_history", keep).Msg("started from a checkpoint")
 	r.reader.at, r.reader.need = place.Position, nil
 	r.update(func() {
+		if r.appended > r.applied.Sequence {
+			r.outbox.skipped = time.Now()
+		}
+		r.unsavedSeed = 0
 		r.applied, r.broken, r.trouble, r.ballots, r.appended, r.adopted = place, false, nil, ballots{}, 0, true
 	})
 	if r.holds(func() bool { return r.joined }) {

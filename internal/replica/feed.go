@@ -56,6 +56,9 @@ func (r *Replica) Applied(e *entry.Entry, result engine.Result) engine.Result {
 			skipped = e.Number > r.lastOwn+1 && !r.adopted
 			r.lastOwn, r.adopted = e.Number, false
 		}
+		if own && e.Seed { // each copy of one that was appended twice stops the others
+			r.unsavedSeed = e.Position.Sequence
+		}
 		if r.uncompared = r.uncompared || result.Learned > 0; result.Compare {
 			r.compared, r.uncompared = time.Now(), false
 		}

@@ -23,11 +23,6 @@ const (
 	listEvery = time.Minute
 )
 
-// transferTimeout allows for a megabyte a second.
-func transferTimeout(size uint64) time.Duration {
-	return 15*time.Second + time.Duration(size>>20)*time.Second
-}
-
 // latest returns the latest checkpoint, if there is one.
 func (r *Replica) latest(ctx context.Context) (c transport.Checkpoint, found bool, err error) {
 	list, err := r.Entries.Checkpoints(ctx)
@@ -48,7 +43,7 @@ type keeper struct {
 func (r *Replica) keep(ctx context.Context) {
 	k := keeper{Replica: r}
 	for failures := 0; sleep(ctx, lookEvery); {
-		if r.Problem() != nil {
+		if r.holds(func() bool { return r.problem() != nil }) {
 			continue
 		}
 		if err := k.tidy(ctx); err == nil || ctx.Err() != nil {
@@ -76,6 +71,8 @@ func (k *keeper) tidy(ctx context.Context) error {
 	}
 	k.list, k.listed = list, time.Now()
 	switch save, purge := k.due(state); {
+	case save && k.place().Sequence < state.FirstSeq:
+		k.nudge() // nobody could go on from a checkpoint whose own entry was purged
 	case save:
 		return k.save(ctx, stream)
 	case purge:
@@ -94,6 +91,8 @@ func (k *keeper) due(state jetstream.StreamState) (save, purge bool) {
 	switch {
 	case latest.Place.Began > own.Began: // this replica is about to be reseeded
 		return false, false
+	case k.holds(func() bool { return k.unsavedSeed > 0 }):
+		return true, false
 	case latest.Place.Began < own.Began:
 		return own.Seeded || state.FirstSeq > 1 || state.Bytes > checkpointBytes, false
 	case latest.Place.Sequence <= state.FirstSeq:
@@ -108,23 +107,21 @@ func (k *keeper) save(ctx context.Context, stream jetstream.Stream) error {
 		return err
 	}
 	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, transferTimeout(uint64(info.Size())))
-	defer cancel()
 	c := transport.Checkpoint{Place: place, Dialect: k.dialect, Name: fmt.Sprintf("%s-%s", place.Token(), k.ID)}
 	k.listed = time.Time{}
-	return k.Entries.SaveCheckpoint(ctx, stream, c, file)
+	if err := k.Entries.SaveCheckpoint(ctx, stream, c, file); err != nil {
+		return err
+	}
+	k.update(func() {
+		if k.unsavedSeed <= place.Sequence {
+			k.unsavedSeed = 0
+		}
+	})
+	return nil
 }
 
 // purge removes the entries and the checkpoints behind the latest checkpoint.
 func (k *keeper) purge(ctx context.Context, stream jetstream.Stream) error {
 	last := len(k.list) - 1
-	errs := []error{k.Entries.Purge(ctx, stream, k.list[last].Place.Position)}
-	for _, old := range k.list[:last] {
-		errs = append(errs, k.Entries.DeleteCheckpoint(ctx, old))
-	}
-	return errors.Join(errs...)
+	return errors.Join(k.Entries.Purge(ctx, stream, k.list[last].Place.Position), k.Entries.DeleteCheckpoints(ctx, k.list[:last], k.list[last]))
 }

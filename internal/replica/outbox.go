@@ -23,6 +23,8 @@ type outbox struct {
 	// unconfirmed is this run's last entry with notices, until it has said that they are out.
 	unconfirmed uint64
 	held        []parcel
+	// skipped is when a checkpoint took this run past entries of its own.
+	skipped time.Time
 }
 
 type parcel struct {
@@ -43,6 +45,16 @@ func (o *outbox) add(rec *record, own bool, notices engine.Result) {
 	default:
 		o.held = append(o.held[max(0, len(o.held)-maxHeld+1):], parcel{rec.Origin, rec.Position.Sequence, time.Now(), notices})
 	}
+}
+
+// toConfirm returns the sequence number up to which this run may say that its
+// notices are out, or 0. Those that it skipped are not, so it keeps quiet until
+// the others have sent them.
+func (o *outbox) toConfirm() uint64 {
+	if time.Since(o.skipped) < 2*orphanAfter {
+		return 0
+	}
+	return o.unconfirmed
 }
 
 // confirmed records that the stream has been told of the notices up to a sequence number.

@@ -65,17 +65,28 @@ func (r *Replica) start(ctx context.Context, _ jetstream.Stream) (config jetstre
 		}
 		return config, &need{otherwise: errors.New("starting from a checkpoint")}
 	}
-	held, err := transport.Holds(ctx, stream, at)
+	held, purged, err := find(ctx, stream, at)
 	switch {
 	case err != nil:
 		return config, err
 	case r.holds(func() bool { return r.broken }):
 	case held:
 		return config, nil
-	case at.Sequence < state.FirstSeq:
+	case purged:
 		return config, r.missing(at.Sequence)
 	}
 	return config, &need{from: at, seeded: true, otherwise: errBroken}
+}
+
+// find reports whether the stream holds the entry at a position, and if not,
+// whether a purge explains that.
+func find(ctx context.Context, stream jetstream.Stream, at entry.Position) (held, purged bool, err error) {
+	if held, err = transport.Holds(ctx, stream, at); held || err != nil {
+		return held, false, err
+	}
+	// Asked afterwards, or a purge between the two would pass for a lost tail.
+	info, err := stream.Info(ctx)
+	return false, err == nil && at.Sequence < info.State.FirstSeq, err
 }
 
 // missing is the need of a replica whose way on was purged.
@@ -132,7 +143,7 @@ func (r *Replica) troubled(err error) {
 		if was && !is && err != nil { // a passing fault does not end a halt
 			return
 		}
-		news = fmt.Sprint(err) != fmt.Sprint(r.trouble) && (is || was || r.following)
+		news = fmt.Sprint(err) != fmt.Sprint(r.trouble) && (is || was || r.trouble == nil)
 		r.trouble, r.following = err, err == nil
 	})
 	switch _, halts := errors.AsType[halt](err); {

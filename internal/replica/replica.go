@@ -99,7 +99,7 @@ func New(o Options) *Replica {
 	return r
 }
 
-// Join returns once the replica has caught up. The fold must be running.
+// Join returns once the replica has caught up, and a seed is in a checkpoint. The fold must be running.
 func (r *Replica) Join(ctx context.Context) error {
 	if err := r.admit(ctx); err != nil {
 		return err
@@ -125,7 +125,7 @@ func (r *Replica) Join(ctx context.Context) error {
 		return err
 	}
 	defer r.serve()
-	return r.await(ctx, func() bool { return r.lastOwn > 0 && r.problem() == nil })
+	return r.await(ctx, func() bool { return r.lastOwn > 0 && r.problem() == nil && r.unsavedSeed == 0 })
 }
 
 // admit waits for the stream, and refuses to join where joining would do harm.
@@ -194,22 +194,33 @@ func (r *Replica) foreign(dialect string) error {
 // Leave appends the backlog, which must be closed, waits to answer it, and ends the feed.
 func (r *Replica) Leave() (err error) {
 	if r.stop != nil {
-		ctx, cancel := context.WithTimeout(context.Background(), stopTimeout)
-		defer cancel()
 		r.update(func() { r.leaving = true })
-		select {
-		case err = <-r.sent:
-		case <-ctx.Done():
-			if n := r.Backlog.Len(); n > 0 {
-				err = fmt.Errorf("stopped with %d messages that the stream never took; none of them was acknowledged", n)
-			}
-		}
+		err = r.awaitSent()
 		r.stop()
 		r.working.Wait()
 	}
 	close(r.feed)
 	r.wake()
 	return err
+}
+
+// awaitSent waits for the backlog to be appended, for as long as it shrinks.
+func (r *Replica) awaitSent() error {
+	for {
+		before := r.Backlog.Len()
+		select {
+		case err := <-r.sent:
+			return err
+		case <-time.After(stopTimeout):
+		}
+		switch left := r.Backlog.Len(); {
+		case left < before:
+		case left > 0:
+			return fmt.Errorf("stopped with %d messages that the stream never took; none of them was acknowledged", left)
+		default:
+			return nil
+		}
+	}
 }
 
 // Reached returns nil if the replica has applied a client's position, and else

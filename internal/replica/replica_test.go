@@ -2,10 +2,13 @@ package replica
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"reflect"
 	"testing"
 	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/margin/margin/internal/engine"
 	"github.com/margin/margin/internal/entry"
@@ -82,5 +85,32 @@ func TestOnlyUnconfirmedNoticesAreOrphaned(t *testing.T) {
 	}
 	if got := o.orphans(time.Now().Add(time.Hour)); len(got) != 2 || got[0].sequence != 2 || got[1].sequence != 3 || len(o.held) > 0 {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestSkippedNoticesAreNotConfirmed(t *testing.T) {
+	for ago, want := range map[time.Duration]uint64{orphanAfter: 0, time.Hour: 7} {
+		if o := (outbox{unconfirmed: 7, skipped: time.Now().Add(-ago)}); o.toConfirm() != want {
+			t.Errorf("%s after skipping, it confirms up to %d", ago, o.toConfirm())
+		}
+	}
+}
+
+// purgedStream was purged after its state was cached.
+type purgedStream struct{ jetstream.Stream }
+
+func (purgedStream) GetMsg(context.Context, uint64, ...jetstream.GetMsgOpt) (*jetstream.RawStreamMsg, error) {
+	return nil, jetstream.ErrMsgNotFound
+}
+
+func (purgedStream) Info(context.Context, ...jetstream.StreamInfoOpt) (*jetstream.StreamInfo, error) {
+	return &jetstream.StreamInfo{State: jetstream.StreamState{FirstSeq: 10}}, nil
+}
+
+func TestAPurgeIsNoLostTail(t *testing.T) {
+	for sequence, want := range map[uint64]bool{9: true, 10: false} {
+		if held, purged, err := find(t.Context(), purgedStream{}, entry.Position{Sequence: sequence}); held || purged != want || err != nil {
+			t.Errorf("entry %d: held %t, purged %t, %v", sequence, held, purged, err)
+		}
 	}
 }

@@ -2,6 +2,7 @@ package replica
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/margin/margin/internal/entry"
@@ -56,7 +57,7 @@ func (s *sender) append(ctx context.Context, e *entry.Entry) error {
 	rec.Origin, rec.Number, rec.Seed, s.seed = s.ID, s.number, s.seed, false
 	s.mu.Lock()
 	rec.votes, s.ballots.unsent = s.ballots.unsent, nil
-	unconfirmed := s.outbox.unconfirmed
+	unconfirmed := s.outbox.toConfirm()
 	s.mu.Unlock()
 	if unconfirmed > 0 && s.Host.Flush() == nil {
 		rec.announced = unconfirmed
@@ -69,12 +70,13 @@ func (s *sender) append(ctx context.Context, e *entry.Entry) error {
 		cancel()
 		if err == nil {
 			s.update(func() {
-				s.appended = sequence
+				s.appended, s.unappended = sequence, nil
 				s.outbox.confirmed(rec.announced)
 			})
 			return nil
 		}
 		if attempt%100 == 3 {
+			s.update(func() { s.unappended = fmt.Errorf("cannot append to the stream: %w", err) })
 			s.Log.Error().Err(err).Msg("cannot append to the stream, and will keep trying; no learn is acknowledged meanwhile")
 		}
 		if !sleep(ctx, retryEvery) {

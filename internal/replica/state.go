@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,6 +37,9 @@ type state struct {
 	adopted   bool   // a checkpoint was adopted since lastOwn
 	joined    bool   // this run appends
 	leaving   bool
+
+	unappended  error  // why the stream takes no entry, while it does not
+	unsavedSeed uint64 // the sequence number of this run's seed, until a checkpoint covers it
 
 	end   uint64    // the stream's last sequence number
 	goal  goal      // the oldest end not yet reached
@@ -112,11 +116,11 @@ func (s *state) problem() error {
 	return errors.New("catching up with the stream")
 }
 
-// Problem returns why the replica does not answer, or nil.
+// Problem returns why the replica does not answer, or can learn nothing, or nil.
 func (r *Replica) Problem() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.problem()
+	return cmp.Or(r.problem(), r.unappended)
 }
 
 // Describe adds to a status what only a replica has.

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/margin/margin/internal/entry"
-	"github.com/margin/margin/transport"
 	"github.com/margin/margin/wire"
 )
 
@@ -63,12 +62,13 @@ func (r *Replica) look(ctx context.Context, anchor entry.Place) entry.Place {
 		return anchor
 	}
 	state := stream.CachedInfo().State
-	held := anchor.Began != next.Began || anchor.Time == 0 ||
-		anchor.Sequence < state.FirstSeq && !r.holds(func() bool { return r.broken })
+	held := anchor.Began != next.Began || anchor.Time == 0
 	if !held {
-		if held, err = transport.Holds(ctx, stream, anchor.Position); err != nil {
+		found, purged, err := find(ctx, stream, anchor.Position)
+		if err != nil {
 			return anchor
 		}
+		held = found || purged && !r.holds(func() bool { return r.broken })
 	}
 	r.update(func() {
 		if r.broken = !held && r.applied.Began == anchor.Began; r.broken {
