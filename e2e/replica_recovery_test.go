@@ -1,7 +1,10 @@
 package e2e
 
 import (
+	"bytes"
 	"fmt"
+	"io"
+	"math/rand/v2"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -10,6 +13,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/margin/margin/internal/testenv"
+	"github.com/margin/margin/transport"
 	"github.com/margin/margin/wire"
 )
 
@@ -123,5 +127,40 @@ func TestReplicasLearnASourceStreamOnce(t *testing.T) {
 	agree(t, g.client, 3, 3*2*each)
 	if n, _, _ := answers.Pending(); n > 0 {
 		t.Errorf("%d answers went out twice", n)
+	}
+}
+
+func TestACheckpointIsListedOnlyIfWhole(t *testing.T) {
+	t.Parallel()
+	g := startGroup(t, 0)
+	entries, err := transport.NewEntries(testenv.Connect(t, g.server.URL), "margin")
+	must(t, err)
+	must(t, entries.Create(t.Context()))
+	const room = 2 << 20
+	objects, err := g.jetStream().CreateObjectStore(t.Context(), jetstream.ObjectStoreConfig{Bucket: "margin-checkpoints", MaxBytes: room})
+	must(t, err)
+	data := make([]byte, 2*room)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(data) // it never fails
+	save := func(name string, size int) error {
+		return entries.SaveCheckpoint(t.Context(), g.stream(), transport.Checkpoint{Name: name}, bytes.NewReader(data[:size]))
+	}
+	if save("too large", len(data)) == nil {
+		t.Error("saved more than there is room for")
+	}
+	must(t, save("earlier", room/4))
+	must(t, save("later", room/2+1))
+	list, err := entries.Checkpoints(t.Context())
+	if must(t, err); len(list) != 2 {
+		t.Fatalf("listed %+v", list)
+	}
+	must(t, entries.DeleteCheckpoints(t.Context(), list[:1], list[1]))
+	if entries.FetchCheckpoint(t.Context(), list[0], io.Discard) == nil {
+		t.Error("fetched a checkpoint that was deleted")
+	}
+	var ours bytes.Buffer
+	must(t, entries.FetchCheckpoint(t.Context(), list[1], &ours))
+	stock, err := objects.GetBytes(t.Context(), "later")
+	if must(t, err); !bytes.Equal(ours.Bytes(), data[:room/2+1]) || !bytes.Equal(stock, ours.Bytes()) {
+		t.Errorf("got %d bytes, and the stock client %d, which are not those saved", ours.Len(), len(stock))
 	}
 }

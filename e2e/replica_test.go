@@ -47,9 +47,7 @@ func (g *group) add() *testenv.Daemon {
 
 func (g *group) stream() jetstream.Stream {
 	g.t.Helper()
-	js, err := jetstream.New(testenv.Connect(g.t, g.server.URL))
-	must(g.t, err)
-	stream, err := js.Stream(g.t.Context(), entriesStream)
+	stream, err := g.jetStream().Stream(g.t.Context(), entriesStream)
 	must(g.t, err)
 	return stream
 }
@@ -217,10 +215,8 @@ func TestAStreamThatIsMadeAgainHaltsTheReplicas(t *testing.T) {
 	t.Parallel()
 	g := startGroup(t, 2)
 	g.teach(10)
-	js, err := jetstream.New(testenv.Connect(t, g.server.URL))
-	must(t, err)
 	agree(t, g.client, 2, 10)
-	must(t, js.DeleteStream(t.Context(), entriesStream))
+	must(t, g.jetStream().DeleteStream(t.Context(), entriesStream))
 	g.add().Start() // it makes the stream again, and knows of no earlier one
 	for _, d := range g.replicas[:2] {
 		d.Await("this replica has halted")
@@ -282,6 +278,13 @@ func TestADivergedReplicaStopsAnswering(t *testing.T) {
 		_, err := g.client.Classify(t.Context(), "m", point.Vector(1, 1))
 		must(t, err)
 	}
+	testenv.Eventually(t, "a checkpoint, to replace any that the diverged replica saved", func() bool {
+		objects, err := g.jetStream().ObjectStore(t.Context(), "margin-checkpoints")
+		if err == nil {
+			_, err = objects.List(t.Context())
+		}
+		return err == nil
+	})
 	odd.Stop()
 	must(t, os.RemoveAll(odd.Data))
 	odd.Start()

@@ -64,7 +64,7 @@ func (r *Replica) adopt(ctx context.Context, c transport.Checkpoint, keep bool) 
 		if r.appended > r.applied.Sequence {
 			r.outbox.skipped = time.Now()
 		}
-		r.unsavedSeed = 0
+		r.unsaved = 0
 		r.applied, r.broken, r.trouble, r.ballots, r.appended, r.adopted = place, false, nil, ballots{}, 0, true
 	})
 	if r.holds(func() bool { return r.joined }) {

@@ -26,6 +26,8 @@ type ballots struct {
 	unsent   []vote
 	decided  uint64 // the comparison that diverged rests on
 	diverged error
+	// dissenters holds the starts of the runs that have voted otherwise.
+	dissenters []int64
 }
 
 func (b *ballots) open(own vote) {
@@ -33,20 +35,24 @@ func (b *ballots) open(own vote) {
 	b.unsent = append(b.unsent[max(0, len(b.unsent)-keptBallots+1):], own)
 }
 
-// count takes other replicas' votes.
-func (b *ballots) count(votes []vote) {
+// count takes other replicas' votes, and reports whether one differs for the first time.
+func (b *ballots) count(votes []vote) (dissent bool) {
 	for _, v := range votes {
 		i := slices.IndexFunc(b.list, func(known ballot) bool { return known[0].sequence == v.sequence })
 		if i < 0 || v.sequence < b.decided {
 			continue
 		}
 		b.list[i] = append(b.list[i], v)
+		if v.digest != b.list[i][0].digest && !slices.Contains(b.dissenters, v.started) {
+			b.dissenters, dissent = append(b.dissenters, v.started), true
+		}
 		b.decided, b.diverged = v.sequence, nil
 		if own, winner := b.list[i][0].digest, b.list[i].winner(); own != winner {
 			b.diverged = halted("this replica has diverged: at position %d its digest is %.12s, and that of the others %.12s. "+
 				"Stop it, move its data folder away and start it again", v.sequence, own, winner)
 		}
 	}
+	return dissent
 }
 
 // winner returns the digest with most votes. In a tie the replica that has run

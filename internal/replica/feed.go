@@ -57,7 +57,7 @@ func (r *Replica) Applied(e *entry.Entry, result engine.Result) engine.Result {
 			r.lastOwn, r.adopted = e.Number, false
 		}
 		if own && e.Seed { // each copy of one that was appended twice stops the others
-			r.unsavedSeed = e.Position.Sequence
+			r.unsaved = e.Position.Sequence
 		}
 		if r.uncompared = r.uncompared || result.Learned > 0; result.Compare {
 			r.compared, r.uncompared = time.Now(), false
@@ -66,8 +66,9 @@ func (r *Replica) Applied(e *entry.Entry, result engine.Result) engine.Result {
 		if digest != "" {
 			r.ballots.open(vote{e.Position.Sequence, digest, r.Started.UnixNano()})
 		}
-		if !own {
-			r.ballots.count(rec.votes)
+		if !own && r.ballots.count(rec.votes) {
+			// The latest checkpoint may be the dissenter's, and it is told to start from that.
+			r.unsaved = e.Position.Sequence
 		}
 	})
 	if digest != "" {

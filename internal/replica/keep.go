@@ -91,7 +91,7 @@ func (k *keeper) due(state jetstream.StreamState) (save, purge bool) {
 	switch {
 	case latest.Place.Began > own.Began: // this replica is about to be reseeded
 		return false, false
-	case k.holds(func() bool { return k.unsavedSeed > 0 }):
+	case k.holds(func() bool { return k.unsaved > 0 }):
 		return true, false
 	case latest.Place.Began < own.Began:
 		return own.Seeded || state.FirstSeq > 1 || state.Bytes > checkpointBytes, false
@@ -113,8 +113,8 @@ func (k *keeper) save(ctx context.Context, stream jetstream.Stream) error {
 		return err
 	}
 	k.update(func() {
-		if k.unsavedSeed <= place.Sequence {
-			k.unsavedSeed = 0
+		if k.unsaved <= place.Sequence {
+			k.unsaved = 0
 		}
 	})
 	return nil

@@ -125,7 +125,7 @@ func (r *Replica) Join(ctx context.Context) error {
 		return err
 	}
 	defer r.serve()
-	return r.await(ctx, func() bool { return r.lastOwn > 0 && r.problem() == nil && r.unsavedSeed == 0 })
+	return r.await(ctx, func() bool { return r.lastOwn > 0 && r.problem() == nil && r.unsaved == 0 })
 }
 
 // admit waits for the stream, and refuses to join where joining would do harm.

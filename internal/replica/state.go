@@ -38,8 +38,8 @@ type state struct {
 	joined    bool   // this run appends
 	leaving   bool
 
-	unappended  error  // why the stream takes no entry, while it does not
-	unsavedSeed uint64 // the sequence number of this run's seed, until a checkpoint covers it
+	unappended error  // why the stream takes no entry, while it does not
+	unsaved    uint64 // an entry that the others need a checkpoint of, until there is one
 
 	end   uint64    // the stream's last sequence number
 	goal  goal      // the oldest end not yet reached
