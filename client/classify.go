@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -26,27 +27,48 @@ func (c *Client) Classify(ctx context.Context, model string, p point.Point) (wir
 	return answers[0], nil
 }
 
+// A large batch is asked about in parts of partSize bytes, partsAtOnce at a time,
+// so that the daemon answers some while the replies to others are read.
+const (
+	partSize    = 32 << 10
+	partsAtOnce = 4
+)
+
 // ClassifyBatch returns an answer for each of any number of points.
 func (c *Client) ClassifyBatch(ctx context.Context, model string, batch *point.Batch, q Question) ([]wire.Answer, error) {
-	var all []wire.Answer
-	for first := 0; first < len(batch.Points); {
-		// An answer is several times the size of a narrow point.
-		frame, next := batch.AppendFrameUpTo(nil, first, c.FrameSize()/2)
-		answers, err := c.ClassifyMessage(ctx, model, Message{Data: frame, Format: point.Binary}, q)
-		if err != nil {
-			return nil, err
+	all := make([]wire.Answer, len(batch.Points))
+	var flying []chan error
+	var failure error // that of the earliest points
+	land := func() { failure, flying = cmp.Or(failure, <-flying[0]), flying[1:] }
+	for first := 0; first < len(all) && failure == nil; {
+		frame, next := batch.AppendFrameUpTo(nil, first, min(partSize, c.messageLimit()))
+		into := all[first:next]
+		if first = next; next == len(all) && len(flying) == 0 {
+			failure = c.classifyInto(ctx, model, frame, q, into)
+			break
 		}
-		if len(answers) != next-first {
-			return nil, fmt.Errorf("the reply is not margin's: it has %d answers for %d points", len(answers), next-first)
+		done := make(chan error, 1)
+		go func() { done <- c.classifyInto(ctx, model, frame, q, into) }()
+		if flying = append(flying, done); len(flying) == partsAtOnce {
+			land()
 		}
-		if first == 0 {
-			all = answers
-		} else {
-			all = append(all, answers...)
-		}
-		first = next
+	}
+	for len(flying) > 0 {
+		land()
+	}
+	if failure != nil {
+		return nil, failure
 	}
 	return all, nil
+}
+
+func (c *Client) classifyInto(ctx context.Context, model string, frame []byte, q Question, into []wire.Answer) error {
+	answers, err := c.ClassifyMessage(ctx, model, Message{Data: frame, Format: point.Binary}, q)
+	if err == nil && len(answers) != len(into) {
+		return fmt.Errorf("the reply is not margin's: it has %d answers for %d points", len(answers), len(into))
+	}
+	copy(into, answers)
+	return err
 }
 
 // ClassifyMessage returns an answer for each point that is written in m.

@@ -15,6 +15,7 @@ package client
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -63,15 +64,20 @@ type Client struct {
 	ownConn bool
 	o       Options
 
-	answered atomic.Bool
-	mu       sync.Mutex
-	position string // the latest that replicas have acknowledged
+	answered   atomic.Bool
+	stuckSince atomic.Int64 // the first retry since the last success, or 0
+	mu         sync.Mutex
+	position   string // the latest that replicas have acknowledged
 }
 
 // Connect returns a client with a connection of its own, which outlasts restarts of the server.
 func Connect(url string, o Options) (*Client, error) {
+	ping := 10 * time.Second
+	if strings.Contains(url, ",") { // there are other servers to turn to
+		ping = 2 * time.Second
+	}
 	conn, err := nats.Connect(url, append([]nats.Option{
-		nats.Name("margin client"), nats.MaxReconnects(-1), nats.ReconnectWait(100 * time.Millisecond), nats.PingInterval(10 * time.Second),
+		nats.Name("margin client"), nats.MaxReconnects(-1), nats.ReconnectWait(100 * time.Millisecond), nats.PingInterval(ping),
 		// A request that is buffered could be sent long after its sender gave up.
 		nats.ReconnectBufSize(-1),
 	}, o.NATS...)...)
@@ -103,6 +109,22 @@ func New(conn *nats.Conn, o Options) *Client {
 func (c *Client) Close() {
 	if c.ownConn {
 		c.conn.Close()
+	}
+}
+
+// moveEvery is how long a client stays with a server through which nothing gets done.
+const moveEvery = 5 * time.Second
+
+// retrying notes that a request is to be sent again. A server that is cut off
+// from its cluster still keeps its clients, so after a while another is tried.
+func (c *Client) retrying(cause error) {
+	c.o.Retrying(cause)
+	now := time.Now().UnixNano()
+	since := c.stuckSince.Load()
+	if since == 0 {
+		c.stuckSince.CompareAndSwap(0, now)
+	} else if now-since > int64(moveEvery) && c.ownConn && len(c.conn.Servers()) > 1 && c.stuckSince.CompareAndSwap(since, now) {
+		_ = c.conn.ForceReconnect() // it fails only on a closed connection
 	}
 }
 

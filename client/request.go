@@ -91,7 +91,7 @@ func (c *Client) request(ctx context.Context, msg *nats.Msg, p pace) (*nats.Msg,
 		if !time.Now().Add(pause).Before(end) || silent && p == slow {
 			return nil, giveUp(ctx, err, unsure)
 		}
-		c.o.Retrying(err)
+		c.retrying(err)
 		select {
 		case <-ctx.Done():
 		case <-time.After(pause):
@@ -174,6 +174,7 @@ func (c *Client) judge(reply *nats.Msg, err error) error {
 	}
 	c.answered.Store(true)
 	if reply.Header.Get(micro.ErrorCodeHeader) == "" {
+		c.stuckSince.Store(0)
 		return nil
 	}
 	var refusal wire.ErrorReply

@@ -23,9 +23,9 @@ func info(t *testing.T, d *testenv.Daemon, model string) wire.Info {
 }
 
 // connect returns a Go client of the server at url.
-func connect(t *testing.T, url string, options ...nats.Option) *client.Client {
+func connect(t *testing.T, url string) *client.Client {
 	t.Helper()
-	c, err := client.Connect(url, client.Options{Patience: testenv.Patience, NATS: options})
+	c, err := client.Connect(url, client.Options{Patience: testenv.Patience})
 	must(t, err)
 	t.Cleanup(c.Close)
 	return c

@@ -81,7 +81,7 @@ func ParseAnswers(data []byte) ([]Answer, error) {
 		if string(key) != "results" {
 			return top.parseField(d, key, &last)
 		}
-		many = true
+		many, results = true, make([]Answer, 0, len(data)/64)
 		return d.Arr(func(d *jx.Decoder) error {
 			results = append(results, Answer{})
 			return d.ObjBytes(func(d *jx.Decoder, key []byte) error {
