@@ -24,6 +24,18 @@ func (g *group) jetStream() jetstream.JetStream {
 	return js
 }
 
+func (g *group) awaitCheckpoint() {
+	g.t.Helper()
+	js := g.jetStream()
+	testenv.Eventually(g.t, "a checkpoint", func() bool {
+		objects, err := js.ObjectStore(g.t.Context(), "margin-checkpoints")
+		if err == nil {
+			_, err = objects.List(g.t.Context())
+		}
+		return err == nil
+	})
+}
+
 func TestABackupOfReplicasIsRestoredToThem(t *testing.T) {
 	t.Parallel()
 	g := startGroup(t, 1)
@@ -54,6 +66,7 @@ func TestReplicasOutliveAPurgeByHand(t *testing.T) {
 		return err == nil && time.Since(last.Time) > 2*time.Second
 	})
 	must(t, stream.Purge(t.Context()))
+	g.awaitCheckpoint()
 	g.add().Start()
 	agree(t, g.client, 2, 10)
 }

@@ -278,13 +278,7 @@ func TestADivergedReplicaStopsAnswering(t *testing.T) {
 		_, err := g.client.Classify(t.Context(), "m", point.Vector(1, 1))
 		must(t, err)
 	}
-	testenv.Eventually(t, "a checkpoint, to replace any that the diverged replica saved", func() bool {
-		objects, err := g.jetStream().ObjectStore(t.Context(), "margin-checkpoints")
-		if err == nil {
-			_, err = objects.List(t.Context())
-		}
-		return err == nil
-	})
+	g.awaitCheckpoint() // it replaces any that the diverged replica saved
 	odd.Stop()
 	must(t, os.RemoveAll(odd.Data))
 	odd.Start()
