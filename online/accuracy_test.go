@@ -79,6 +79,11 @@ func TestNearsTheBestPossibleOnNoisyStreams(t *testing.T) {
 	}
 }
 
+func TestWideNoisyStream(t *testing.T) {
+	next := blobs(1, 1024, 2, 2)
+	atLeast(t, "accuracy", holdout(t, trained(t, online.Config{}, 8000, next), online.SVM, next), 0.89)
+}
+
 func TestCorrelatedColumns(t *testing.T) {
 	r := seeded(1)
 	next := edited(sides(1, 8, 0), func(_ int, p *online.Point, _ *string) {

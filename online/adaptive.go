@@ -10,10 +10,10 @@ import (
 // standard units, with steps that a [filter] for each plane works out.
 //
 // For two classes the loss is the modified Huber loss (Zhang, 2004): zero beyond
-// the margin, squared within it, and linear for a point far on the wrong side,
-// which so has a bounded pull. For more it is the sparsemax loss (Martins and
-// Astudillo, 2016), which is the same for two, and moves only the classes that
-// come within the margin of the best.
+// the margin, squared within it, and linear on the wrong side. For more it is
+// the sparsemax loss (Martins and Astudillo, 2016), which is the same for two,
+// and moves only the classes that come within the margin of the best. A point
+// far on the wrong side pulls less again; see [belief].
 type adaptive struct {
 	linear
 	filters []filter
@@ -29,14 +29,15 @@ type adaptive struct {
 
 // A temper says how readily a filter lets its weights grow.
 type temper struct {
-	prior float64 // to start with
-	doubt float64 // batches for each column until the evidence is half believed
+	prior    float64 // to start with
+	doubt    float64 // batches for each column until the evidence is half believed,
+	patience float64 // and the most in all
 }
 
 func newAdaptive(c SVMConfig) *adaptive {
 	return &adaptive{
 		linear: newLinear(c.shrink()), filters: []filter{newFilter(lonePrior)}, rate: c.Rate, block: blockColumns,
-		lone: temper{lonePrior, loneDoubt}, many: temper{classPrior, classDoubt},
+		lone: temper{lonePrior, loneDoubt, lonePatience}, many: temper{classPrior, classDoubt, MaxColumns},
 	}
 }
 
@@ -60,26 +61,32 @@ func (a *adaptive) descend(in *input, scores []float64, l *lesson) bool {
 		if shortfall <= minResidual {
 			return false
 		}
-		a.pull(0, l.side*clamp(shortfall, 0, maxResidual), in, l)
+		a.pull(0, l.side*min(shortfall, maxResidual)*belief(shortfall-1), in, l)
 		return true
 	}
-	best := scores[l.rival(scores)]
-	if scores[l.class]-best >= 1 {
-		return false
-	}
-	best = max(best, scores[l.class])
+	best := scores[l.answer]
 	threshold := a.findRivals(scores, best)
 	own := 1 - max(0, scores[l.class]-best-threshold)
 	if own <= minResidual {
 		return false
 	}
-	a.pull(l.class, own, in, l)
+	heed := belief(best - scores[l.class])
+	a.pull(l.class, own*heed, in, l)
 	for _, k := range a.rivals {
 		if share := scores[k] - best - threshold; k != l.class && share > minResidual {
-			a.pull(k, -share, in, l)
+			a.pull(k, -share*heed, in, l)
 		}
 	}
 	return true
+}
+
+// belief returns how much to heed a point whose class trails the answer by so
+// much. The further it is on the wrong side, the likelier its label is wrong.
+func belief(deficit float64) float64 {
+	if deficit <= doubtBeyond {
+		return 1
+	}
+	return max(leastBelief, 1/(1+doubtRate*(deficit-doubtBeyond)))
 }
 
 // minResidual is a shortfall that is no more than rounding.
@@ -114,6 +121,8 @@ func (a *adaptive) findRivals(scores []float64, best float64) (threshold float64
 func (a *adaptive) pull(k int, residual float64, in *input, l *lesson) {
 	p, f := &a.planes[k], &a.filters[k]
 	p.dirty = true
+	// On the boundary a lone plane's residual is 1, and each of many has a half.
+	f.note(abs(residual)*float64(min(len(a.planes), 2)) > 1+minResidual, l.repeat)
 	weight := a.rate * l.importance
 	var length float64
 	if len(in.index) > 0 {

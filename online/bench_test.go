@@ -18,6 +18,13 @@ func benchExamples(n int, next source) []online.Example {
 	return examples
 }
 
+func asRows(examples []online.Example) (rows []float64, labels []string) {
+	for _, e := range examples {
+		rows, labels = append(rows, e.Dense...), append(labels, e.Label)
+	}
+	return rows, labels
+}
+
 func benchTrain(b *testing.B, c online.Config, examples []online.Example) {
 	m := newModel(b, c)
 	b.ReportAllocs()
@@ -35,14 +42,23 @@ func BenchmarkTrain(b *testing.B) {
 	for _, width := range []int{2, 32, 128, 1024} {
 		examples := func() []online.Example { return benchExamples(min(50_000, 8<<20/width), blobs(1, width, 2, 2)) }
 		b.Run(fmt.Sprintf("default/%d", width), func(b *testing.B) { benchTrain(b, online.Config{}, examples()) })
-		alone := online.Config{Preset: online.Textbook, Learners: []online.Learner{online.SVM}}
-		b.Run(fmt.Sprintf("textbook svm/%d", width), func(b *testing.B) { benchTrain(b, alone, examples()) })
+		b.Run(fmt.Sprintf("textbook svm/%d", width), func(b *testing.B) { benchTrain(b, textbookAlone, examples()) })
 		b.Run(fmt.Sprintf("textbook svm unscored/%d", width), func(b *testing.B) {
 			repeats := examples()
 			for i := range repeats {
 				repeats[i].Repeat = true
 			}
-			benchTrain(b, alone, repeats)
+			benchTrain(b, textbookAlone, repeats)
+		})
+		b.Run(fmt.Sprintf("textbook svm in bulk/%d", width), func(b *testing.B) {
+			m := newModel(b, textbookAlone)
+			rows, labels := asRows(examples())
+			for b.Loop() {
+				if err := m.Fit(rows, labels); err != nil {
+					b.Fatal(err)
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(labels)), "ns/op")
 		})
 	}
 	b.Run("26 classes/2", func(b *testing.B) { benchTrain(b, online.Config{}, benchExamples(50_000, blobs(1, 2, 26, 4))) })

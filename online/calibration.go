@@ -1,14 +1,19 @@
 package online
 
-import "github.com/margin/margin/internal/page"
+import (
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/margin/margin/internal/page"
+)
 
 const (
 	knots = 9
 	// A young model soon outgrows its record, so the memory is a quarter of the
 	// answers so far, and at most this many.
 	calibrationMemory = 2000
-	// imagined is the weight of the answer that each knot starts with.
-	imagined = 0.5
+	// Each knot has imagined answers beside its real ones: this many, and up to
+	// imaginedEarly more until the model has given about fewAnswers.
+	imagined, imaginedEarly, fewAnswers = 0.5, 1.5, 5
 	// calibrateAll is how many answers are all used; later, one in calibrateEvery.
 	calibrateAll, calibrateEvery = 4096, 13
 )
@@ -82,8 +87,9 @@ func (c *calibration) curve(classes int) curve {
 	}
 	var pools [knots]pool
 	guess, n := 1/float64(classes), 0
+	weight, top := c.imagine(guess)
 	for k := range knots {
-		p := pool{c.hits[k] + imagined*(guess+(1-guess)*(float64(k)+0.5)/knots), c.tries[k] + imagined, k + 1}
+		p := pool{c.hits[k] + weight*(guess+(top-guess)*(float64(k)+0.5)/knots), c.tries[k] + weight, k + 1}
 		for ; n > 0 && pools[n-1].hits*p.tries > p.hits*pools[n-1].tries; n-- {
 			p.hits, p.tries = p.hits+pools[n-1].hits, p.tries+pools[n-1].tries
 		}
@@ -98,6 +104,17 @@ func (c *calibration) curve(classes int) curve {
 		}
 	}
 	return fit
+}
+
+// imagine returns the weight of each knot's imagined answers, and the chance
+// that they rise to from that of a guess. They rise only as far as the real
+// answers have beaten guessing, so a model with no record claims little.
+func (c *calibration) imagine(guess float64) (weight, top float64) {
+	hits, tries := floats.Sum(c.hits[:]), floats.Sum(c.tries[:])
+	// The middle knot stands for the usual answer, so the top is twice as far up.
+	skill := (2*(hits-guess*tries) + 1) / ((1-guess)*tries + fewAnswers)
+	early := fewAnswers / (fewAnswers + c.answers)
+	return imagined + imaginedEarly*early, guess + (1-guess)*clamp(skill, 0, 1)
 }
 
 func (c *calibration) probability(fit *curve, lead float64) float64 {

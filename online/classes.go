@@ -159,6 +159,9 @@ func (c *classes) choose(scores []float64) int {
 	if len(scores) > 1 {
 		return highest(scores, c.sorted, noClass)
 	}
+	if len(c.sorted) == 0 {
+		return noClass
+	}
 	return c.sorted[(len(c.sorted)-1)&count(scores[0] >= 0)]
 }
 

@@ -1,6 +1,7 @@
 package online
 
 import (
+	"gonum.org/v1/gonum/blas/gonum"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/margin/margin/internal/page"
@@ -27,9 +28,7 @@ func (c *covariance) variance(i int) *float64 {
 
 // times writes Σg to dst.
 func (c *covariance) times(dst, g []float64) {
-	for i := range c.side {
-		dst[i] = dot(c.row(i), g[:c.side])
-	}
+	multiply(dst[:c.side], c.block, c.side, g[:c.side])
 	floats.MulTo(dst[c.side:], c.diagonal, g[c.side:])
 }
 
@@ -44,12 +43,7 @@ func (c *covariance) narrowDiagonal(g, u []float64, by float64) {
 
 // narrowBlock subtracts by × u uᵀ from the block.
 func (c *covariance) narrowBlock(u []float64, by float64) {
-	u = u[:c.side]
-	for i, x := range u {
-		if x != 0 {
-			addScaled(c.row(i), -by*x, u)
-		}
-	}
+	gonum.Implementation{}.Dger(c.side, c.side, -by, u, 1, u, 1, c.block, c.side)
 }
 
 // widen divides by factor what the points have added to 1/Σ. The prior keeps

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/margin/margin/online"
 )
 
@@ -68,4 +70,19 @@ func TestFollowsATurningBoundary(t *testing.T) {
 		})
 		atLeast(t, fmt.Sprint("accuracy at a turn of ", turn), got, 0.95)
 	}
+}
+
+func TestFollowsABoundaryThatNeverRests(t *testing.T) {
+	var mean float64
+	for seed := range uint64(4) {
+		r := seeded(seed)
+		w := normal(r, 5)
+		mean += running(t, 5000, func() (online.Point, string) {
+			floats.AddScaled(w, 0.03, normal(r, 5))
+			floats.Scale(1/floats.Norm(w, 2), w)
+			x := normal(r, 5)
+			return dense(x...), strconv.FormatBool(floats.Dot(w, x)+0.1*r.NormFloat64() > 0.2)
+		}) / 4
+	}
+	atLeast(t, "accuracy", mean, 0.888)
 }

@@ -1,7 +1,6 @@
 package online
 
 import (
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -34,11 +33,8 @@ type filter struct {
 	// reach is the leverage at which a batch ends.
 	reach float64
 
-	// gain multiplies ω. It rises while gradients agree with the trace of recent
-	// steps, which means that the plane lags its target, and falls while they
-	// oppose it. A rising gain is how old points are forgotten.
-	gain  float64
-	trace []float64
+	pace
+	trace []float64 // of recent steps
 
 	trust          float64 // in the evidence, from 0 to 1
 	noise          float64 // the recent mean of ωr²
@@ -49,7 +45,7 @@ type filter struct {
 }
 
 func newFilter(prior float64) filter {
-	f := filter{covariance: covariance{prior: prior}, gain: 1, leverage: 1, reach: batchLeverage, review: firstReview, tracker: newTracker()}
+	f := filter{covariance: covariance{prior: prior}, pace: pace{gain: 1}, leverage: 1, reach: batchLeverage, review: firstReview, tracker: newTracker()}
 	f.grow(0, 0, 0)
 	return f
 }
@@ -80,8 +76,11 @@ func (f *filter) solve(step []float64) {
 	}
 	damping := 1 / (1 + leverage)
 	f.narrowBlock(step, curvature*damping)
-	f.narrowDiagonal(g, step, curvature/(1+leverage/points))
-	floats.Scale(f.gain/(1+leverage/points), step)
+	// Points in different directions do not damp each other's steps. Leverage far
+	// past the batch's reach means that they share one, as when a column wakes up.
+	shared := 1 + max(leverage/points, leverage-surprise*f.reach)
+	f.narrowDiagonal(g, step, curvature/shared)
+	floats.Scale(f.gain/shared, step)
 
 	f.solved++
 	f.leverage += (leverage/points - f.leverage) / 4
@@ -89,23 +88,9 @@ func (f *filter) solve(step []float64) {
 	// Long steps overshoot by chance, so their agreement counts for little.
 	agreement := dot(g, f.trace) * precision * damping * damping
 	floats.AddScaledTo(f.trace, step, 1-traceRate*(1-damping), f.trace)
-	f.adaptGain(agreement)
+	f.adaptGain(agreement, 1-damping)
 	clear(g)
 	f.energy, f.pending = 0, 0
-}
-
-func (f *filter) adaptGain(agreement float64) {
-	// Without room below 1, chance alone would lift the gain time and again. A
-	// young plane has none, since there a lower gain only holds it back.
-	floor := minGain
-	if f.solved < youngBatches {
-		floor = 1
-	}
-	f.gain = max(floor, f.gain*math.Exp(f.trust*clamp(gainRate*agreement, -gainStep, gainStep)))
-	if f.gain > maxGain {
-		f.widen(f.gain)
-		f.gain = 1
-	}
 }
 
 // reviewPrior sets the prior by the evidence (MacKay, 1992): the weights' sum
@@ -115,7 +100,7 @@ func (f *filter) reviewPrior(p *plane, factor float64, t temper) {
 	f.review = f.solved + max(f.solved/4, firstReview)
 	settled, used := f.settled()
 	f.reach = batchLeverage + wideLeverage*max(0, used-wideColumns)
-	f.trust = float64(f.solved) / (float64(f.solved) + t.doubt*used)
+	f.trust = float64(f.solved) / (float64(f.solved) + min(t.doubt*used, t.patience))
 	evidence := evidenceScale * f.trust * factor * factor * dot(p.columns, p.columns) / max(f.noise, 1/maxValue)
 	prior := clamp((evidence+hyperPrior*t.prior)/(settled+1), f.prior/2, f.prior*2)
 	f.setPrior(clamp(prior, minPrior, maxPrior), p, factor)
@@ -133,10 +118,12 @@ func (f *filter) slotLeverage(in *input) (sum float64) {
 
 // moveSlots takes the step for a point's slots, which waits for no batch.
 func (f *filter) moveSlots(weights *perSlot, in *input, residual, weight float64) {
+	// A noisy stream is better served by steps that shorten sooner.
+	caution := slotCaution + noisyCaution*f.mistakes
 	for i, slot := range in.index {
 		z, known := in.value[i], f.information.values[slot]
 		weights.set(slot, weights.values[slot]+weight*residual*z*slotVariance(known))
-		f.information.set(slot, known+slotCaution*weight*z*z)
+		f.information.set(slot, known+caution*weight*z*z)
 	}
 }
 
@@ -185,7 +172,7 @@ func (f *filter) code(p *page.Coder, columns, block int) {
 	codeVector(p, &f.trace, 1+columns, -maxValue, maxValue)
 	codeFloats(p, 0, maxValue, &f.energy, &f.leverage, &f.reach, &f.noise)
 	codeFloats(p, 0, 1, &f.trust)
-	codeFloats(p, minGain, maxGain, &f.gain)
+	f.pace.code(p)
 	codeCounts(p, &f.solved, &f.review)
 	p.Count(&f.pending, maxBatch)
 	f.tracker.code(p)

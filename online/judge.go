@@ -1,19 +1,14 @@
 package online
 
-// answer notes what each learner says to the point in hand, and calibrates it
-// if the point's class is one that it could have named.
-func (m *Model) answer(class int) {
-	known := len(m.classes.labels)
-	calibrate := known > 1 && class != noClass && (m.scored.hits%calibrateEvery == 0 || m.scored.hits <= calibrateAll)
+// calibrate shows the learners' answers to their calibrations: at first all, and
+// later a sample. The point's class must be one that they could have named.
+func (m *Model) calibrate(class int) {
+	if len(m.classes.labels) < 2 || m.scored.hits > calibrateAll && m.scored.hits%calibrateEvery != 0 {
+		return
+	}
 	for i := range m.members {
 		l := &m.members[i]
-		if known == 0 {
-			l.answer = noClass
-			continue
-		}
-		if l.answer = m.classes.choose(l.scores); calibrate {
-			l.calibration.add(m.classes.lead(l.scores, l.answer), float64(count(l.answer == class)))
-		}
+		l.calibration.add(m.classes.lead(l.scores, l.answer), float64(count(l.answer == class)))
 	}
 }
 

@@ -33,6 +33,7 @@ type learner interface {
 // A lesson is what a point has to teach.
 type lesson struct {
 	class      int
+	answer     int     // the learner's own, where each class has a score
 	side       float64 // +1 or −1: where the class lies of a lone plane
 	importance float64
 	repeat     bool
@@ -40,7 +41,12 @@ type lesson struct {
 }
 
 // rival returns the best of the other classes, where each has a score.
-func (l *lesson) rival(scores []float64) int { return highest(scores, l.order, l.class) }
+func (l *lesson) rival(scores []float64) int {
+	if l.answer != l.class {
+		return l.answer
+	}
+	return highest(scores, l.order, l.class)
+}
 
 func newLearner(name Learner, c Config) learner {
 	switch {

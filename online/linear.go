@@ -22,6 +22,10 @@ type plane struct {
 // one for each class beyond that.
 type linear struct {
 	planes []plane
+	// matrix holds the planes' columns, a row every stride values, so that one
+	// call scores them all. The first packed planes lie in it.
+	matrix         []float64
+	stride, packed int
 	// factor multiplies every weight, so that shrinking them all is one product.
 	factor, shrink float64
 }
@@ -40,13 +44,17 @@ func (l *linear) apply(in *input, scores []float64) {
 	planes, dense, values := l.planes[:len(scores)], in.dense, in.value[:len(in.index)]
 	// A loop for each case, since with many classes a test or a call for each
 	// plane costs as much as the products.
-	if len(dense) < shortVector {
+	switch {
+	case len(dense) < shortVector:
 		for k := range planes {
 			scores[k] = shortDot(dense, planes[k].columns)*l.factor + planes[k].bias
 		}
-	} else {
+	case len(planes) == 1:
+		scores[0] = floats.Dot(dense, planes[0].columns)*l.factor + planes[0].bias
+	default:
+		multiply(scores, l.matrix, l.stride, dense)
 		for k := range planes {
-			scores[k] = floats.Dot(dense, planes[k].columns)*l.factor + planes[k].bias
+			scores[k] = scores[k]*l.factor + planes[k].bias
 		}
 	}
 	if len(values) == 0 {
@@ -91,9 +99,28 @@ func (l *linear) grow(columns, slots int) {
 	for k := range l.planes {
 		p := &l.planes[k]
 		p.dirty = p.dirty || columns > len(p.columns)
-		p.columns = extend(p.columns, columns, 0)
 		p.slots.grow(slots)
 	}
+	l.pack(columns)
+}
+
+// pack gives every plane its row of the matrix, of so many columns. The matrix
+// grows in leaps, since columns and classes may come one at a time.
+func (l *linear) pack(columns int) {
+	if rows := len(l.planes); columns > l.stride || rows*l.stride > len(l.matrix) {
+		if columns > l.stride {
+			l.stride = max(columns, l.stride+l.stride/8)
+		}
+		l.matrix, l.packed = make([]float64, (rows+rows/8)*l.stride), 0
+	}
+	for k := range l.planes {
+		p, row := &l.planes[k], l.matrix[k*l.stride:][:columns]
+		if k >= l.packed {
+			copy(row, p.columns)
+		}
+		p.columns = row
+	}
+	l.packed = len(l.planes)
 }
 
 func (l *linear) reverse() { l.planes[0].scale(-1) }
@@ -131,6 +158,10 @@ func (l *linear) walkPlanes(w *walker, name string, size shape, more func(p *pag
 			more(p, k)
 		})
 		pl.slots.walk(w, key+"/w", size.slots, -maxWeight, maxWeight)
+	}
+	if w.loading() && w.err == nil {
+		l.matrix, l.stride = nil, 0
+		l.pack(size.columns)
 	}
 }
 

@@ -64,6 +64,12 @@ type member struct {
 	answer int
 }
 
+// learn trains on the point that was last scored.
+func (l *member) learn(v *view, lesson *lesson) bool {
+	lesson.answer = l.answer
+	return l.train(v, l.scores, lesson)
+}
+
 func (l *member) code(p *page.Coder) {
 	codeCounts(p, &l.updates)
 	l.codeCounts(p)

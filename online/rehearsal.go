@@ -77,7 +77,7 @@ func (m *Model) rehearse() {
 	m.setLesson(class, 1, true)
 	for i := range m.members {
 		if l := &m.members[i]; l.scales {
-			l.train(&m.view, l.scores, &m.lesson)
+			l.learn(&m.view, &m.lesson)
 		}
 	}
 }

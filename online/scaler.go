@@ -21,7 +21,7 @@ type scaler struct {
 	// as the estimates settle.
 	steps, samples int64
 	next           int64 // the step of the next sample
-	eagerUntil     int64 // every point up to this step is sampled
+	attended       int64 // every point is sampled for a while after this step
 
 	slots       int
 	slotInverse perSlot
@@ -44,7 +44,7 @@ func (s *scaler) addColumns(n int, c column) {
 }
 
 // attend samples every point for a while, for a column that starts afresh.
-func (s *scaler) attend() { s.next, s.eagerUntil = 0, s.steps+eagerSteps }
+func (s *scaler) attend() { s.next, s.attended = 0, s.steps }
 
 // spread returns the size of an ordinary deviation of column j.
 func (s *scaler) spread(j int) float64 {
@@ -54,16 +54,21 @@ func (s *scaler) spread(j int) float64 {
 	return 1 / s.inverse[j]
 }
 
-// step counts a point, and reports whether it is one of the sample.
-func (s *scaler) step() bool {
+// step counts a point, and reports whether it is one of the sample. Where no
+// learner scales, the centres only fill in missing values, and far fewer will do.
+func (s *scaler) step(scales bool) bool {
 	s.steps++
 	if s.steps < s.next {
 		return false
 	}
 	s.samples++
-	if s.steps > s.eagerUntil {
+	eager := int64(eagerSteps)
+	if !scales {
+		eager = eagerToFill
+	}
+	if s.steps > s.attended+eager {
 		// The gaps vary, or the sample could fall in step with a cycle in the data.
-		mean := uint64(min(s.steps/eagerSteps, maxSampleGap))
+		mean := uint64(min(s.steps/eager, maxSampleGap*eagerSteps/eager))
 		s.next = s.steps + 1 + int64(uint64(s.steps)*0x9E3779B97F4A7C15>>40%(2*mean+1))
 	}
 	return true
@@ -119,7 +124,7 @@ func (s *scaler) refresh(j int, keep func(rescaling)) {
 }
 
 func (s *scaler) codeCounts(p *page.Coder) {
-	codeCounts(p, &s.steps, &s.samples, &s.next, &s.eagerUntil)
+	codeCounts(p, &s.steps, &s.samples, &s.next, &s.attended)
 	p.Count(&s.slots, MaxSlots)
 	codeFloats(p, 0, maxValue, &s.slotUnit)
 }

@@ -59,6 +59,40 @@ func TestLastLabelBaseline(t *testing.T) {
 	}
 }
 
+func TestLittleEvidenceGivesALowProbability(t *testing.T) {
+	for classes := 2; classes <= 4; classes++ {
+		// Each point is the first of its class, so no answer has been right yet.
+		m, r := newModel(t, online.Config{Preset: online.Nonlinear}), seeded(1)
+		for class := range classes {
+			teach(t, m, blob(r, 4, class, 3), strconv.Itoa(class))
+		}
+		for _, l := range m.Learners() {
+			got := classifier(t, m, l).Classify(blob(r, 4, 0, 30)).Probability
+			within(t, fmt.Sprint("the probability of ", l, " among ", classes), got, 1/float64(classes), 0.15)
+		}
+	}
+}
+
+func TestYoungModelsAreCalibrated(t *testing.T) {
+	for _, gap := range []float64{0, 1, 3} {
+		const models, points = 300, 10
+		var surplus float64
+		for seed := range uint64(models) {
+			next := blobs(seed, 3, 2, gap)
+			m := trained(t, online.Config{}, 2, next)
+			for range points {
+				p, label := next()
+				if a := classifier(t, m, "").Classify(p); !a.OneClass {
+					surplus += a.Probability - float64(count(a.Label.String() == label))
+				}
+				teach(t, m, p, label)
+			}
+		}
+		// To claim too little at first is the lesser fault.
+		within(t, fmt.Sprint("probability over accuracy at gap ", gap), surplus/models/points, -0.05, 0.15)
+	}
+}
+
 func TestEveryLearnerIsCalibrated(t *testing.T) {
 	r := seeded(1)
 	for name, next := range map[string]source{

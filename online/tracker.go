@@ -15,6 +15,8 @@ type tracker struct {
 
 func newTracker() tracker { return tracker{power: 1, usual: 1} }
 
+func (t *tracker) active() bool { return t.rate > trackFloor }
+
 // follow returns the step for the bias. A repeat is a point of a fixed set,
 // whose order means nothing, so it only lets the offset fade.
 func (t *tracker) follow(residual float64, l *lesson) float64 {
@@ -27,7 +29,7 @@ func (t *tracker) follow(residual float64, l *lesson) float64 {
 		correlation := residual * t.recent / (t.power + 0.1)
 		t.rate = clamp(t.rate+trackRate*(correlation-trackChance), 0, trackFloor+1)
 		t.recent += (residual - t.recent) / 2
-		if t.rate > trackFloor {
+		if t.active() {
 			step += (t.rate - trackFloor) * clamp(residual, -maxResidual, maxResidual)
 		}
 	}

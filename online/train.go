@@ -35,13 +35,13 @@ func (m *Model) Learn(p Point, label string) (Outcome, error) {
 // to fit the point; columns that the point lacks are missing values. It keeps
 // none of the example's memory, and an error changes nothing.
 func (m *Model) Train(e *Example) (Outcome, error) {
-	var out Outcome
-	class := m.classes.recall(e.Label)
-	if m.alone != nil && e.Repeat && class != noClass {
-		if updated, done := m.repeatAlone(e, class); done {
-			return Outcome{Updated: updated}, nil
+	if m.alone != nil && e.Repeat {
+		if out, done := m.trainAlone(e); done {
+			return out, nil
 		}
 	}
+	var out Outcome
+	class := m.classes.recall(e.Label)
 	m.view.read(&m.scaler, &e.Point, m.scales)
 	var fresh Label
 	if class == noClass || m.view.unusual || !(e.Importance > 0 && e.Importance <= maxImportance) {
@@ -60,16 +60,15 @@ func (m *Model) Train(e *Example) (Outcome, error) {
 	m.score()
 	stale := false
 	if class == noClass {
-		m.answer(noClass)
 		class, out.NewClass, stale = m.addClass(fresh), true, true
 		m.classes.remember(e.Label, class)
 	} else if !e.Repeat {
-		m.answer(class)
+		m.calibrate(class)
 	}
 	if !e.Repeat {
 		m.judge(class, e.Served, &out)
 	}
-	sampled := m.scaler.step()
+	sampled := m.scaler.step(m.scales)
 	if sampled || m.view.wild {
 		stale = m.observe(e, class, sampled) || stale
 	}
@@ -140,6 +139,7 @@ func (m *Model) score() {
 	for i := range m.members {
 		l := &m.members[i]
 		l.score(&m.view, l.scores)
+		l.answer = m.classes.choose(l.scores)
 	}
 }
 
@@ -167,7 +167,7 @@ func (m *Model) teach(e *Example, class int) (updated LearnerSet) {
 	m.lastTrained = class
 	m.setLesson(class, clamp(e.Importance, 1/maxImportance, maxImportance), e.Repeat)
 	for i := range m.members {
-		if l := &m.members[i]; l.train(v, l.scores, &m.lesson) {
+		if l := &m.members[i]; l.learn(v, &m.lesson) {
 			l.updates++
 			updated |= l.set
 		}

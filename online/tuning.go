@@ -13,6 +13,7 @@ const (
 	movedRun     = 12   // wild values in a row that show that a column moved,
 	movedLabels  = 3    // if the label changed this often among them
 	eagerSteps   = 256  // points that are all sampled, for a new column
+	eagerToFill  = 32   // the same where no learner scales; its gaps are longer in proportion
 	maxSampleGap = 128  // the mean gap between samples in the long run
 	absurdRatio  = 1e6  // between a slot's value and its scale
 	sharedUnit   = 32.0 // how far below the other slots' unit a new slot may still share it
@@ -22,10 +23,14 @@ const (
 // The default SVM's steps.
 const (
 	adaptiveRate  = 0.2   // ω, the weight of a point against the prior
-	maxResidual   = 2.0   // where the loss turns from squared to linear
+	maxResidual   = 1.75  // where the loss turns from squared to linear
+	doubtBeyond   = 0.65  // how far on the wrong side a point's label starts to be doubted,
+	doubtRate     = 0.45  // how fast the doubt grows,
+	leastBelief   = 0.5   // and the share of its pull that always remains
 	blockColumns  = 128   // the columns whose correlations are followed
 	batchLeverage = 0.05  // a batch ends before it has this much leverage,
 	maxBatch      = 128   // or at this many points
+	surprise      = 6.0   // how many times that much it may come to by chance
 	wideColumns   = 256.0 // each column past this many
 	wideLeverage  = 0.004 // lets a batch have this much more leverage
 	driftKeep     = 0.5   // the share of the weights that outlives a drift
@@ -34,12 +39,13 @@ const (
 // Its prior for the columns.
 const (
 	lonePrior     = 0.07   // the first prior of a lone plane,
-	loneDoubt     = 16.0   // and the batches for each column until it half believes the evidence
-	classPrior    = 2.0    // the same for each of many planes,
+	loneDoubt     = 16.0   // the batches for each column until it half believes the evidence,
+	lonePatience  = 256.0  // and the most in all
+	classPrior    = 2.0    // the prior and the batches for each of many planes,
 	classDoubt    = 1.0    // whose answers depend on the weights' size as well as their direction
 	evidenceScale = 0.7    // overfitted weights overstate the evidence
-	hyperPrior    = 1.5    // where the prior settles without evidence, relative to the first
-	minPrior      = 0.01   // the least prior,
+	hyperPrior    = 1.9    // where the prior settles without evidence, relative to the first
+	minPrior      = 0.004  // the least prior,
 	maxPrior      = 1000.0 // and the greatest
 	firstReview   = 8      // the fewest batches between reviews
 	noiseMemory   = 100    // batches
@@ -47,25 +53,31 @@ const (
 
 // Its slots.
 const (
-	slotPrior   = 0.6  // the variance of a new slot's weight
-	slotCaution = 1.25 // words come together, so each tells more than Σ's diagonal knows
-	shortText   = 4.0  // a text's weight grows with its words plus this many,
-	usualText   = 20.0 // is ordinary at this sum,
-	longText    = 44.0 // and grows no further than this
+	slotPrior    = 0.6  // the variance of a new slot's weight
+	slotCaution  = 0.85 // how fast a slot's steps shorten, relative to what Σ's diagonal says,
+	noisyCaution = 5.0  // plus this many times the share of mistakes
+	shortText    = 4.0  // a text's weight grows with its words plus this many,
+	usualText    = 20.0 // is ordinary at this sum,
+	longText     = 44.0 // and grows no further than this
 )
 
 // Its forgetting.
 const (
-	gainRate     = 0.35 // how far agreement moves the gain's logarithm,
-	gainStep     = 0.08 // and the most that one batch does
-	minGain      = 0.5  // the least gain,
-	youngBatches = 1000 // once a plane has had this many batches
-	maxGain      = 2.0  // the gain at which it is folded into Σ
-	traceRate    = 0.3  // how fast the trace fades, relative to leverage
-	trackRate    = 0.01 // how far a correlation moves the tracker's rate
-	trackChance  = 0.04 // the correlation that is put down to chance
-	trackFloor   = 0.2  // the rate that is, too
-	trackFade    = 0.02 // how fast the offset fades
+	gainRate     = 0.35  // how far agreement moves the gain's logarithm,
+	gainStep     = 0.08  // and the most that one batch does
+	minGain      = 0.5   // the least gain,
+	youngBatches = 1000  // once a plane has had this many batches
+	maxGain      = 2.0   // the gain at which it is folded into Σ
+	noiseToll    = 0.15  // the agreement that is put down to chance, for each share of mistakes
+	lagRate      = 0.03  // how far the gain's movement moves the lag
+	lagChance    = 0.004 // the movement that is put down to chance
+	lagFloor     = 0.035 // the lag that is, too
+	maxLag       = 0.3   // the greatest lag
+	traceRate    = 0.25  // how fast the trace fades, relative to leverage
+	trackRate    = 0.01  // how far a correlation moves the tracker's rate
+	trackChance  = 0.04  // the correlation that is put down to chance
+	trackFloor   = 0.2   // the rate that is, too
+	trackFade    = 0.02  // how fast the offset fades
 )
 
 // The kernel learner.

@@ -3,6 +3,8 @@ package online
 import (
 	"math"
 
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/gonum"
 	"gonum.org/v1/gonum/floats"
 )
 
@@ -23,6 +25,19 @@ func shortDot(a, b []float64) (sum float64) {
 		sum += x * b[i]
 	}
 	return sum
+}
+
+// multiply writes the product of each row of a matrix and x. A row starts every
+// stride values.
+func multiply(dst, matrix []float64, stride int, x []float64) {
+	if len(x) < shortVector {
+		for i := range dst {
+			dst[i] = shortDot(x, matrix[i*stride:])
+		}
+		return
+	}
+	clear(dst) // whatever it held, even NaN, is multiplied by 0 and added
+	gonum.Implementation{}.Dgemv(blas.NoTrans, len(dst), len(x), 1, matrix, stride, x, 1, 0, dst, 1)
 }
 
 // addScaled adds alpha × x to dst, which is as long as x.

@@ -52,9 +52,20 @@ func (v *view) standardise(s *scaler, dense []float64) bool {
 		v.scaled.dense = resize(v.scaled.dense, len(dense))
 	}
 	scaled, centre, inverse := v.scaled.dense[:len(dense)], s.centre[:len(dense)], s.inverse[:len(dense)]
-	for j, x := range dense {
-		z := (x - centre[j]) * inverse[j]
-		if !(z*z <= wildBeyond*wildBeyond) {
+	const limit = wildBeyond * wildBeyond
+	// One test clears four columns, which makes a wide point much quicker.
+	j := 0
+	for ; j+4 <= len(dense); j += 4 {
+		x, c, by, z := dense[j:j+4:j+4], centre[j:j+4:j+4], inverse[j:j+4:j+4], scaled[j:j+4:j+4]
+		z0, z1, z2, z3 := (x[0]-c[0])*by[0], (x[1]-c[1])*by[1], (x[2]-c[2])*by[2], (x[3]-c[3])*by[3]
+		z[0], z[1], z[2], z[3] = z0, z1, z2, z3
+		if !(z0*z0+z1*z1+(z2*z2+z3*z3) <= limit) {
+			break
+		}
+	}
+	for ; j < len(dense); j++ {
+		z := (dense[j] - centre[j]) * inverse[j]
+		if !(z*z <= limit) {
 			return false
 		}
 		scaled[j] = z
