@@ -22,7 +22,12 @@ func (t *table) unnamedColumns(width int, o *Options, m *memory) *Error {
 	}
 	t.needed = width
 	chosen := label >= 0 && same(t.columns[label].name, o.Label)
-	if label >= 0 && (!o.Unlabelled || o.Width > 0 && features == o.Width+1) {
+	if full := o.Width > 0 && features == o.Width+1; label >= 0 && (!o.Unlabelled || full || o.startsSource()) {
+		for after := o.afterLabel(); full && !chosen && after > 0; {
+			if label--; t.columns[label].role != dropped {
+				after--
+			}
+		}
 		t.columns[label].role = labels
 		if features == 1 {
 			return errorf("a row needs features and a label, but this has one cell; separate cells with commas, tabs or semicolons").at(t.line)
@@ -37,8 +42,11 @@ func (t *table) unnamedColumns(width int, o *Options, m *memory) *Error {
 		}
 		if len(o.Ignore) > 0 {
 			t.names = append(t.names, col.name)
-		} else if chosen {
+		} else if k > label {
 			col.name = m.position(n)
+		}
+		if k > label && t.columns[label].role == labels {
+			t.afterLabel++
 		}
 		if n++; o.isText(col.name) {
 			col.role = texts
@@ -63,12 +71,16 @@ func (t *table) namedColumns(s string, header row, o *Options, m *memory) *Error
 	if err := t.findLabel(o); err != nil {
 		return err
 	}
+	label := t.labelColumn()
 	for k := range t.columns {
 		col := &t.columns[k]
 		if col.role == undecided && !o.keeps(col.name) {
 			col.role = dropped
 		}
 		if col.role == undecided {
+			if label >= 0 && k > label {
+				t.afterLabel++
+			}
 			if t.names = append(t.names, col.name); o.isText(col.name) {
 				col.role = texts
 			}

@@ -53,19 +53,24 @@ func (b *Batch) decode(s string, o *Options) *Error {
 }
 
 func (b *Batch) reset() {
-	b.Points, b.Columns, b.Single, b.LabelName = b.Points[:0], nil, false, ""
+	b.Points, b.Columns, b.Single, b.LabelName, b.AfterLabel = b.Points[:0], nil, false, "", 0
 	m := &b.mem
 	m.values, m.index, m.fields, m.text = m.values[:0], m.index[:0], m.fields[:0], m.text[:0]
 }
 
 // begin adds a point for a decoder to fill in.
 func (b *Batch) begin(line int) *Point {
-	if n := len(b.Points); n < cap(b.Points) {
-		b.Points = b.Points[:n+1]
-	} else {
-		b.Points = append(b.Points, Point{})
+	n := len(b.Points)
+	if n == cap(b.Points) {
+		// The point past the limit needs room too, but no doubling.
+		room := max(2*n, 1)
+		if room >= MaxPoints {
+			room = max(MaxPoints, n) + 1
+		}
+		b.Points = append(make([]Point, 0, room), b.Points...)
 	}
-	p := &b.Points[len(b.Points)-1]
+	b.Points = b.Points[:n+1]
+	p := &b.Points[n]
 	*p = Point{}
 	p.Importance, p.Line = 1, line
 	return p
@@ -73,6 +78,9 @@ func (b *Batch) begin(line int) *Point {
 
 // end applies the rules that every form shares to a point of size bytes.
 func (b *Batch) end(p *Point, from mark, size int, o *Options) *Error {
+	if len(b.Points) > MaxPoints {
+		return tooManyPoints()
+	}
 	if b.mem.features(from) > MaxFeatures {
 		return tooManyFeatures()
 	}
@@ -84,6 +92,10 @@ func (b *Batch) end(p *Point, from mark, size int, o *Options) *Error {
 		return nil
 	}
 	return b.checkLabel(p, o)
+}
+
+func tooManyPoints() *Error {
+	return limitf("the message has more than %d points; send them in several", MaxPoints)
 }
 
 func tooManyFeatures() *Error { return limitf("the point has more than %d features", MaxFeatures) }

@@ -6,8 +6,9 @@ import (
 	"strings"
 )
 
-// Limits on one point. Input past one gets an [Error] with Limit set.
+// Limits on a message and its points. Input past one gets an [Error] with Limit set.
 const (
+	MaxPoints   = 1 << 20 // points in a message
 	MaxDepth    = 32      // levels of nesting in JSON
 	MaxFeatures = 1 << 20 // values and fields
 	MaxName     = 1024    // bytes in a column's name or a field's dotted path

@@ -1,9 +1,6 @@
 package point
 
-import (
-	"slices"
-	"strings"
-)
+import "strings"
 
 // A Form is how one long text, such as a file, writes its points. It is settled
 // once from the start of the text. The rest is then cut into parts, which may be
@@ -70,7 +67,7 @@ func (f *Form) settleRows(s string) *Error {
 	f.table.adopt(t)
 	f.Start, f.Line = f.Start+t.start, t.line
 	f.Separator, f.DecimalComma, f.Header, f.Columns = t.sep, t.mark == markComma, t.header, t.allNames()
-	if k := slices.IndexFunc(t.columns, func(c column) bool { return c.role == labels }); k >= 0 {
+	if k := t.labelColumn(); k >= 0 {
 		f.Label = t.columns[k].name
 	}
 	if !t.header {

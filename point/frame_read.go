@@ -103,10 +103,16 @@ func (b *Batch) frame(s string, o *Options) *Error {
 	}
 	flags, points := r.byte(), r.uint32()
 	b.LabelName = r.string()
-	if flags&^frameSingle != 0 || checkName(b.LabelName) != nil {
+	if flags&^(frameSingle|frameAfter) != 0 || checkName(b.LabelName) != nil {
 		return damagedFrame()
 	}
-	b.Single = flags == frameSingle && points == 1
+	if points > MaxPoints && int64(points) <= int64(len(r.s)) {
+		return tooManyPoints()
+	}
+	if flags&frameAfter != 0 {
+		b.AfterLabel = int(min(r.uvarint(), MaxFeatures))
+	}
+	b.Single = flags&frameSingle != 0 && points == 1
 	sieve, err := b.frameColumns(&r, o)
 	if err != nil {
 		return err
@@ -201,12 +207,12 @@ func (m *memory) frameExtras(r *frameReader, p *Point, flags byte, from mark) *E
 			if index < 0 {
 				return errorf("a sparse point needs an index, 0 or more, for each value")
 			}
-			m.index = append(m.index, index)
+			m.index = push(m.index, index)
 		}
 	}
 	if flags&hasFields != 0 {
 		for range r.count(3) {
-			m.fields = append(m.fields, m.frameField(r))
+			m.fields = push(m.fields, m.frameField(r))
 		}
 	}
 	id, importance := "", 1.0

@@ -52,10 +52,10 @@ func (b *Batch) sift(p *Point, from mark, o *Options) *Error {
 	positional := !named && len(m.values) > from.values
 	kept := m.fields[:from.fields]
 	for _, f := range m.fields[from.fields:] {
-		switch {
-		case b.isFrameLabel(f.Name, o):
+		switch cell := positional && isPosition(f.Name); {
+		case !cell && b.isFrameLabel(f.Name, o):
 			b.takeLabel(p, f.Name, f.Text)
-		case o.keeps(f.Name) || positional && isPosition(f.Name):
+		case cell || o.keeps(f.Name):
 			if err := f.check(); err != nil {
 				return err
 			}

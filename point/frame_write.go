@@ -11,8 +11,10 @@ const (
 	frameMagic   = "\x89MGN"
 	frameVersion = 1
 
-	frameCount  = 6 // the offset of the number of points
-	frameSingle = 1 // the one flag of a frame
+	frameCount = 6 // the offset of the number of points
+
+	frameSingle = 1 // the flags of a frame
+	frameAfter  = 2
 )
 
 // The flags of a point in a frame.
@@ -56,8 +58,14 @@ func (w *FrameWriter) Start(dst []byte, b *Batch) {
 	if b.Single {
 		flags = frameSingle
 	}
+	if b.AfterLabel > 0 {
+		flags |= frameAfter
+	}
 	dst = append(append(dst, frameMagic...), frameVersion, flags, 0, 0, 0, 0)
 	dst = appendString(dst, b.LabelName)
+	if b.AfterLabel > 0 {
+		dst = binary.AppendUvarint(dst, uint64(b.AfterLabel))
+	}
 	dst = binary.AppendUvarint(dst, uint64(len(b.Columns)))
 	for _, name := range b.Columns {
 		dst = appendString(dst, name)

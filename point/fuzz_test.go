@@ -12,6 +12,9 @@ import (
 var fuzzOptions = []point.Options{
 	{},
 	{Unlabelled: true, Width: 2, LabelColumn: "k"},
+	{Unlabelled: true, Foreign: true, Keep: is("a")},
+	{Unlabelled: true, Width: 1, IsClass: is("1"), Known: &point.Known{Columns: []point.Column{{Name: "t", Kind: point.Text}}}},
+	{Width: 2, IsClass: is("1"), Known: &point.Known{Columns: []point.Column{{Name: "a", Kind: point.Number}, {Name: "t", Kind: point.Text}}, AfterLabel: 2}},
 	{Label: "a.b", Keep: is("a", "t"), Text: is("t", "x2")},
 	{Ignore: []string{"a", "x1"}},
 }

@@ -93,6 +93,9 @@ type evidence struct {
 }
 
 func (t *table) isHeader(s string, i int, o *Options, m *memory) bool {
+	if t.guessed = false; len(o.columns()) > 0 {
+		return t.namesColumns(s, i, o, m)
+	}
 	below := t.sample[i+1:]
 	e := t.weigh(s, t.sample[i], below, o, m)
 	switch {
@@ -104,7 +107,13 @@ func (t *table) isHeader(s string, i int, o *Options, m *memory) bool {
 		return false
 	case e.numbers == 0:
 		// Rows of text only: names do not come again, while categories and classes do.
-		return len(below) >= messageSample-1 || !e.prose && (o.chosen() != "" && o.Unlabelled || len(below) > 2)
+		// Where the spec lists the classes, they tell.
+		if classes, _ := t.classesAt(s, t.sample[i].used-1, o, m); classes > 0 {
+			return !o.isClass(t.split(s, t.sample[i], m)[t.sample[i].used-1])
+		}
+		t.guessed = true
+		// Names of several words take more rows than a message shows.
+		return len(below) >= messageSample || !e.prose && (o.chosen() != "" && o.Unlabelled || len(below) > 2)
 	case e.texts == 0:
 		return e.counting && !e.lastRecurs && e.numbers > 2 && len(below) > 3
 	}
@@ -127,6 +136,10 @@ func (t *table) weigh(s string, r row, below []row, o *Options, m *memory) evide
 		case Number, Bool:
 			e.counting = e.counting && v == float64(e.numbers) && text == strconv.Itoa(e.numbers)
 			e.numbers++
+		case Missing:
+			if text != "" { // a value, where an empty cell may stand above an index
+				e.numbers, e.counting = e.numbers+1, false
+			}
 		case Text:
 			w := o.meaning(text)
 			e.texts, state = e.texts+1, 1

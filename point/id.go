@@ -29,6 +29,10 @@ func (m *memory) setID(p *Point, text string, mayBeNumber bool) *Error {
 		return notUTF8("id", text)
 	case text == "" || mayBeNumber && isJSONNumber(text):
 		p.ID = text
+		// A data frame writes 3 as 3.0 once the column has a missing value.
+		if dot := strings.IndexByte(text, '.'); dot > 0 && strings.Trim(text[dot+1:], "0") == "" {
+			p.ID = text[:dot]
+		}
 	default:
 		start := len(m.text)
 		m.text = appendJSONString(m.text, text)

@@ -19,7 +19,7 @@ func (d *jsonDecoder) vector(depth int) (err *Error) {
 		d.peek()
 		v, end := scanNumber(d.s, d.i, '.')
 		if end > d.i && finite(v) && (d.o.Text == nil || !d.o.Text(m.position(len(m.values)-d.from.values))) {
-			m.values, d.i = append(m.values, v), end
+			m.values, d.i = push(m.values, v), end
 			if end < len(d.s) && d.s[end] == ',' {
 				d.i++
 				continue
@@ -53,11 +53,11 @@ func (d *jsonDecoder) element(depth int) *Error {
 	case kind == Missing:
 		v = math.NaN()
 	case kind == Text || d.o.isText(f.Name):
-		m.fields, v = append(m.fields, TextField(f.Name, f.Text)), math.NaN()
+		m.fields, v = push(m.fields, TextField(f.Name, f.Text)), math.NaN()
 	case !finite(v):
 		return infiniteField("x." + strconv.Itoa(n))
 	}
-	m.values = append(m.values, v)
+	m.values = push(m.values, v)
 	return nil
 }
 
@@ -78,11 +78,10 @@ func (d *jsonDecoder) nested(depth, list int) *Error {
 	if len(m.text) > 32*len(d.s)+16<<20 {
 		return limitf("the dotted names are more than 32 times as long as the JSON; shorten them")
 	}
-	c := d.peek()
-	switch {
-	case d.o.Label != "" && same(view(m.path), d.o.Label):
+	switch c, label := d.peek(), d.o.nestedLabel(); {
+	case label != "" && same(view(m.path), label):
 		d.labelled = true
-		return d.label(d.o.Label)
+		return d.label(label)
 	case c != '{' && c != '[':
 		name := m.keep(m.path)
 		if list > 0 && c == '"' {
@@ -167,7 +166,7 @@ func (d *jsonDecoder) leaf(name string, item bool) *Error {
 	if m.features(d.from) >= MaxFeatures {
 		return tooManyFeatures()
 	}
-	m.fields = append(m.fields, f)
+	m.fields = push(m.fields, f)
 	return nil
 }
 

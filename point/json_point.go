@@ -89,11 +89,15 @@ func (d *jsonDecoder) record() (err *Error) {
 		if name, err = d.key(); err != nil {
 			return err
 		}
-		switch w, c := d.o.meaning(name), d.peek(); {
+		w, c := d.o.meaning(name), d.peek()
+		if w == chosenWord && (c == '[' || c == '{') && d.o.Label == "" && wordOf(name) == xWord {
+			w = xWord // whatever a file called its label
+		}
+		switch {
 		case w == best:
 			d.labelled = true
 			err = d.label(name)
-		case w == xWord && c == '[' && !d.labelsWithin(name):
+		case w == xWord && c == '[' && d.isVector(name):
 			structured = true
 			err = d.vector(2)
 		case w == xWord && c == '{':
@@ -121,9 +125,10 @@ func (d *jsonDecoder) record() (err *Error) {
 	return d.settleClaims(waiting.list[:waiting.n], structured)
 }
 
-// labelsWithin reports whether the options name a label nested under name.
-func (d *jsonDecoder) labelsWithin(name string) bool {
-	return d.o.Label != "" && Covers(name, d.o.Label)
+// isVector reports whether the array called x is the point's vector: it neither
+// holds the label nor is a field of an event that the options leave out.
+func (d *jsonDecoder) isVector(x string) bool {
+	return (d.o.Label == "" || !Covers(x, d.o.Label)) && (!d.o.Foreign || d.o.keeps(x) || d.o.keeps("x1"))
 }
 
 // settleClaims goes back to read the best claim as the label and the others as features.
@@ -169,13 +174,17 @@ func (d *jsonDecoder) label(name string) *Error {
 	if d.b.LabelName == "" {
 		d.b.LabelName = name
 	}
+	// An event is learned if it has a label, so there a bad one is a fault.
+	unused := d.o.Unlabelled && (!d.o.Foreign || d.o.meaning(name) < labelWord)
 	switch c := d.peek(); {
 	case c == '"':
 		text, err := d.str()
 		d.p.setLabel(text)
 		return err
-	case (c == '{' || c == '[') && d.o.Unlabelled:
+	case (c == '{' || c == '[') && unused:
 		return d.skip()
+	case (c == '{' || c == '[') && d.o.Foreign:
+		return errorf("holds many values, but a label is one number, boolean or string").in(name)
 	case c == '{' || c == '[':
 		return errorf("holds many values, but a label is one number, boolean or string; %s", saveAsRecords).in(name)
 	}
@@ -183,7 +192,7 @@ func (d *jsonDecoder) label(name string) *Error {
 	if err := d.scalar(&f); err != nil {
 		return err
 	}
-	if !finite(f.Number) && !d.o.Unlabelled {
+	if !finite(f.Number) && !unused {
 		return errorf("is infinite, which names no class").in(name)
 	}
 	if f.Kind != Missing {
@@ -195,6 +204,9 @@ func (d *jsonDecoder) label(name string) *Error {
 func (d *jsonDecoder) id() *Error {
 	c := d.peek()
 	if c == '{' || c == '[' {
+		if d.o.Foreign {
+			return d.skip()
+		}
 		return errorf("must be a string or a number").in("id")
 	}
 	var f Field

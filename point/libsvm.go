@@ -117,7 +117,7 @@ func (m *memory) readPairs(line string, i int) *Error {
 		if uint(j-i-1) < 9 && j < len(line) && line[j] == ':' {
 			v, end := scanNumber(line, j+1, '.')
 			if end > j+1 && finite(v) && (end == len(line) || isBlank(line[end])) {
-				m.index, m.values, i = append(m.index, int32(index)), append(m.values, v), end
+				m.index, m.values, i = push(m.index, int32(index)), push(m.values, v), end
 				continue
 			}
 		}
@@ -148,7 +148,7 @@ func (m *memory) oddPair(text string) *Error {
 	case !finite(v):
 		return infiniteField(name)
 	}
-	m.index, m.values = append(m.index, int32(index)), append(m.values, v)
+	m.index, m.values = push(m.index, int32(index)), push(m.values, v)
 	return nil
 }
 

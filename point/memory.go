@@ -21,6 +21,17 @@ type memory struct {
 	options Options
 }
 
+// grow makes room for n more by doubling. Points keep a pool's earlier arrays
+// alive, and under append's smaller steps those come to four times the last.
+func grow[T any](pool []T, n int) []T {
+	if n > cap(pool)-len(pool) {
+		return append(make([]T, 0, 2*len(pool)+n), pool...)
+	}
+	return pool
+}
+
+func push[T any](pool []T, v T) []T { return append(grow(pool, 1), v) }
+
 // A mark is where one point's features start in the pools.
 type mark struct{ values, index, fields int }
 
@@ -47,7 +58,7 @@ func (m *memory) textFrom(start int) string { return view(m.text[start:]) }
 
 func (m *memory) keep(text []byte) string {
 	start := len(m.text)
-	m.text = append(m.text, text...)
+	m.text = append(grow(m.text, len(text)), text...)
 	return m.textFrom(start)
 }
 

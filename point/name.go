@@ -24,6 +24,11 @@ func same(a, b string) bool {
 	return len(a) == len(b)
 }
 
+// mayBeSame rules out most pairs of names by their first letters, without a call.
+func mayBeSame(a, b string) bool {
+	return a == "" || b == "" || a[0]-'!' >= 94 || b[0]-'!' >= 94 || a[0]|0x20 == b[0]|0x20
+}
+
 func lower(c byte) byte {
 	if c-'A' < 26 {
 		return c | 0x20

@@ -113,8 +113,16 @@ type Options struct {
 	// without a header has a label only if it has one cell more than this.
 	Width int
 	// LabelColumn is the column or field that gave the model its labels. It is
-	// the label where present, and "class" and "target" are then plain features.
+	// the label where present.
 	LabelColumn string
+	// Known, unless nil, is what the model has settled. Width then counts its Columns.
+	Known *Known
+	// IsClass, unless nil, reports whether a text names one of the model's classes.
+	IsClass func(text string) bool
+	// Foreign, with Unlabelled, is for events that were not written for margin and
+	// may or may not have a label. Only the field that Label names gives it, a
+	// field that Keep refuses has no meaning, and a new model's rows end in a label.
+	Foreign bool
 	// Keep, unless nil, chooses the named features to read. It is asked about
 	// the columns of a header and about the whole dotted path of each value, not
 	// about unnamed positions. What it refuses cannot be an error.
@@ -151,15 +159,33 @@ func (o *Options) meaning(name string) word {
 	if o.ignores(name) {
 		return plainWord
 	}
+	chosen := o.chosen()
+	if name == chosen && name != "" {
+		return chosenWord
+	}
+	if chosen != "" && mayBeSame(name, chosen) && same(name, chosen) {
+		return chosenWord
+	}
 	w := wordOf(name)
-	if chosen := o.chosen(); chosen != "" {
-		if same(name, chosen) {
-			return chosenWord
-		}
-		// Otherwise a point that lacks its label would teach one of its features as a class.
-		if (w == classWord || w == targetWord) && (o.Label != "" || o.Unlabelled) {
-			return plainWord
-		}
+	if w >= importanceWord && o.isPlain(name, w) {
+		return plainWord
 	}
 	return w
 }
+
+// isPlain reports whether a word has lost its meaning. Otherwise a point that
+// lacks its label would teach one of its features as a class.
+func (o *Options) isPlain(name string, w word) bool {
+	switch {
+	case w == importanceWord:
+		return o.Foreign && !o.keeps(name)
+	case o.Foreign && o.Label != "":
+		return true
+	case w <= classWord && (o.Label != "" || o.Unlabelled && o.LabelColumn != ""):
+		return true
+	}
+	return o.Known != nil && slices.ContainsFunc(o.Known.Features, func(feature string) bool { return same(feature, name) })
+}
+
+// startsSource reports whether rows are the first of a source, which give the model its width.
+func (o *Options) startsSource() bool { return o.Foreign && o.Known == nil }

@@ -13,6 +13,8 @@ type Batch struct {
 	Single bool
 	// LabelName is the column or field that gave the labels, where it has a name.
 	LabelName string
+	// AfterLabel is how many of a row's features stood after its label.
+	AfterLabel int
 
 	mem memory
 }

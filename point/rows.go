@@ -2,7 +2,6 @@ package point
 
 import (
 	"math"
-	"slices"
 	"strings"
 )
 
@@ -27,15 +26,17 @@ type column struct {
 // A table is the settled form of rows.
 type table struct {
 	dialect
-	mark      decimalMark
-	header    bool
-	headerRow string // as written, with its line end
-	start     int    // where the first point starts
-	line      int    // and on which line
-	columns   []column
-	needed    int      // a row may lack the columns after these, which have no name
-	names     []string // of the features, where they are not x1, x2 and so on
-	labelName string
+	mark       decimalMark
+	header     bool
+	headerRow  string // as written, with its line end
+	start      int    // where the first point starts
+	line       int    // and on which line
+	columns    []column
+	needed     int      // a row may lack the columns after these, which have no name
+	names      []string // of the features, where they are not x1, x2 and so on
+	labelName  string
+	afterLabel int  // features that stand after the label
+	guessed    bool // all that speaks for the header is that its texts do not come again
 
 	sample []row
 	cells  []string
@@ -45,14 +46,14 @@ type table struct {
 // adopt copies what reading rows needs, and may change, from another table.
 func (t *table) adopt(from *table) {
 	t.dialect, t.mark, t.header, t.needed, t.labelName = from.dialect, from.mark, from.header, from.needed, from.labelName
-	t.headerRow = from.headerRow
+	t.headerRow, t.afterLabel = from.headerRow, from.afterLabel
 	t.columns, t.names = append(t.columns[:0], from.columns...), append(t.names[:0], from.names...)
 }
 
 // rows reads the rows of s, laid out as b.mem.table says.
 func (b *Batch) rows(s string, line int, o *Options, skip func(*Error)) *Error {
 	t := &b.mem.table
-	b.Columns, b.LabelName = t.names, t.labelName
+	b.Columns, b.LabelName, b.AfterLabel = t.names, t.labelName, t.afterLabel
 	for i := 0; i < len(s); line++ {
 		// Empty rows and comments are passed over, as is the header of a file that was joined on.
 		again := t.headerRow != "" && s[i] == t.headerRow[0] && len(t.columns) > 1 && strings.HasPrefix(s[i:], t.headerRow)
@@ -153,7 +154,7 @@ func (b *Batch) row(p *Point, s string, start int, o *Options) (next, lines int,
 // a separator follows. It returns how many it read, and where the next starts.
 func (m *memory) numberRun(columns []column, s string, i int, dot, sep byte) (n, next int) {
 	start := len(m.values)
-	room := slices.Grow(m.values, len(columns))[:start+len(columns)]
+	room := grow(m.values, len(columns))[:start+len(columns)]
 	for values := room[start:]; n < len(columns) && columns[n].role <= numbers; n++ {
 		v, end := scanNumber(s, i, dot)
 		if end == i || end+1 >= len(s) || s[end] != sep || !finite(v) || sep == ' ' && s[end+1] <= ' ' {
@@ -190,13 +191,13 @@ func (m *memory) takeCell(p *Point, col *column, text string) *Error {
 	case !finite(v):
 		return infiniteColumn(col.name)
 	default:
-		m.values, col.role = append(m.values, v), numbers
+		m.values, col.role = push(m.values, v), numbers
 	}
 	return nil
 }
 
 func (m *memory) textCell(name, text string) {
-	m.values = append(m.values, math.NaN())
+	m.values = push(m.values, math.NaN())
 	if isMissing(text) {
 		return
 	}
@@ -204,7 +205,7 @@ func (m *memory) textCell(name, text string) {
 	if v, kind, ok := m.cellValue(text, m.table.mark); ok && finite(v) {
 		f.Kind, f.Number = kind, v
 	}
-	m.fields = append(m.fields, f)
+	m.fields = push(m.fields, f)
 }
 
 // cutShort is cutLine for a line of one or two bytes. Any other comes back empty.

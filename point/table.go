@@ -19,12 +19,12 @@ const (
 func (t *table) settle(s string, format Format, o *Options, m *memory, rows int) *Error {
 	t.columns, t.names, t.sample = t.columns[:0], t.names[:0], t.sample[:0]
 	t.sep, t.mark, t.header, t.start, t.needed = 0, markUnknown, false, 0, 0
-	t.labelName, t.headerRow = "", ""
+	t.labelName, t.headerRow, t.afterLabel = "", "", 0
 	if strings.IndexByte(s[:min(len(s), 512)], 0) >= 0 {
 		return errorf("this has NUL bytes, so it is not UTF-8 text; give JSON, CSV, TSV or LIBSVM, saved as UTF-8")
 	}
 	t.eol, t.line = lineEnd(s), 1
-	if width := plainWidth(s, t.eol); width > 0 && format == CSV && rows == messageSample {
+	if width := plainWidth(s, t.eol); width > 0 && format == CSV && rows == messageSample && !o.needsSample() {
 		t.sep = ','
 		return t.unnamedColumns(width, o, m)
 	}
@@ -37,6 +37,15 @@ func (t *table) settle(s string, format Format, o *Options, m *memory, rows int)
 	}
 	first, header := t.findStart(s, width, o, m)
 	top := t.sample[first]
+	if !header && t.isLines(s, width, o, m) {
+		t.takeSample(s, '\t', rows)
+		t.columns, t.needed = append(t.columns, column{m.position(0), texts}), 1
+		return nil
+	}
+	// A file's reader is told which row was the header. A message's sender is not.
+	if header && t.guessed && rows == messageSample && o.Known == nil && !o.Unlabelled {
+		return errorf(`this row could be a header or a point; in a header, name the label's column "label", or name it in the model's spec; a point can be sent first by itself`).at(t.lineOf(s, top.start))
+	}
 	if header && o.Unlabelled && top.width == 1 { // so may any column that is alone
 		t.sep = '\t'
 	}
@@ -45,7 +54,13 @@ func (t *table) settle(s string, format Format, o *Options, m *memory, rows int)
 	t.sample = slices.Delete(t.sample, 0, first)
 	if !header {
 		t.findMark(s, m)
-		return t.unnamedColumns(t.withoutTrailer(width, o), o, m)
+		if err := t.unnamedColumns(t.withoutTrailer(width, o), o, m); err != nil {
+			return err
+		}
+		if err := t.checkLabelPlace(s, o, m); err != nil {
+			return err.at(t.line)
+		}
+		return nil
 	}
 	t.sample = slices.Delete(t.sample, 0, 1)
 	t.findMark(s, m)
@@ -228,6 +243,9 @@ func (t *table) withoutTrailer(width int, o *Options) int {
 	used := 0
 	for _, r := range t.sample {
 		used = max(used, r.used)
+	}
+	if o.startsSource() {
+		return width
 	}
 	if o.Unlabelled {
 		return min(width, max(used, o.Width))

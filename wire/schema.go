@@ -23,6 +23,8 @@ type Schema struct {
 	Kinds map[string]FieldKind `json:"kinds,omitempty"`
 	// LabelColumn is the name that the labels came under, if they had one.
 	LabelColumn string `json:"label_column,omitempty"`
+	// AfterLabel is how many of Columns stood after the label in the first row.
+	AfterLabel int `json:"after_label,omitempty"`
 	// Sparse is set where LIBSVM indices run past Columns.
 	Sparse bool `json:"sparse,omitempty"`
 }

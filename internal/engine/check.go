@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 
 	"github.com/margin/margin/internal/features"
@@ -21,6 +22,13 @@ type Checker struct {
 // NewChecker returns a Checker for the points that follow those a model has seen.
 func NewChecker(e wire.Expectation) *Checker {
 	return &Checker{features.NewChecker(e.Spec, e.Schema), newLabelCheck(e.Spec.Classes, e.Classes), e.Spec.Remember != nil}
+}
+
+// Options says how to decode a file for the model, after the points that passed.
+func (c *Checker) Options(format point.Format, unlabelled bool) point.Options {
+	options := c.Checker.Options(format, unlabelled)
+	options.IsClass = isClass(maps.Clone(c.labels.keys))
+	return options
 }
 
 // Check reports whether the model can learn point i after those that passed before it.

@@ -53,10 +53,7 @@ func (a *Asker) Classify(m *Model, data []byte, contentType string, q Question) 
 	if cap(a.batch.Points) > keptPoints {
 		*a = Asker{}
 	}
-	m.step.RLock()
-	options := m.binder.Options("", true)
-	m.step.RUnlock()
-	if err := decode(&a.batch, data, contentType, options); err != nil {
+	if err := decode(&a.batch, data, contentType, m.asking()); err != nil {
 		return Reply{}, err
 	}
 	return a.reply(m, &a.batch, q)

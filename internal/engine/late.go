@@ -24,7 +24,7 @@ func IsLateLabel(p *point.Point) bool {
 // its answer, so there is nobody to refuse.
 func (e *Engine) remember(m *entry.Message) {
 	model := e.models[m.Model]
-	if model != nil && decode(&e.batch, m.Data, m.ContentType, model.binder.Options("", true)) == nil {
+	if model != nil && decode(&e.batch, m.Data, m.ContentType, model.asking()) == nil {
 		e.keep(model, &e.batch, m.Served)
 	}
 }

@@ -13,7 +13,7 @@ import (
 type Decoded struct {
 	batch   point.Batch
 	err     error
-	options *point.Options // those it was read with, which a define may have replaced
+	options *point.Options // those it was read with, which may have been replaced since
 }
 
 // Decode reads a learn's points into d. It is safe beside the fold and beside itself.
@@ -88,6 +88,9 @@ func (e *Engine) teach(model *Model, batch *point.Batch, lesson Lesson) error {
 	lesson.Watch = func(i int, outcome online.Outcome, learner *online.Model) {
 		name, seen := model.name, learner.Seen()
 		if outcome.NewClass {
+			// A classify may get in before the batch ends.
+			model.newClass = true
+			model.review()
 			class, _ := learner.Class(batch.Points[i].Label)
 			e.announce(wire.Event{Type: wire.NewClass, Model: name, Seen: seen, Class: &class})
 		}
@@ -103,5 +106,7 @@ func (e *Engine) teach(model *Model, batch *point.Batch, lesson Lesson) error {
 		e.release()
 		e.taught = model
 	}
-	return model.train(batch, &lesson)
+	err := model.train(batch, &lesson)
+	model.review()
+	return err
 }

@@ -22,12 +22,14 @@ type Model struct {
 	*state
 	waiting *waiting
 
-	// options is how a learn is decoded, for those that decode ahead of the fold.
+	// options is how a learn is decoded. Others read it beside the fold, so it is
+	// replaced and never changed.
 	options atomic.Pointer[point.Options]
 
 	// Only the writer uses the rest.
 	locked      bool
-	worked      int // since readers last had a chance
+	newClass    bool // since options was made
+	worked      int  // since readers last had a chance
 	example     online.Example
 	limit       slotLimit
 	size        int64
@@ -78,10 +80,9 @@ func newModel(name string, s *state) *Model {
 
 // adopt gives the model a new state. A classify under way finishes on the old one.
 func (m *Model) adopt(s *state) {
-	options := s.binder.Options("", false)
 	m.write(func() { m.state = s })
-	m.options.Store(&options)
-	m.limit, m.rewrite = slotLimit{}, true
+	m.limit, m.rewrite, m.newClass = slotLimit{}, true, true
+	m.review()
 }
 
 // write makes a quick change with all readers shut out.

@@ -44,7 +44,9 @@ func (e *Engine) observe(m *entry.Message) error {
 	if _, repeated := model.ids.find(m.ID); repeated {
 		return nil
 	}
-	if err := decode(&e.batch, m.Data, m.ContentType, model.binder.Options("", true)); err != nil {
+	options := model.asking()
+	options.Foreign = true
+	if err := decode(&e.batch, m.Data, m.ContentType, options); err != nil {
 		return err
 	}
 	labelled, unlabelled := split(&e.batch)
@@ -66,20 +68,6 @@ func (e *Engine) observe(m *entry.Message) error {
 		e.result.Answers = append(e.result.Answers, Answer{name, m.Reply, body})
 	}
 	return nil
-}
-
-// split parts the points that have a label from those that have none.
-func split(batch *point.Batch) (labelled, unlabelled *point.Batch) {
-	labelled = &point.Batch{Columns: batch.Columns, Single: batch.Single, LabelName: batch.LabelName}
-	unlabelled = &point.Batch{Columns: batch.Columns, Single: batch.Single}
-	for _, p := range batch.Points {
-		if p.Label != "" {
-			labelled.Points = append(labelled.Points, p)
-		} else {
-			unlabelled.Points = append(unlabelled.Points, p)
-		}
-	}
-	return labelled, unlabelled
 }
 
 // answer classifies a source's unlabelled points, if the answers have a use.

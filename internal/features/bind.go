@@ -2,7 +2,6 @@ package features
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/margin/margin/online"
 	"github.com/margin/margin/point"
@@ -83,17 +82,15 @@ func (b *Binder) grow(batch *point.Batch, i int, to Target) {
 		to.AddZeroColumns(zeros)
 	}
 	b.addColumns(fields, zeros)
+	s.publish()
 	_ = s.inspect(w, batch, i, true) // a point fits the shape that was settled from it
 }
 
 func (b *Binder) counted(batch *point.Batch) {
 	b.points++
 	b.headDirty = true
-	if name := batch.LabelName; name != b.label && name != "" {
-		// The y beside a JSON x is a label only there: elsewhere it is a feature.
-		if len(batch.Columns) > 0 || name != "y" && name != "Y" {
-			b.label = strings.Clone(name)
-		}
+	if b.label == "" {
+		b.label = labelName(batch)
 	}
 }
 

@@ -37,14 +37,15 @@ func New(spec wire.Spec) *Binder {
 	return &Binder{shape: newShape(spec), headDirty: true}
 }
 
-// Options says how to decode a message for this model. The options for learning
-// depend on the spec alone, so that decoding may run ahead of learning. Any
-// result is safe to use while the Binder changes.
+// Options says how to decode a message for the model as it is now. The result
+// is safe to use while the Binder changes.
 func (b *Binder) Options(format point.Format, unlabelled bool) point.Options {
-	if unlabelled {
-		return b.shape.options(format, true, b.label)
-	}
-	return b.shape.options(format, false, "")
+	return b.shape.options(format, unlabelled, b.label)
+}
+
+// Gave reports whether o, a result of [Binder.Options], is still up to date.
+func (b *Binder) Gave(o *point.Options) bool {
+	return o.Known == b.shape.known && o.LabelColumn == b.label
 }
 
 // Columns returns how many columns the model has.

@@ -47,7 +47,7 @@ func teaches(p *point.Point) bool { return p.Importance != 0 }
 // Schema returns what a [Checker] needs to know of the model.
 func (b *Binder) Schema() wire.Schema {
 	s := &b.shape
-	schema := wire.Schema{Form: s.form, LabelColumn: b.label, Sparse: s.sparse}
+	schema := wire.Schema{Form: s.form, LabelColumn: b.label, AfterLabel: s.afterLabel, Sparse: s.sparse}
 	if s.count > 0 {
 		schema.Kinds = make(map[string]wire.FieldKind, s.count)
 	}
@@ -76,6 +76,7 @@ func NewChecker(spec wire.Spec, schema wire.Schema) *Checker {
 	c := &Checker{shape: newShape(spec), label: schema.LabelColumn}
 	s := &c.shape
 	s.form, s.sparse = schema.Form, schema.Sparse
+	s.afterLabel = min(max(schema.AfterLabel, 0), len(schema.Columns))
 	if s.form == "" && len(schema.Columns) > 0 {
 		s.form = wire.Header
 	}
@@ -89,9 +90,9 @@ func NewChecker(spec wire.Spec, schema wire.Schema) *Checker {
 	return c
 }
 
-// Options says how to decode a file for the model. Unlike [Binder.Options], it
-// looks for labels to learn under the name that the model's came under.
+// Options says how to decode a file for the model, after the points that passed.
 func (c *Checker) Options(format point.Format, unlabelled bool) point.Options {
+	c.shape.publish()
 	return c.shape.options(format, unlabelled, c.label)
 }
 
@@ -107,6 +108,9 @@ func (c *Checker) Check(batch *point.Batch, i int) error {
 	}
 	if w.news && teaches(&batch.Points[i]) {
 		s.settle(w, batch, i)
+		if c.label == "" {
+			c.label = labelName(batch)
+		}
 	}
 	return nil
 }

@@ -30,6 +30,7 @@ var forms = []wire.Form{"", wire.Vectors, wire.Header, wire.Records, wire.Indice
 // head is the page that says how much the others hold.
 type head struct {
 	form, width, fields, slots, hand int
+	afterLabel                       int
 	sparse                           bool
 	points                           int64
 	label                            string
@@ -44,6 +45,7 @@ func (h *head) code(c *page.Coder) {
 	c.Bool(&h.sparse)
 	page.Int(c, &h.points)
 	c.Text(&h.label)
+	c.Count(&h.afterLabel, h.width)
 	c.Check(h.points >= 0 && h.points < math.MaxInt64/4, "a count of points out of range")
 	c.Check(h.form > 0 || h.fields == 0, "fields without a form")
 }
@@ -109,7 +111,7 @@ func (b *Binder) Save(put func(key string, data []byte), all bool) {
 	s := &b.shape
 	h := head{
 		form: slices.Index(forms, s.form), width: s.width, fields: s.count, sparse: s.sparse,
-		slots: b.slots.count, hand: b.slots.hand, points: b.points, label: b.label,
+		slots: b.slots.count, hand: b.slots.hand, points: b.points, label: b.label, afterLabel: s.afterLabel,
 	}
 	put(headKey, page.Encode(h.code))
 	for _, r := range []run{b.fieldPages(&h), b.columnPages(), b.namePages(h.slots), b.markPages()} {
@@ -147,6 +149,8 @@ func (b *Binder) load(pages page.Set) error {
 	if err := b.fieldPages(&h).load(pages); err != nil {
 		return err
 	}
+	b.shape.afterLabel = h.afterLabel
+	b.shape.publish()
 	b.addColumns(0, 0)
 	if err := b.columnPages().load(pages); err != nil {
 		return err

@@ -20,6 +20,9 @@ func (s *shape) settle(w *scratch, batch *point.Batch, i int) (zeros int) {
 	first := s.form == ""
 	s.form = s.formAfter(w, batch, p)
 	s.version++
+	if first {
+		s.afterLabel = min(batch.AfterLabel, w.places)
+	}
 	if p.Sparse {
 		s.settleIndices(w, p)
 	}

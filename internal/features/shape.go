@@ -35,6 +35,9 @@ type shape struct {
 	byName map[string]*field // by key, and by name as first written
 	dirty  page.Dirty        // pages of fields
 
+	known     *point.Known   // for decoders; see publish
+	positions []point.Column // the first positions, as known has them
+
 	// A draft adds to the shape under it, and leaves that one as it is.
 	under   *shape
 	settled map[*field]kind // kinds that the draft gave to fields under it
@@ -45,6 +48,8 @@ type outline struct {
 	form   wire.Form
 	width  int  // the first width fields are the positions of a bare vector
 	sparse bool // a LIBSVM index has taken a slot
+	// afterLabel is how many positions stood after the label in the first row.
+	afterLabel int
 
 	// The rest follows from the fields.
 	count    int // of fields
@@ -147,6 +152,9 @@ func (s *shape) setKind(f *field, k kind) {
 
 func (s *shape) changed(f *field) {
 	s.version++
+	if f.id < len(s.positions) {
+		s.positions = nil
+	}
 	s.dirty.Mark(f.id / fieldsPerPage)
 	for s.plain < s.width && s.at(s.plain).column == s.plain && s.kindOf(s.at(s.plain)) == number {
 		s.plain++
@@ -156,13 +164,4 @@ func (s *shape) changed(f *field) {
 // takesAsIs reports whether n numbers by position are exactly the columns.
 func (s *shape) takesAsIs(n int) bool {
 	return n == s.width && s.plain == s.width && s.columns == s.width && s.form != wire.Indices
-}
-
-func (s *shape) options(format point.Format, unlabelled bool, labelColumn string) point.Options {
-	o := s.rules.decode
-	o.Format, o.Unlabelled, o.LabelColumn = format, unlabelled, labelColumn
-	if unlabelled && !s.sparse {
-		o.Width = s.width
-	}
-	return o
 }

@@ -116,7 +116,7 @@ func (f *fitter) learn(batch *point.Batch) error {
 	if f.Solve && f.point+len(batch.Points) > online.MaxExactPoints {
 		return errTooLarge
 	}
-	for i := 0; f.Solve && !lesson.Repeat && i < len(batch.Points); i++ {
+	for i := 0; !lesson.Repeat && i < len(batch.Points); i++ {
 		if batch.Points[i].Importance > 0 {
 			f.weighty++
 		}
@@ -145,7 +145,7 @@ func (f *fitter) laterPasses(ctx context.Context, set *load.Set) error {
 	case config.Preset == online.Textbook:
 		passes = textbookPasses
 	default:
-		passes = int(min(max(enoughPoints/max(set.Points, 1), 1), mostPasses))
+		passes = min(max(enoughPoints/max(f.weighty, 1), 1), mostPasses)
 	}
 	for before := int64(0); ; {
 		if alone {

@@ -4,6 +4,7 @@ import (
 	"github.com/margin/margin/internal/engine"
 	"github.com/margin/margin/internal/load"
 	"github.com/margin/margin/online"
+	"github.com/margin/margin/point"
 	"github.com/margin/margin/wire"
 )
 
@@ -11,7 +12,8 @@ import (
 // a daemon, so that both read and order them alike.
 func Teaching(o load.Options, e wire.Expectation) load.Options {
 	checker := engine.NewChecker(e)
-	o.Point, o.Check = checker.Options("", false), checker.Check
+	o.Next = func() point.Options { return checker.Options("", false) }
+	o.Point, o.Check = o.Next(), checker.Check
 	o.KnownClasses = len(e.Spec.Classes) > 0
 	o.InOrder = o.InOrder || e.Spec.Preset == online.Textbook
 	return o

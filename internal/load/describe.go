@@ -2,6 +2,7 @@ package load
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/margin/margin/point"
@@ -41,20 +42,48 @@ func (r *reader) describe(first *point.Batch) string {
 	} else if form.Format == point.LIBSVM && !unlabelled {
 		parts = append(parts, "the label starts each line")
 	}
-	var texts nameList
-	for _, p := range first.Points {
-		for _, f := range p.Fields {
-			if (f.Kind == point.Text || f.Kind == point.Item || noun == "column") && !r.numeric[f.Name] {
-				texts.add(f.Name)
-			}
-		}
-	}
-	if len(texts.list) > 0 {
-		parts = append(parts, "text in "+point.List(texts.list))
+	if texts := r.textNames(first); len(texts) > 0 {
+		parts = append(parts, "text in "+point.List(texts))
 	} else if form.Format != point.LIBSVM {
 		parts = append(parts, "no text "+noun+"s")
 	}
 	return r.src.name + ": " + strings.Join(parts, "; ")
+}
+
+// textNames lists the columns or fields that hold text: as the model has them,
+// else as their first value shows.
+func (r *reader) textNames(b *point.Batch) (texts []string) {
+	var met nameList
+	if known := r.o.Point.Known; known != nil {
+		for k, column := range known.Columns {
+			if column.Kind == point.Number && met.add(column.Name) && len(b.Columns) == 0 {
+				met.add(positionName(b, k))
+			}
+		}
+	}
+	numbers := map[int]bool{} // positions that have had one
+	for _, p := range b.Points {
+		for _, f := range p.Fields {
+			isText := f.Kind == point.Text || f.Kind == point.Item || r.form.Format != point.JSON
+			if f.Kind != point.Missing && met.add(f.Name) && isText && !r.numeric[f.Name] {
+				texts = append(texts, f.Name)
+			}
+		}
+		for k := 0; k < len(p.Values) && len(numbers) < len(p.Values) && !p.Sparse; k++ {
+			if !math.IsNaN(p.Values[k]) && !numbers[k] {
+				numbers[k] = true
+				met.add(positionName(b, k))
+			}
+		}
+	}
+	return texts
+}
+
+func positionName(b *point.Batch, k int) string {
+	if k < len(b.Columns) {
+		return b.Columns[k]
+	}
+	return fmt.Sprint("x", k+1)
 }
 
 func labelName(form *point.Form, b *point.Batch) string {

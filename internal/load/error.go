@@ -47,13 +47,16 @@ func badPoint(name string, err *point.Error) *Error {
 	if strings.Contains(text, "as records") {
 		return e // the point is the whole file
 	}
-	if !strings.Contains(text, "; ") {
-		e.Advice = "; fix it"
+	switch _, advice, advised := strings.Cut(text, "; "); {
+	case !advised:
+		e.Advice = "; fix it, or pass --skip-bad"
+	case strings.Contains(text, "has no label"):
+		e.Advice = ", name the label with --label, or pass --skip-bad"
+	case strings.Contains(advice, ","): // a list, or a choice already
+		e.Advice = ". To leave such points out, pass --skip-bad"
+	default:
+		e.Advice = ", or pass --skip-bad"
 	}
-	if strings.Contains(text, "has no label") {
-		e.Advice += ", name the label with --label"
-	}
-	e.Advice += ", or pass --skip-bad"
 	return e
 }
 

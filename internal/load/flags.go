@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -11,6 +12,9 @@ import (
 func (r *reader) checkFlags(head []byte) error {
 	if r.o.Label == "" && len(r.o.Ignore) == 0 {
 		return nil
+	}
+	if r.ignoresLabel() {
+		return faultf(r.src.name, "--ignore leaves out the label; to take it from another column, name that one with --label")
 	}
 	kind, names := "column", r.form.Columns
 	switch r.form.Format {
@@ -35,6 +39,17 @@ func (r *reader) checkFlags(head []byte) error {
 		return faultf(r.src.name, "there is no %s %q for %s; the %ss are %s", kind, wanted, flag, kind, point.List(names))
 	}
 	return nil
+}
+
+// ignoresLabel reports whether the last column would stand in for an ignored label.
+func (r *reader) ignoresLabel() bool {
+	o := &r.o.Point
+	if !r.form.Header || o.Unlabelled || r.o.Label != "" || o.Label != "" {
+		return false
+	}
+	own := point.Fold(cmp.Or(o.LabelColumn, "label"))
+	return slices.ContainsFunc(r.o.Ignore, func(name string) bool { return point.Fold(name) == own }) &&
+		!slices.Contains([]string{"label", "class", "target"}, point.Fold(r.form.Label))
 }
 
 // fieldNames lists the fields of the JSON points in head.

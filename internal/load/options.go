@@ -11,6 +11,9 @@ type Options struct {
 	// Point is how the model reads points. Leave its Format empty to have each
 	// file's found.
 	Point point.Options
+	// Next, unless nil, gives Point anew for each file after the first, which may
+	// have settled the model's columns.
+	Next func() point.Options
 
 	// Label and Ignore are --label and --ignore. Unlike their namesakes in Point,
 	// they must name columns that the file has.

@@ -16,7 +16,8 @@ func (s *Set) Each(ctx context.Context, each func(*point.Batch) error) error {
 		}
 	}
 	use := func(b *block) error {
-		b.batch.Columns, b.batch.LabelName = s.layouts[b.layout].columns, s.layouts[b.layout].label
+		l := s.layouts[b.layout]
+		b.batch.Columns, b.batch.LabelName, b.batch.AfterLabel = l.columns, l.label, l.afterLabel
 		err := each(&b.batch)
 		if _, ok := errors.AsType[*point.Error](err); ok && len(s.paths) == 1 {
 			return inFile(s.name(), err)
@@ -63,7 +64,7 @@ func (s *Set) Frames(ctx context.Context, size int, send func(frame []byte, poin
 					}
 				}
 				w.Start(w.Bytes()[:0], b)
-				names = layout{b.Columns, b.LabelName}
+				names = layout{b.Columns, b.LabelName, b.AfterLabel}
 			}
 			rest = rest[w.Add(rest, size):]
 		}

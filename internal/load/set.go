@@ -32,12 +32,13 @@ type Set struct {
 
 // A layout is the names that a stretch of points shares.
 type layout struct {
-	columns []string
-	label   string
+	columns    []string
+	label      string
+	afterLabel int
 }
 
 func (l layout) matches(b *point.Batch) bool {
-	return point.Fold(l.label) == point.Fold(b.LabelName) && slices.Equal(l.columns, b.Columns)
+	return point.Fold(l.label) == point.Fold(b.LabelName) && l.afterLabel == b.AfterLabel && slices.Equal(l.columns, b.Columns)
 }
 
 // Open reads and checks the files, as one run of points. Close the set when done.
@@ -117,10 +118,16 @@ func (s *Set) scan(ctx context.Context, labels *census, each func(*point.Batch) 
 			r.total += size
 		}
 	}
-	for _, path := range s.paths {
+	for i, path := range s.paths {
+		if i > 0 && s.o.Next != nil {
+			s.o.Point = s.o.Next()
+		}
 		if err := r.read(ctx, path); err != nil {
 			return false, err
 		}
+	}
+	if !r.features {
+		return false, faultf(s.name(), "the points have a label but no features; check the columns, --ignore and the model's spec")
 	}
 	s.Summary = r.sum
 	if sure, err := labels.doubt(); err != nil && !s.o.KnownClasses {
@@ -166,7 +173,7 @@ func (s *Set) layoutOf(b *point.Batch) int {
 		}
 	}
 	// The names of columns belong to the file's form, which no decode changes.
-	s.layouts = append(s.layouts, layout{slices.Clone(b.Columns), strings.Clone(b.LabelName)})
+	s.layouts = append(s.layouts, layout{slices.Clone(b.Columns), strings.Clone(b.LabelName), b.AfterLabel})
 	return len(s.layouts) - 1
 }
 

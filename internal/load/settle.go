@@ -49,14 +49,14 @@ func (r *reader) settle(ctx context.Context) error {
 			continue
 		}
 		r.form, err = point.Settle(head, options)
-		if quiet && (err != nil || mayBeHeader(r.form, head)) {
+		if quiet && (err != nil || r.mayBeHeader(head)) {
 			continue
 		}
 		if err != nil {
 			return r.unsettled(err, head)
 		}
 		src.pending = append(buf[r.form.Start:], src.pending...)
-		if src.ended && !r.o.Point.Unlabelled && mayBeHeader(r.form, head) {
+		if src.ended && !r.o.Point.Unlabelled && r.mayBeHeader(head) {
 			return faultf(src.name, "there is a header, but no rows under it")
 		}
 		return r.checkFlags(head)
@@ -78,13 +78,17 @@ func headOf(buf []byte, ended bool) (head []byte, enough bool) {
 
 // mayBeHeader reports whether head is one row without a number, or a JSON
 // bracket that could open either a list or a vector.
-func mayBeHeader(form *point.Form, head []byte) bool {
+func (r *reader) mayBeHeader(head []byte) bool {
+	form, known := r.form, r.o.Point.Known
 	rest := bytes.TrimSpace(head[form.Start:])
 	if form.Format == point.JSON {
 		return !form.List && string(rest) == "["
 	}
 	if form.Header || form.Format == point.LIBSVM || bytes.IndexByte(rest, form.LineEnd) >= 0 {
 		return false
+	}
+	if r.o.Point.Width > 0 && !known.Has(point.Number) {
+		return false // such a row is what the model takes
 	}
 	var b point.Batch
 	return b.DecodePart(form, rest, 1, nil) == nil && len(b.Points) == 1 &&

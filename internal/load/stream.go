@@ -31,6 +31,8 @@ type reader struct {
 	total  int64   // bytes in all the files, or -1
 	before int64   // bytes in the files already read
 	sum    Summary
+	// features is set once a point has a feature, or an id that stands for some.
+	features bool
 
 	// Of the file being read:
 	src       *source
@@ -142,6 +144,7 @@ func (r *reader) check(p *part) error {
 		}
 		if r.labels != nil {
 			r.labels.add(pt.Label)
+			r.features = r.features || len(pt.Values)+len(pt.Fields) > 0 || pt.ID != ""
 		}
 		if kept < i {
 			b.Points[kept] = *pt

@@ -1,0 +1,53 @@
+package features
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/margin/margin/point"
+)
+
+var columnKinds = [...]point.Kind{number: point.Number, category: point.Item, text: point.Text, ignored: point.Missing}
+
+// publish brings s.known up to date. Decoders on other goroutines may hold the
+// old one, so it is replaced and never changed, and only when it differs.
+func (s *shape) publish() {
+	if s.form == "" {
+		return
+	}
+	for id := len(s.positions); id < s.width; id++ {
+		s.positions = append(s.positions, point.Column{Name: s.at(id).name, Kind: columnKinds[s.at(id).kind]})
+	}
+	next := point.Known{AfterLabel: s.afterLabel}
+	if !s.sparse && s.width > 0 {
+		next.Columns = s.positions
+	}
+	for _, name := range [...]string{"label", "class", "target"} {
+		if f := s.find(name); f != nil && f.kind != ignored {
+			next.Features = append(next.Features, name)
+		}
+	}
+	old := s.known
+	if old == nil || len(old.Columns) != len(next.Columns) || len(next.Columns) > 0 && &old.Columns[0] != &next.Columns[0] ||
+		!slices.Equal(old.Features, next.Features) {
+		s.known = new(next)
+	}
+}
+
+func (s *shape) options(format point.Format, unlabelled bool, labelColumn string) point.Options {
+	o := s.rules.decode
+	o.Format, o.Unlabelled, o.LabelColumn, o.Known = format, unlabelled, labelColumn, s.known
+	if s.known != nil {
+		o.Width = len(s.known.Columns)
+	}
+	return o
+}
+
+// labelName returns the name to look for a model's labels under, if the batch shows one.
+func labelName(batch *point.Batch) string {
+	// The y beside a JSON x is a label only there: elsewhere it is a feature.
+	if name := batch.LabelName; len(batch.Columns) > 0 || name != "y" && name != "Y" {
+		return strings.Clone(name)
+	}
+	return ""
+}
