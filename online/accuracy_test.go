@@ -46,6 +46,7 @@ func TestOddColumnsDoNoHarm(t *testing.T) {
 		},
 	} {
 		for seed := range uint64(3) {
+			*r = *seeded(seed + 100)
 			want := running(t, 5000, blobs(seed, 4, 2, 2))
 			got := running(t, 5000, edited(blobs(seed, 4, 2, 2), func(i int, p *online.Point, _ *string) { edit(i, p) }))
 			atLeast(t, "accuracy with "+name, got, want-0.005)
@@ -151,6 +152,38 @@ func TestFewPositives(t *testing.T) {
 	positives := m.Info(false).PerClass[1]
 	atLeast(t, "recall", positives.Recall, 0.7)
 	atLeast(t, "precision", positives.Precision, 0.8)
+}
+
+// The best possible rule recalls 0.85 of these.
+func TestFewPositivesAreRecalledEarly(t *testing.T) {
+	var recall float64
+	for seed := range uint64(5) {
+		r := seeded(seed)
+		recall += trained(t, online.Config{}, 2000, func() (online.Point, string) {
+			class := count(r.IntN(50) == 0)
+			return blob(r, 8, class, 4/math.Sqrt2), strconv.Itoa(class)
+		}).Info(false).PerClass[1].Recall / 5
+	}
+	atLeast(t, "recall", recall, 0.68)
+}
+
+func TestRepeatsDoNotFavourTheLastRun(t *testing.T) {
+	for seed := range uint64(4) {
+		r, m := seeded(seed), newModel(t, online.Config{})
+		examples := make([]online.Example, 5000)
+		for i := range examples {
+			class := count(i%500 >= 475)
+			examples[i] = online.Example{Point: blob(r, 4, class, 2), Label: strconv.Itoa(class), Importance: 1}
+			teach(t, m, examples[i].Point, examples[i].Label)
+		}
+		for range 3 {
+			if err := m.Fit(asRows(examples)); err != nil {
+				t.Fatal(err)
+			}
+		}
+		common := func() (online.Point, string) { return blob(r, 4, 0, 2), "0" }
+		atLeast(t, "recall of the common class", holdout(t, m, online.SVM, common), 0.97)
+	}
 }
 
 func TestManyClasses(t *testing.T) {

@@ -123,7 +123,7 @@ func (a *adaptive) pull(k int, residual float64, in *input, l *lesson) {
 	p.dirty = true
 	// On the boundary a lone plane's residual is 1, and each of many has a half.
 	f.note(abs(residual)*float64(min(len(a.planes), 2)) > 1+minResidual, l.repeat)
-	weight := a.rate * l.importance
+	weight := a.rate * l.weight
 	var length float64
 	if len(in.index) > 0 {
 		// A short text is seldom beyond the margin, and would be heeded too often.
@@ -133,7 +133,7 @@ func (a *adaptive) pull(k int, residual float64, in *input, l *lesson) {
 	}
 	if f.add(in.dense, residual, weight) {
 		a.step = resize(a.step, len(f.gradient))
-		f.solve(a.step)
+		f.solve(a.step, l.repeat)
 		p.bias += a.step[0]
 		addScaled(p.columns, 1/a.factor, a.step[1:])
 		if f.solved >= f.review {

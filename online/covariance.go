@@ -49,7 +49,13 @@ func (c *covariance) narrowBlock(u []float64, by float64) {
 // widen divides by factor what the points have added to 1/Σ. The prior keeps
 // its strength, or Σ would grow without end where no point ever goes.
 func (c *covariance) widen(factor float64) {
-	floats.Scale(factor, c.block)
+	// Nothing narrows the rounding that makes Σ lopsided, so it must not be widened.
+	for i := range c.side {
+		for k := range i + 1 {
+			v := factor * c.block[i*c.side+k]
+			c.block[i*c.side+k], c.block[k*c.side+i] = v, v
+		}
+	}
 	floats.Scale(factor, c.diagonal)
 	prior := c.prior
 	c.prior *= factor

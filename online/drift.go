@@ -40,7 +40,7 @@ type sum struct {
 
 // add takes an answer for a class, and reports whether the stream has drifted,
 // and if so whether the first two classes seem to have changed places.
-func (d *detector) add(miss, class int) (drifted, reversed bool) {
+func (d *detector) add(miss, class int, wild bool) (drifted, reversed bool) {
 	d.blockErrors += int64(miss)
 	if d.blockPoints++; d.blockPoints >= driftBlock {
 		d.renew()
@@ -52,7 +52,8 @@ func (d *detector) add(miss, class int) (drifted, reversed bool) {
 			continue
 		}
 		s.points[class&1]++
-		s.errors[class&1] += int64(miss)
+		// A wild value makes the answer a toss of a coin, which says nothing of sides.
+		s.errors[class&1] += int64(miss * count(!wild))
 		if s.evidence > driftEvidence {
 			reversed = s.mostlyWrong(0) && s.mostlyWrong(1)
 			*d = detector{}

@@ -60,6 +60,17 @@ func TestNoDriftOnASteadyStream(t *testing.T) {
 	}
 }
 
+func TestWildValuesDoNotSwapTheSides(t *testing.T) {
+	for seed := range uint64(150) {
+		r := seeded(seed)
+		m := trained(t, online.Config{}, 1030, edited(blobs(seed, 2, 2, 3), func(i int, p *online.Point, _ *string) {
+			p.Dense = append(p.Dense, math.Pow(1e6, float64(i/1000))*r.NormFloat64())
+		}))
+		w := m.Info(true).Learners[online.SVM].Weights
+		atLeast(t, fmt.Sprint("the weight toward class 1, with seed ", seed), w[1]-w[0], 0)
+	}
+}
+
 func TestFollowsATurningBoundary(t *testing.T) {
 	for _, turn := range []float64{1e-4, 1e-3} {
 		r, angle := seeded(1), 0.0

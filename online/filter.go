@@ -61,7 +61,7 @@ func (f *filter) add(dense []float64, residual, weight float64) bool {
 }
 
 // solve writes the batch's step, and starts the next batch.
-func (f *filter) solve(step []float64) {
+func (f *filter) solve(step []float64, repeat bool) {
 	g, points := f.gradient, float64(f.pending)
 	f.times(step, g)
 	// The batch adds curvature × g gᵀ to 1/Σ. For one point that is ω z zᵀ.
@@ -88,7 +88,10 @@ func (f *filter) solve(step []float64) {
 	// Long steps overshoot by chance, so their agreement counts for little.
 	agreement := dot(g, f.trace) * precision * damping * damping
 	floats.AddScaledTo(f.trace, step, 1-traceRate*(1-damping), f.trace)
-	f.adaptGain(agreement, 1-damping)
+	// In a fixed set whose labels come in runs, to forget is to favour the last run.
+	if !repeat || !f.tracker.active() {
+		f.adaptGain(agreement, 1-damping)
+	}
 	clear(g)
 	f.energy, f.pending = 0, 0
 }

@@ -42,7 +42,7 @@ func (m *Model) judge(class int, served string, out *Outcome) {
 	// One learner is watched throughout, the most able, so that a change of
 	// champion neither hides a drift nor looks like one.
 	miss := count(m.members[len(m.members)-1].answer != class)
-	if drifted, reversed := m.detector.add(miss, class); drifted {
+	if drifted, reversed := m.detector.add(miss, class, m.view.wild); drifted {
 		out.Drift = true
 		m.drifts++
 		for i := range m.members {

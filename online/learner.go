@@ -36,6 +36,7 @@ type lesson struct {
 	answer     int     // the learner's own, where each class has a score
 	side       float64 // +1 or −1: where the class lies of a lone plane
 	importance float64
+	weight     float64 // importance, raised for a rare class; the textbook has no such thing
 	repeat     bool
 	order      []int // all the classes
 }

@@ -38,7 +38,10 @@ func (f *filter) adaptGain(agreement, share float64) {
 	// Where many points are wrong, chance agreement is costly to act on.
 	agreement -= noiseToll * f.mistakes * math.Sqrt(share)
 	push := f.trust * clamp(gainRate*agreement, -gainStep, gainStep)
-	f.lag = clamp(f.lag+lagRate*(push-lagChance), 0, maxLag)
+	// A plane that truly lags makes mistakes. Beside a rare class, the common one's
+	// gradients agree without any.
+	chance := lagChance + lagDoubt*max(0, lagMistakes-f.mistakes)
+	f.lag = clamp(f.lag+lagRate*(push-chance), 0, maxLag)
 	// Without room below 1, chance alone would lift the gain time and again. A
 	// young plane has none, since there a lower gain only holds it back.
 	floor := minGain

@@ -41,6 +41,19 @@ func (p *prototype) add(dense []float64) {
 	}
 }
 
+// emphasis returns the weight of a point of the class, after so many steps among
+// so many classes. A few points cannot move a plane from the prior against the
+// many of other classes, so a rare class counts for more until it has enough.
+func (p *prototype) emphasis(step int64, classes int) float64 {
+	points := float64(p.points + 3) // so that a chance run at the start makes no class rare
+	rareAfter := points * float64(classes) * rareClass
+	if float64(step) <= rareAfter {
+		return 1
+	}
+	full := min(math.Sqrt(float64(step)/rareAfter), maxEmphasis)
+	return 1 + (full-1)*enoughPoints/(enoughPoints+points)
+}
+
 // dormant reports whether the class has stayed away far longer than its share
 // of the points can explain. A class with very few points may be a typing error.
 func (p *prototype) dormant(step int64) bool {

@@ -9,7 +9,7 @@ type tracker struct {
 	recent float64 // a short average of residuals
 	power  float64 // a longer one of their squares
 	rate   float64 // before trackFloor is taken off
-	usual  float64 // importance
+	usual  float64 // weight of a point
 	offset float64 // its own part of the bias, which fades
 }
 
@@ -23,8 +23,8 @@ func (t *tracker) follow(residual float64, l *lesson) float64 {
 	step := -trackFade * t.offset
 	if !l.repeat {
 		// Only weighted residuals average to zero.
-		t.usual += (l.importance - t.usual) / 32
-		residual *= l.importance / t.usual
+		t.usual += (l.weight - t.usual) / 32
+		residual *= l.weight / t.usual
 		t.power += (residual*residual - t.power) / 32
 		correlation := residual * t.recent / (t.power + 0.1)
 		t.rate = clamp(t.rate+trackRate*(correlation-trackChance), 0, trackFloor+1)
@@ -43,5 +43,5 @@ func (t *tracker) follow(residual float64, l *lesson) float64 {
 func (t *tracker) code(p *page.Coder) {
 	codeFloats(p, -1000, 1000, &t.recent, &t.offset)
 	codeFloats(p, 0, 1e6, &t.power, &t.rate)
-	codeFloats(p, 0.5/maxImportance, maxImportance, &t.usual)
+	codeFloats(p, 0.5/maxImportance, maxImportance*maxEmphasis, &t.usual)
 }

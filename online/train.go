@@ -178,6 +178,9 @@ func (m *Model) teach(e *Example, class int) (updated LearnerSet) {
 func (m *Model) setLesson(class int, importance float64, repeat bool) {
 	l := &m.lesson
 	l.class, l.side, l.importance, l.repeat = class, m.side(class), importance, repeat
+	if m.scales {
+		l.weight = importance * m.prototypes[class].emphasis(m.scaler.steps, len(m.prototypes))
+	}
 	if len(l.order) != len(m.classes.sorted) {
 		l.order = m.classes.sorted
 	}

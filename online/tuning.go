@@ -71,6 +71,8 @@ const (
 	noiseToll    = 0.15  // the agreement that is put down to chance, for each share of mistakes
 	lagRate      = 0.03  // how far the gain's movement moves the lag
 	lagChance    = 0.004 // the movement that is put down to chance
+	lagMistakes  = 0.15  // with a smaller share of mistakes than this,
+	lagDoubt     = 1.0   // so much more is for each share less
 	lagFloor     = 0.035 // the lag that is, too
 	maxLag       = 0.3   // the greatest lag
 	traceRate    = 0.25  // how fast the trace fades, relative to leverage
@@ -94,6 +96,13 @@ const (
 	replaceEvery = 64   // the fewest points between replacements
 	centreSlots  = 32   // the most slots that a centre keeps
 	maxWidth     = 1e6  // the widest centre, and the inverse of the narrowest
+)
+
+// Rare classes.
+const (
+	rareClass    = 2.0  // a class is rare this many times below an equal share
+	maxEmphasis  = 5.0  // the most that its points are weighted
+	enoughPoints = 30.0 // of the class, at which half of that extra weight is left
 )
 
 // Rehearsal.
