@@ -20,7 +20,7 @@ func (t *table) findStart(s string, width int, o *Options, m *memory) (first int
 		if r.comment && t.sep == ' ' {
 			full = r.width == width || r.width == width+1
 		}
-		if r.comment && i+1 < len(t.sample) && (!full || t.sample[i+1].comment && !t.sample[len(t.sample)-1].comment) {
+		if r.comment && i+1 < len(t.sample) && (!full || !o.startsWithText() && t.sample[i+1].comment && !t.sample[len(t.sample)-1].comment) {
 			continue
 		}
 		titles++
@@ -73,7 +73,7 @@ func (t *table) isTitle(s string, i, width int, o *Options, m *memory) bool {
 	for next := i + 1; next < min(len(t.sample), i+maxTitleRows); next++ {
 		if below := t.sample[next]; below.filled > max(r.filled, width/2) {
 			_, kind, _ := m.cellValue(t.cell(s, below.start).text, markUnknown)
-			return r.used == 1 && kind == Number || t.isHeader(s, next, o, m)
+			return r.used == 1 && kind == Number && !o.startsWithText() || t.isHeader(s, next, o, m)
 		}
 	}
 	return false

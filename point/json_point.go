@@ -97,7 +97,7 @@ func (d *jsonDecoder) record() (err *Error) {
 		case w == best:
 			d.labelled = true
 			err = d.label(name)
-		case w == xWord && c == '[' && d.isVector(name):
+		case w == xWord && c == '[' && (d.o.Label == "" && !d.o.Foreign || d.isVector(name)):
 			structured = true
 			err = d.vector(2)
 		case w == xWord && c == '{':
@@ -108,6 +108,7 @@ func (d *jsonDecoder) record() (err *Error) {
 			err = d.id()
 		case w == importanceWord:
 			err = d.importance()
+		case w == labelWord && !d.labelled && waiting.n == 0 && d.lastLabel(name):
 		case w >= targetWord && waiting.n < len(waiting.list):
 			waiting.list[waiting.n] = claim{w, name, d.i, d.line, len(d.b.mem.fields)}
 			waiting.n++
@@ -123,6 +124,17 @@ func (d *jsonDecoder) record() (err *Error) {
 		return err
 	}
 	return d.settleClaims(waiting.list[:waiting.n], structured)
+}
+
+// lastLabel reads a label that ends its record, so that none with a better right
+// can follow. That saves reading it twice. It takes nothing unless it succeeds.
+func (d *jsonDecoder) lastLabel(name string) bool {
+	i, line, labelName := d.i, d.line, d.b.LabelName
+	if d.label(name) == nil && d.peek() == '}' {
+		return true
+	}
+	d.i, d.line, d.b.LabelName, d.p.Label = i, line, labelName, ""
+	return false
 }
 
 // isVector reports whether the array called x is the point's vector: it neither

@@ -84,6 +84,11 @@ func TestJSONToClassify(t *testing.T) {
 		{"[-3,3]\n[1,2]\n", "-3 3 | 1 2"},
 		{`{"x":[1],"label":{"no":["sense"]}}`, "1"},
 	})
+	run(t, point.Options{LabelColumn: "species"}, []example{
+		{`{"x":[1,2],"label":"u"}`, "1 2 > u"},
+		{`{"label":3,"species":"u"}`, "label=3(3) > u"},
+		{`{"species":"u","label":3}`, "label=3(3) > u"},
+	})
 	run(t, point.Options{Unlabelled: true, LabelColumn: "species"}, []example{
 		{`{"class":"first","Species":"a"}`, `class="first" > a`},
 		{`{"class":"first"}`, `class="first"`},

@@ -51,6 +51,12 @@ func (o *Options) endsInText() bool {
 	return o.Unlabelled && len(columns) > 0 && columns[len(columns)-1].Kind == Text
 }
 
+// startsWithText reports whether a row that looks like a title or a comment may be a point.
+func (o *Options) startsWithText() bool {
+	columns := o.columns()
+	return len(columns) > 0 && columns[0].Kind >= Text
+}
+
 // needsSample reports whether even a first row of bare numbers needs a closer look.
 func (o *Options) needsSample() bool {
 	columns := o.columns()
@@ -116,8 +122,18 @@ func (t *table) namesColumns(s string, i int, o *Options, m *memory) bool {
 		return same(cells[label], o.chosen()) && names+numbered == len(cells) && (names > 0 || len(below) > 0)
 	}
 	// Names that are numbers, such as years, count only if no value stands among them.
-	return e.sure || names > values || values == 0 && numbered >= len(columns) && len(below) > 0
+	if e.sure || names > values || values == 0 && numbered >= len(columns) && len(below) > 0 {
+		return true
+	}
+	// Single words that never come again, above known classes, are other names or a new class.
+	if !o.Unlabelled && e.numbers == 0 && !e.recurs && len(below) > 2 && !slices.ContainsFunc(cells, hasSpace) {
+		classes, _ := t.classesAt(s, label, o, m)
+		t.guessed = classes == len(below)
+	}
+	return t.guessed
 }
+
+func hasSpace(text string) bool { return strings.IndexByte(text, ' ') >= 0 }
 
 // classesAt counts the rows of the sample whose cell k is a class or is missing.
 func (t *table) classesAt(s string, k int, o *Options, m *memory) (classes, missing int) {

@@ -30,7 +30,15 @@ func grow[T any](pool []T, n int) []T {
 	return pool
 }
 
-func push[T any](pool []T, v T) []T { return append(grow(pool, 1), v) }
+func push[T any](pool []T, v T) []T {
+	n := len(pool)
+	if n == cap(pool) {
+		pool = grow(pool, 1)
+	}
+	pool = pool[:n+1]
+	pool[n] = v
+	return pool
+}
 
 // A mark is where one point's features start in the pools.
 type mark struct{ values, index, fields int }

@@ -109,6 +109,10 @@ type Options struct {
 	Label string
 	// Unlabelled is for points to classify: a label is optional and never an error.
 	Unlabelled bool
+	// Foreign, with Unlabelled, is for events that were not written for margin and
+	// may or may not have a label. Only the field that Label names gives it, a
+	// field that Keep refuses has no meaning, and a new model's rows end in a label.
+	Foreign bool
 	// Width is the model's vector width, or 0 if unknown. With Unlabelled, a row
 	// without a header has a label only if it has one cell more than this.
 	Width int
@@ -119,10 +123,6 @@ type Options struct {
 	Known *Known
 	// IsClass, unless nil, reports whether a text names one of the model's classes.
 	IsClass func(text string) bool
-	// Foreign, with Unlabelled, is for events that were not written for margin and
-	// may or may not have a label. Only the field that Label names gives it, a
-	// field that Keep refuses has no meaning, and a new model's rows end in a label.
-	Foreign bool
 	// Keep, unless nil, chooses the named features to read. It is asked about
 	// the columns of a header and about the whole dotted path of each value, not
 	// about unnamed positions. What it refuses cannot be an error.
@@ -159,15 +159,11 @@ func (o *Options) meaning(name string) word {
 	if o.ignores(name) {
 		return plainWord
 	}
-	chosen := o.chosen()
-	if name == chosen && name != "" {
-		return chosenWord
-	}
-	if chosen != "" && mayBeSame(name, chosen) && same(name, chosen) {
+	if chosen := o.chosen(); chosen != "" && (name == chosen || mayBeSame(name, chosen) && same(name, chosen)) {
 		return chosenWord
 	}
 	w := wordOf(name)
-	if w >= importanceWord && o.isPlain(name, w) {
+	if w >= importanceWord && (o.chosen() != "" || o.Known != nil || o.Foreign) && o.isPlain(name, w) {
 		return plainWord
 	}
 	return w

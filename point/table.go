@@ -42,8 +42,8 @@ func (t *table) settle(s string, format Format, o *Options, m *memory, rows int)
 		t.columns, t.needed = append(t.columns, column{m.position(0), texts}), 1
 		return nil
 	}
-	// A file's reader is told which row was the header. A message's sender is not.
-	if header && t.guessed && rows == messageSample && o.Known == nil && !o.Unlabelled {
+	// A guess stands only in a model's first file, whose reader is told of it.
+	if header && t.guessed && !o.Unlabelled && (len(o.columns()) > 0 || rows == messageSample && o.Known == nil) {
 		return errorf(`this row could be a header or a point; in a header, name the label's column "label", or name it in the model's spec; a point can be sent first by itself`).at(t.lineOf(s, top.start))
 	}
 	if header && o.Unlabelled && top.width == 1 { // so may any column that is alone

@@ -45,7 +45,8 @@ func TestAModelDecidesHowLaterPointsAreLearned(t *testing.T) {
 	for _, c := range []struct{ first, later, same string }{
 		{bareTexts, "win a prize,new\nhello you,ham\nsee you,ham\nhi,ham", `[{"x1":"win a prize","label":"new"},{"x1":"hello you","label":"ham"},{"x1":"see you","label":"ham"},{"x1":"hi","label":"ham"}]`},
 		{"text,label\n" + bareTexts, "prize,spam\na,ham\nb,ham\nc,ham", "text,label\nprize,spam\na,ham\nb,ham\nc,ham"},
-		{"text,spam\n" + "a,spam\nb,ham", "prize,spam", `{"x":["prize"],"label":"spam"}`},
+		{bareTexts, "#win,spam\n#you,ham\nhi,ham", "x1,label\n#win,spam\n#you,ham\nhi,ham"},
+		{"text,spam\na,spam\nb,ham", "prize,spam", `{"x":["prize"],"label":"spam"}`},
 		{"red,1,yes\nblue,2,no", "green,?,maybe\nblue,2,no", `{"x":["green",null],"label":"maybe"}{"x":["blue",2],"label":"no"}`},
 		{"1,1,1,a\n2,2,2,b", "0,1,2,c" + strings.Repeat("\n3,3,3,a", 4), `{"x":[0,1,2],"label":"c"}` + strings.Repeat(`{"x":[3,3,3],"label":"a"}`, 4)},
 		{"1,1,a\n2,2,b", "p,q,kind\n3,4,a", "3,4,a"},
@@ -77,6 +78,7 @@ func TestAModelDecidesHowRowsAreClassified(t *testing.T) {
 		{mixed, `1,"Hi, free"`, `[1,"Hi, free"]`},
 		{"red,1,yes\nblue,2,no", "green,?\nblue,2\nblue,2\nred,2", `[["green",null],["blue",2],["blue",2],["red",2]]`},
 		{"1,1,1,a\n2,2,2,b", "0,1,2\n1,1,0\n5,5,1\n6,5,0\n3,3,3", "[[0,1,2],[1,1,0],[5,5,1],[6,5,0],[3,3,3]]"},
+		{"red,1,yes\nblue,2,no", "red,\n7,2", `[["red",null],["7",2]]`},
 		{"2019,2020,label\n1,2,a\n4,3,b", "2020,2019\n5,6", "[6,5]"},
 		{labelFirst, "1,-3,3\n0,2,4", "[[-3,3],[2,4]]"},
 		{labelFirst, "-3,3", "[-3,3]"},
@@ -96,6 +98,7 @@ func TestAmbiguousRowsAreRefused(t *testing.T) {
 	h.refuse(message(entry.Learn, "m", "-3,3,1\n2,4,0"), 400, "label in cell 1")
 	const rows = "hue,ok\nred,y\nred,n\ntan,y"
 	h.refuse(message(entry.Learn, "new", rows), 400, "could be a header or a point")
+	taught(t, bareTexts).refuse(message(entry.Learn, "m", "body,kind\n"+bareTexts), 400, "could be a header or a point")
 	for name, data := range map[string]string{"header": rows, "bare": "hue,n\nred,y\nred,y\ntan,y"} {
 		h.do(wire.Define, name, `{"classes":["y","n"]}`)
 		h.learn(name, data)
@@ -156,8 +159,8 @@ func TestASourceReadsOnlyWhatItsSpecNames(t *testing.T) {
 	plain.do(wire.Define, "m", spec)
 	for i, extra := range []string{`"label":"express"`, `"importance":"high"`, `"importance":0`, `"id":{"$oid":"ab"}`, `"x":[1,2],"y":3`} {
 		labelled := fmt.Sprintf(`"total":%d,"review":{"verdict":%d}}`, i, i%2)
-		h.observe("{"+extra+","+labelled)
-		h.observe("{"+extra+`,"total":9}`)
+		h.observe("{" + extra + "," + labelled)
+		h.observe("{" + extra + `,"total":9}`)
 		plain.learn("m", "{"+labelled)
 	}
 	equal(t, "digest", h.info("m").Digest, plain.info("m").Digest)
