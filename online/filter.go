@@ -126,7 +126,9 @@ func (f *filter) moveSlots(weights *perSlot, in *input, residual, weight float64
 	for i, slot := range in.index {
 		z, known := in.value[i], f.information.values[slot]
 		weights.set(slot, weights.values[slot]+weight*residual*z*slotVariance(known))
-		f.information.set(slot, known+caution*weight*z*z)
+		// A common slot must keep moving while the rare ones around it are learned,
+		// so in the long run its steps shorten only as AdaGrad's do.
+		f.information.set(slot, known+caution*weight*z*z/(1+known/slotSettled))
 	}
 }
 

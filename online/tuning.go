@@ -56,6 +56,7 @@ const (
 	slotPrior    = 0.6  // the variance of a new slot's weight
 	slotCaution  = 0.85 // how fast a slot's steps shorten, relative to what Σ's diagonal says,
 	noisyCaution = 5.0  // plus this many times the share of mistakes
+	slotSettled  = 50.0 // the gain in a slot's 1/Σ at which it grows half as fast
 	shortText    = 4.0  // a text's weight grows with its words plus this many,
 	usualText    = 20.0 // is ordinary at this sum,
 	longText     = 44.0 // and grows no further than this
