@@ -164,7 +164,7 @@ func (c *Client) judge(reply *nats.Msg, err error) error {
 		return fmt.Errorf("%w under the prefix %q", ErrNoDaemon, c.o.Prefix)
 	case errors.Is(err, nats.ErrReconnectBufExceeded):
 		return fmt.Errorf("%w: the NATS server is away", ErrNoDaemon)
-	case errors.Is(err, context.DeadlineExceeded):
+	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, nats.ErrDisconnected):
 		return ErrNoAnswer
 	case err != nil:
 		if _, broken := errors.AsType[*net.OpError](err); broken {

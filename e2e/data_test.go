@@ -43,6 +43,10 @@ func TestPublicDataAsItIs(t *testing.T) {
 			if once.Digest != learned.Digest || once.Test.Accuracy != scored.Accuracy || scored.Points != set.rows {
 				t.Errorf("fit and the daemon differ: digests %s and %s, accuracy %g and %g", once.Digest, learned.Digest, once.Test.Accuracy, scored.Accuracy)
 			}
+			// The last state of a time series need not suit its past.
+			if scored.Accuracy < set.online-0.03 && model != "elec" {
+				t.Errorf("eval: accuracy %.4f", scored.Accuracy)
+			}
 			if got := fit(t, append(file, "--test", file[0])...).Test.Accuracy; got < set.refitted {
 				t.Errorf("fit: accuracy %.4f, want %.4f", got, set.refitted)
 			}

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"unique"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // A Label names a class: a number, a boolean or a string. It keeps its
@@ -42,8 +44,9 @@ func ParseLabel(text string) Label {
 		s := number.String()
 		return Label{unique.Make(spelling{numberLabel, s, s, s, number})}
 	}
-	// Upper case first, so that letters with two lower cases meet in one.
-	key := strings.ToLower(strings.ToUpper(text))
+	// Upper case first, so that letters with two lower cases meet in one. NFC
+	// joins an accent that a Mac wrote apart from its letter.
+	key := norm.NFC.String(strings.ToLower(strings.ToUpper(text)))
 	if key == "true" || key == "false" {
 		return Label{unique.Make(spelling{kind: booleanLabel, text: key, key: key, json: key})}
 	}

@@ -39,6 +39,7 @@ func TestSpellingsOfOneClass(t *testing.T) {
 		{`"ham"`, "ham"},
 		{`"NaN"`, "NaN", "nan"},
 		{`"Spam"`, "Spam", " spam", "SPAM\t"},
+		{`"café"`, "café", "CAFE\u0301"},
 		{`"οδός"`, "οδός", "ΟΔΌΣ"},
 	}
 	var before online.Label

@@ -12,7 +12,7 @@ const (
 	windowPointBytes = 512
 	windowMinBytes   = 1 << 20
 	// A block is closed at either of these, and is stored as one page.
-	windowBlockRows  = 256
+	windowBlockRows  = 64
 	windowBlockBytes = 32 << 10
 	// What a row and a note take, besides a row's features.
 	windowRowBytes  = 16

@@ -72,12 +72,17 @@ func libraryTable() table {
 	return table{"library", "`online` as a library: the textbook `svm`", perShape([]shape{narrow, middling, wide}, func(_ *scope, d *dataset) round {
 		return func(*scope) []pair {
 			model := must(online.New(online.Config{Preset: online.Textbook, Learners: []online.Learner{online.SVM}}))
+			taught := make([]string, d.points)
+			for i := range taught {
+				taught[i] = d.label(i)
+			}
+			pass := func() { check(model.Fit(d.values, taught)) }
 			var before, after runtime.MemStats
 			runtime.ReadMemStats(&before)
-			first := timed(func() { pass(model, d, false) })
+			first := timed(pass)
 			later := timed(func() {
 				for range passes - 1 {
-					pass(model, d, true)
+					pass()
 				}
 			})
 			runtime.ReadMemStats(&after)
@@ -101,14 +106,4 @@ func libraryTable() table {
 			}
 		}
 	})}
-}
-
-func pass(model *online.Model, d *dataset, repeat bool) {
-	example := online.Example{Importance: 1, Repeat: repeat}
-	for i := range d.points {
-		example.Dense, example.Label = d.vector(i), d.label(i)
-		if _, err := model.Train(&example); err != nil {
-			panic(err)
-		}
-	}
 }

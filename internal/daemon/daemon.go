@@ -189,6 +189,9 @@ func (d *Daemon) startFold(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := d.detach(); err != nil {
+		return err
+	}
 	// The config's models come before any point for them.
 	return d.define(ctx, d.config)
 }

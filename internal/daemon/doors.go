@@ -26,7 +26,7 @@ func (o *doors) set(d *Daemon, change func()) error {
 	var errs []error
 	if o.running && o.taking {
 		if !o.listening {
-			errs = append(errs, d.detach(), d.intake.Listen())
+			errs = append(errs, d.intake.Listen())
 		}
 		errs = append(errs, d.sources.update(d, o.config))
 	} else {

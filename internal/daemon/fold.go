@@ -58,7 +58,8 @@ type fold struct {
 	learned   atomic.Uint64
 	busySince atomic.Int64 // of the entry being applied, or 0
 	calls     chan func()
-	ended     chan error
+	ended     chan struct{}
+	err       error // why it ended badly
 }
 
 // held is what may be said only once a commit is on disk.
@@ -68,7 +69,7 @@ type held struct {
 }
 
 func newFold(d *Daemon, source feed) *fold {
-	f := &fold{d: d, feed: source, writer: newWriter(d), flush: time.NewTimer(0), expiry: time.NewTimer(0), calls: make(chan func()), ended: make(chan error, 1)}
+	f := &fold{d: d, feed: source, writer: newWriter(d), flush: time.NewTimer(0), expiry: time.NewTimer(0), calls: make(chan func()), ended: make(chan struct{})}
 	f.flush.Stop()
 	f.expiry.Stop()
 	f.position.Store(d.engine().Place().Sequence)
@@ -101,7 +102,8 @@ func (f *fold) run() {
 		}
 		f.commitIfDue()
 	}
-	f.ended <- f.finish()
+	f.err = f.finish()
+	close(f.ended)
 }
 
 func (f *fold) apply(e *entry.Entry) {
@@ -163,20 +165,24 @@ func (f *fold) settle() error {
 }
 
 // between runs work between two entries, with all that was applied on disk.
-// The fold must be running.
 func (f *fold) between(work func() error) error {
 	if fault := f.writer.fault.Load(); fault != nil {
 		return *fault
 	}
 	done := make(chan error)
-	f.calls <- func() {
+	call := func() {
 		err := f.settle()
 		if err == nil {
 			err = work()
 		}
 		done <- err
 	}
-	return <-done
+	select {
+	case f.calls <- call:
+		return <-done
+	case <-f.ended:
+		return wire.ErrBusy.With("the daemon is stopping")
+	}
 }
 
 func (f *fold) written() {
@@ -204,4 +210,7 @@ func (f *fold) finish() error {
 }
 
 // wait returns once the feed has ended and all is committed.
-func (f *fold) wait() error { return <-f.ended }
+func (f *fold) wait() error {
+	<-f.ended
+	return f.err
+}

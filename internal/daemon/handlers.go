@@ -145,6 +145,11 @@ func (d *Daemon) backup(_ context.Context, r *transport.Request) error {
 	if !r.Chunked {
 		return wire.ErrBadInput.With("a backup is fetched in chunks; use margin backup FILE")
 	}
+	if d.replica != nil { // its file may trail what another replica has acknowledged
+		if err := d.fold.between(func() error { return nil }); err != nil {
+			return err
+		}
+	}
 	file, err := d.store().Backup()
 	if err != nil {
 		return err

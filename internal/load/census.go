@@ -102,7 +102,9 @@ func (c *census) sorted() bool {
 	}
 	chance := n * n / 12 * (k - 1)
 	nearlySorted := between > most/2 && between > chance*(1+10/math.Sqrt(k-1))
-	grouped := c.runs <= 4*k && c.runs-1 <= changes/3
+	// Sorted parts laid end to end, such as the folds of a study, make more blocks, but long ones.
+	few := c.runs <= 4*k || c.runs <= 16*k && n >= 250*c.runs
+	grouped := few && c.runs-1 <= changes/3
 	return nearlySorted || grouped
 }
 

@@ -36,6 +36,7 @@ func TestWhichOrdersAreShuffled(t *testing.T) {
 		"many classes":      {1000, func(i int) any { return i / 20 }, true},
 		"nearly sorted":     {1000, func(i int) any { return i/500 ^ chance(0.05) }, true},
 		"grouped":           {1200, func(i int) any { return i / 200 % 3 }, true},
+		"sorted folds":      {8000, func(i int) any { return i % 1000 / 950 }, true},
 		"a rare class last": {5000, func(i int) any { return i / 4950 }, true},
 		"mixed spellings":   {1000, func(i int) any { return []string{"spam", "Spam", "1", "1.0"}[i/500*2+i%2] }, true},
 		"random":            {1000, func(int) any { return chance(0.5) }, false},
