@@ -104,7 +104,7 @@ func (r *ranking) add(class, answer int, a Answer) {
 }
 
 func (r *ranking) coarsen() {
-	const bits = 2
+	const bits = 4
 	merged := make(map[uint64][2]int64, len(r.counts))
 	for key, n := range r.counts {
 		m := merged[key>>bits]

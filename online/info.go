@@ -77,7 +77,7 @@ func (m *Model) Info(weights bool) Info {
 		Seen: m.seen, Repeats: m.repeats, Classes: m.Classes(), Champion: m.Champion(), Drifts: m.drifts,
 		Learners: map[Learner]LearnerInfo{},
 	}
-	info.Accuracy, info.RecentAccuracy = m.answered.shares(&m.scored)
+	info.Accuracy, info.RecentAccuracy = m.Accuracy()
 	info.PerClass, info.Confusion = m.confusion.report(&m.classes)
 	info.Baselines.LastLabel = ratio(m.sameLabel, m.scored.hits)
 	for _, class := range info.PerClass {
@@ -145,3 +145,6 @@ func (m *Model) describeRBF(k *kernel) *RBF {
 	}
 	return rbf
 }
+
+// Accuracy returns the two accuracies at the top of [Info], at no cost.
+func (m *Model) Accuracy() (overall, recent float64) { return m.answered.shares(&m.scored) }

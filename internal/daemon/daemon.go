@@ -33,18 +33,19 @@ type Daemon struct {
 	started time.Time
 	log     zerolog.Logger
 
-	data    atomic.Pointer[data]
-	replica *replica.Replica  // nil for a single daemon
-	server  *transport.Server // nil when joining another
-	conns   []*nats.Conn
-	intake  *transport.Intake
-	service *transport.Service
-	fold    *fold
-	doors   doors
-	sources sources
-	reports reports
-	monitor *web.Monitor
-	askers  sync.Pool
+	data     atomic.Pointer[data]
+	replica  *replica.Replica  // nil for a single daemon
+	server   *transport.Server // nil when joining another
+	conns    []*nats.Conn
+	intake   *transport.Intake
+	service  *transport.Service
+	fold     *fold
+	doors    doors
+	sources  sources
+	reports  reports
+	monitor  *web.Monitor
+	askers   sync.Pool
+	courtesy courtesy
 
 	url, pageURL string
 	ready        atomic.Bool

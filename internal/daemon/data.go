@@ -43,6 +43,7 @@ func (d *Daemon) load() error {
 	if err != nil {
 		return errors.Join(d.advise(fmt.Errorf("%s: %w", file.Path(), err)), file.Close())
 	}
+	loaded.Pause = d.courtesy.pause
 	d.data.Store(&data{file, loaded, loaded.Place().Time != 0})
 	return nil
 }

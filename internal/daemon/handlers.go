@@ -19,6 +19,7 @@ import (
 
 func (d *Daemon) classify(_ context.Context, r *transport.Request) error {
 	start := time.Now()
+	d.courtesy.asked.Store(start.UnixNano())
 	model, err := d.engine().Model(r.Model)
 	if err != nil {
 		return err

@@ -22,6 +22,9 @@ import (
 
 // An Engine holds every model.
 type Engine struct {
+	// Pause, unless nil, is called often during a long entry, when a classify could run.
+	Pause func()
+
 	// mu guards the maps below against readers. The fold, as the only writer,
 	// reads them without it.
 	mu        sync.RWMutex
@@ -83,8 +86,10 @@ func (e *Engine) Apply(en *entry.Entry, ahead func(message int) *Decoded) Result
 	if e.order.admit(en) {
 		e.expire()
 		for i := range en.Messages {
-			if !e.mayStayLocked(&en.Messages[i]) {
-				e.release()
+			if pause := i%messagesPerPause == messagesPerPause-1; pause || !e.mayStayLocked(&en.Messages[i]) {
+				if e.release(); pause && e.Pause != nil {
+					e.Pause()
+				}
 			}
 			var decoded *Decoded
 			if ahead != nil {
@@ -102,8 +107,11 @@ func (e *Engine) Apply(en *entry.Entry, ahead func(message int) *Decoded) Result
 	return result
 }
 
-// smallMessage is the largest that is decoded with its model locked.
-const smallMessage = 512
+const (
+	// smallMessage is the largest that is decoded with its model locked.
+	smallMessage     = 512
+	messagesPerPause = 128
+)
 
 // mayStayLocked reports whether m is one more of a short run of small learns.
 func (e *Engine) mayStayLocked(m *entry.Message) bool {

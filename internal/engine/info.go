@@ -21,11 +21,10 @@ const strongest = 20
 func (m *Model) Summary() wire.Summary {
 	m.step.RLock()
 	defer m.step.RUnlock()
-	info := m.learner.Info(false)
-	return wire.Summary{
-		Model: m.name, Seen: info.Seen, Features: m.learner.Columns() + m.learner.Slots(), Classes: len(info.Classes),
-		Champion: info.Champion, Accuracy: info.Accuracy, RecentAccuracy: info.RecentAccuracy,
-	}
+	l := m.learner
+	s := wire.Summary{Model: m.name, Seen: l.Seen(), Features: l.Columns() + l.Slots(), Classes: len(l.Classes()), Champion: l.Champion()}
+	s.Accuracy, s.RecentAccuracy = l.Accuracy()
+	return s
 }
 
 // Info describes the model; if brief, without every feature and weight.

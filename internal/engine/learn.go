@@ -80,7 +80,7 @@ func (e *Engine) reply(m *entry.Message, r receipt, duplicate bool) []byte {
 // teach learns a batch whole or not at all, and announces what it brought about.
 // The caller must touch the model.
 func (e *Engine) teach(model *Model, batch *point.Batch, lesson Lesson) error {
-	lesson.used = e.size
+	lesson.used, lesson.pause = e.size, e.Pause
 	if err := model.check(batch, e.size); err != nil {
 		return err
 	}

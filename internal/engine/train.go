@@ -24,6 +24,7 @@ type Lesson struct {
 
 	served []string // for each point, the label answered earlier, or ""
 	used   int64    // the bytes that all models take
+	pause  func()
 }
 
 // Learn checks a batch whole, and then learns it.
@@ -106,6 +107,9 @@ func (m *Model) train(batch *point.Batch, lesson *Lesson) error {
 		if m.worked += m.work(e.Point); m.worked > stepWork && i+1 < len(batch.Points) {
 			m.worked = 0
 			m.step.Unlock()
+			if lesson.pause != nil {
+				lesson.pause()
+			}
 			m.step.Lock()
 		}
 	}
