@@ -32,29 +32,29 @@ func manual(t *testing.T) map[string]string {
 	return pages
 }
 
-// Each page's console blocks are one session, in an empty folder and on free
+// Each page's console blocks are one script, run in an empty folder and on free
 // ports. A page that starts no daemon gets one. In an output, … stands for any text.
 func TestTheManualsCommandsPrintWhatItSays(t *testing.T) {
 	t.Parallel()
 	for path, text := range manual(t) {
-		var session string
+		var script string
 		for _, block := range consoleBlock.FindAllStringSubmatch(text, -1) {
-			session += "\n" + block[1]
+			script += "\n" + block[1]
 		}
-		if session == "" {
+		if script == "" {
 			continue
 		}
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
-			if !strings.Contains(session, "&\n") {
-				session = "\n$ margin serve &\n" + session
+			if !strings.Contains(script, "&\n") {
+				script = "\n$ margin serve &\n" + script
 			}
-			replay(t, session)
+			replay(t, script)
 		})
 	}
 }
 
-func replay(t *testing.T, session string) {
+func replay(t *testing.T, script string) {
 	dir, bin, address := t.TempDir(), t.TempDir(), testenv.FreeAddress(t)
 	must(t, os.Symlink(testenv.Binary(t), filepath.Join(bin, "margin")))
 	for _, folder := range []string{"examples", "configs"} {
@@ -63,7 +63,7 @@ func replay(t *testing.T, session string) {
 	env := append(testenv.Environ(), "PATH="+bin+":"+os.Getenv("PATH"), "HOME="+dir, "XDG_STATE_HOME=", "XDG_CONFIG_HOME=",
 		"MARGIN_LISTEN="+address, "MARGIN_HTTP="+testenv.FreeAddress(t), "NATS_URL=nats://"+address)
 	_, port, _ := strings.Cut(address, ":")
-	for _, step := range strings.Split(strings.ReplaceAll(session, "4222", port), "\n$ ")[1:] {
+	for _, step := range strings.Split(strings.ReplaceAll(script, "4222", port), "\n$ ")[1:] {
 		line, want, _ := strings.Cut(step, "\n")
 		program := strings.Fields(line)[0]
 		if strings.HasPrefix(program, "nats") {

@@ -134,15 +134,21 @@ func TestReplicasShareTheWorkAndSpeakOnce(t *testing.T) {
 func TestAnEventOutlivesTheReplicaThatOwedIt(t *testing.T) {
 	t.Parallel()
 	g := startGroup(t, 1)
-	owing := g.replicas[0]
-	g.teach(1)
-	owing.Kill() // most likely before it has said that the event went out
+	owing, model := g.replicas[0], "m"
+	testenv.Eventually(t, "a kill before the replica has said that its event went out", func() bool {
+		if owing.Exited() {
+			owing.Start()
+		}
+		model += "m"
+		_, err := g.client.Learn(t.Context(), model, point.Vector(1).Labelled("a"))
+		must(t, err)
+		owing.Kill()
+		last, err := g.stream().GetLastMsgForSubject(t.Context(), "margin.entries")
+		must(t, err)
+		return strings.Contains(string(last.Data), "learn")
+	})
 	events := make(chan wire.Event, 16)
-	must(t, g.client.Events(t.Context(), "m", func(e wire.Event) { events <- e }))
-	last, err := g.stream().GetLastMsgForSubject(t.Context(), "margin.entries")
-	if must(t, err); !strings.Contains(string(last.Data), "learn") {
-		t.Skip("the replica had already said so")
-	}
+	must(t, g.client.Events(t.Context(), model, func(e wire.Event) { events <- e }))
 	g.add().Start()
 	testenv.Eventually(t, "the event", func() bool { return len(events) > 0 })
 	if e := <-events; e.Type != wire.NewClass || e.ID == "" {
