@@ -36,10 +36,10 @@ func TestSpellingsOfOneClass(t *testing.T) {
 		{`"0x10"`, "0x10"},
 		{`"12e4567"`, "12e4567"},
 		{`"a\"b"`, `a"b`},
+		{`"café"`, "café", "CAFE\u0301"},
 		{`"ham"`, "ham"},
 		{`"NaN"`, "NaN", "nan"},
 		{`"Spam"`, "Spam", " spam", "SPAM\t"},
-		{`"café"`, "café", "CAFE\u0301"},
 		{`"οδός"`, "οδός", "ΟΔΌΣ"},
 	}
 	var before online.Label

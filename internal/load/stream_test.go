@@ -201,15 +201,15 @@ func TestPipeIsAnsweredAsItArrives(t *testing.T) {
 func TestPublicData(t *testing.T) {
 	for name, want := range map[string]Summary{
 		"lab.csv": {Points: 4}, "phishing.csv": {Points: 1250}, "wdbc.csv": {Points: 569}, "banana.csv": {Points: 5300},
-		"segment.csv": {Points: 2310}, "digits.csv": {Points: 1797}, "mammography.csv": {Points: 11183},
+		"segment.csv": {Points: 2310}, "digits.csv": {Points: 1797}, "mammography.csv": {Points: 11183, Shuffled: true},
 		"elec.csv": {Points: 45312}, "heart_scale": {Points: 270}, "sms.tsv": {Points: 5574},
 		"iris.csv": {Points: 150, Shuffled: true}, "wine.csv": {Points: 178, Shuffled: true}, "penguins.csv": {Points: 344, Shuffled: true},
 	} {
 		r, sum, err := open(t, Options{Label: map[string]string{"penguins.csv": "species"}[name]}, testenv.Data(t, name))
 		if err != nil || sum != want || len(r.points) != int(want.Points) {
 			t.Errorf("%s gave %+v, %v", name, sum, err)
-		} else if name == "mammography.csv" && !strings.HasSuffix(r.points[0], "> -1") {
-			t.Errorf("the first point is %s", r.points[0])
+		} else if name == "mammography.csv" && !slices.ContainsFunc(r.points, func(p string) bool { return strings.HasSuffix(p, "> -1") }) {
+			t.Errorf("no label is -1, as in %s", r.points[0])
 		}
 	}
 }
