@@ -241,3 +241,42 @@ func TestNewSlotsShareAUnit(t *testing.T) {
 	w := m.Info(true).Learners[online.SVM].Weights
 	within(t, "the ratio of their weights", w[1001]/w[1000], 0.1, 0.01)
 }
+
+// The old classes overlap, or the new one lies beyond one of them, where the
+// perceptron learns it first by forgetting the rest.
+func TestABurstOfANewClassLeavesCloseOnesTheirGround(t *testing.T) {
+	for _, centres := range [][3][2]float64{{{-1.5, 0}, {1.5, 0}, {0, 6}}, {{-3, 0}, {3, 0}, {8, 2}}} {
+		for _, burst := range []int{200, 1000, 5000} {
+			r := seeded(uint64(burst))
+			from := func(first, classes int) func() (online.Point, string) {
+				return func() (online.Point, string) {
+					class := first + r.IntN(classes)
+					return online.Point{Dense: []float64{centres[class][0] + r.NormFloat64(), centres[class][1] + r.NormFloat64()}}, fmt.Sprint(class)
+				}
+			}
+			m := trained(t, online.Config{}, 10_000, from(0, 2))
+			before := holdout(t, m, "", from(0, 2))
+			feed(t, m, burst, from(2, 1))
+			atLeast(t, fmt.Sprint("the new class of ", centres, " after ", burst), holdout(t, m, "", from(2, 1)), 0.95)
+			atLeast(t, fmt.Sprint("the old classes of ", centres, " after ", burst), holdout(t, m, "", from(0, 2)), before-0.05)
+		}
+	}
+}
+
+func TestABurstOfANewTopicLeavesTheOthersTheirWords(t *testing.T) {
+	all := texts(1, 3)
+	only := func(third bool) source {
+		return func() (online.Point, string) {
+			for {
+				if p, label := all(); label == "2" == third {
+					return p, label
+				}
+			}
+		}
+	}
+	m := trained(t, online.Config{}, 10_000, only(false))
+	before := holdout(t, m, "", only(false))
+	feed(t, m, 1000, only(true))
+	atLeast(t, "the new topic", holdout(t, m, "", only(true)), 0.95)
+	atLeast(t, "the old topics", holdout(t, m, "", only(false)), 0.7*before)
+}

@@ -23,6 +23,9 @@ func (m *Model) judge(class int, served string, out *Outcome) {
 	m.answered.add(count(answer == class))
 	m.confusion.add(class, answer)
 	m.sameLabel += int64(count(class == m.lastScored))
+	// Among many classes a run of one label shows only who forgets the others
+	// soonest, so it is no evidence in the contest for champion.
+	telling := class != m.lastScored || len(m.classes.labels) <= 2
 	m.lastScored = class
 
 	leaderHit := count(m.members[m.leader].answer == class)
@@ -31,7 +34,7 @@ func (m *Model) judge(class int, served string, out *Outcome) {
 		l := &m.members[i]
 		hit := count(l.answer == class)
 		l.record.add(hit)
-		if hit != leaderHit && l.challenge.add(float64(hit-leaderHit)) {
+		if hit != leaderHit && telling && l.challenge.add(float64(hit-leaderHit)) {
 			winner = i
 		}
 	}

@@ -20,6 +20,7 @@ type Model struct {
 	positive   int // the class on the positive side of a lone plane
 	scaler     scaler
 	prototypes []prototype // one for each class
+	imagined   Point       // scratch for a rehearsal
 	members    []member
 	scales     bool // whether any learner works in standard units
 
@@ -182,7 +183,8 @@ func (m *Model) growLearners() {
 func (m *Model) addClass(label Label) int {
 	class := m.classes.add(label)
 	m.confusion.addClass()
-	m.prototypes = append(m.prototypes, prototype{mean: extend(nil, m.Columns(), math.NaN()), dirty: true})
+	m.prototypes = append(m.prototypes, prototype{dirty: true})
+	m.prototypes[class].grow(m.Columns(), math.NaN())
 	before := m.positive
 	m.positive = m.classes.positive()
 	for i := range m.members {
@@ -210,7 +212,7 @@ func (m *Model) Size() int64 { return m.SizeFor(m.Columns(), m.Slots(), len(m.cl
 // SizeFor returns what [Model.Size] would be with so many features and classes.
 func (m *Model) SizeFor(columns, slots, classes int) int64 {
 	const fixed, perColumn, perClass = 2048, 96, 128
-	size := fixed + perColumn*int64(columns) + 8*int64(slots) + int64(classes)*int64(perClass+8*classes+8*columns)
+	size := fixed + perColumn*int64(columns) + 8*int64(slots) + int64(classes)*int64(perClass+8*classes+16*columns+16*min(slots, 1)*bagShare*prototypeMemory)
 	for i := range m.members {
 		size += m.members[i].size(shape{columns, slots, planesFor(classes)})
 	}

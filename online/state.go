@@ -59,7 +59,7 @@ func (m *Model) walk(w *walker) {
 	m.confusion.walk(w, len(m.classes.labels))
 	m.scaler.walk(w)
 	for class := range m.prototypes {
-		m.prototypes[class].walk(w, class, m.Columns())
+		m.prototypes[class].walk(w, class, m.Columns(), m.Slots())
 	}
 	size := shape{m.Columns(), m.Slots(), planesFor(len(m.classes.labels))}
 	for i := range m.members {

@@ -77,8 +77,9 @@ func (m *Model) Train(e *Example) (Outcome, error) {
 	}
 	out.Updated = m.teach(e, class)
 	if m.scales {
-		m.prototypes[class].note(m.scaler.steps, m.view.raw.dense, sampled)
-		if m.scaler.steps%rehearseEvery == 0 {
+		m.prototypes[class].note(m.scaler.steps, &m.view.raw, sampled)
+		// Of two classes, neither is rehearsed until it is long gone.
+		if len(m.prototypes) > 2 || m.scaler.steps%(2*rehearseEvery) < 2 {
 			m.rehearse()
 		}
 	}

@@ -109,9 +109,11 @@ const (
 // Rehearsal.
 const (
 	prototypeMemory  = 64   // samples
+	bagShare         = 8    // the slots that are kept of each
 	fewestToRehearse = 5    // points of the class
 	dormantAfter     = 1000 // points without the class,
 	dormantGaps      = 20   // and this many of its usual gaps
-	nearEdge         = 0.8  // of the way from the centre of all points to the class's mean
-	rehearseEvery    = 32   // points, by the classes in turn
+	overdueGaps      = 8    // usual gaps without one of many classes, and twice its longest
+	rehearseSlows    = 500  // points without it, for each turn that it then rests
+	rehearseEvery    = 32   // turns, at the slowest; the classes take turns point by point
 )
