@@ -71,6 +71,8 @@ func Start(ctx context.Context, o Options) (*Daemon, error) {
 	d := &Daemon{
 		config: c, id: strings.ToLower(rand.Text()[:10]), version: version, seed: o.Seed, started: time.Now().UTC(), log: log,
 		monitor: web.NewMonitor(), failed: make(chan error, 1),
+		// A replica answers only once it has caught up.
+		doors: doors{config: c, taking: true, answering: !*c.Replicated},
 	}
 	d.askers.New = func() any { return new(engine.Asker) }
 	d.reports.init(d)
@@ -85,31 +87,36 @@ func Start(ctx context.Context, o Options) (*Daemon, error) {
 	return d, nil
 }
 
-func (d *Daemon) joinNATS(ctx context.Context) error {
-	target := transport.Target{URL: d.config.Server, Ping: 10 * time.Second}
-	if *d.config.Replicated { // there are other servers to turn to
-		target.Ping = 2 * time.Second
-	}
-	var err error
-	if target.URL == "" {
+// findServer starts the daemon's own server unless it joins another, and returns the way in.
+func (d *Daemon) findServer() (target transport.Target, err error) {
+	credentials := d.config.Credentials
+	if d.config.Server == "" {
 		if d.server, err = transport.StartServer(d.config.ServerOptions(), d.log.With().Str("from", "nats-server").Logger()); err != nil {
-			return err
+			return target, err
 		}
 		d.onStop(func() error { d.server.Shutdown(); return nil })
 		target, d.url = d.server.Target(), d.server.URL()
-	} else if d.url, err = config.PublicURL(target.URL); err != nil {
-		return err
-	}
-	credentials := d.config.Credentials
-	if d.server != nil { // no TLS is needed inside the process
+		// No TLS is needed inside the process.
 		credentials.TLSCert, credentials.TLSKey, credentials.TLSCA, credentials.TLSFirst = "", "", "", false
+	} else {
+		if d.url, err = config.PublicURL(d.config.Server); err != nil {
+			return target, err
+		}
+		target = transport.Target{URL: d.config.Server, Ping: 10 * time.Second}
+		if *d.config.Replicated { // there are other servers to turn to
+			target.Ping = 2 * time.Second
+		}
 	}
 	login, err := credentials.Options()
+	target.Options = append(target.Options, login...)
+	return target, err
+}
+
+func (d *Daemon) joinNATS(ctx context.Context) error {
+	target, err := d.findServer()
 	if err != nil {
 		return err
 	}
-	target.Options = append(target.Options, login...)
-
 	intake, err := d.dial(ctx, target, "intake", func() { d.gaps.Add(1) })
 	if err != nil {
 		return err
@@ -204,13 +211,7 @@ func (d *Daemon) serveNATS(context.Context) error {
 		}
 		return d.doors.set(d, func() { d.doors.running = false })
 	})
-	err := d.doors.set(d, func() {
-		d.doors.running, d.doors.config = true, d.config
-		if d.replica == nil {
-			d.doors.answering, d.doors.taking = true, true
-		}
-	})
-	if err != nil {
+	if err := d.doors.set(d, func() { d.doors.running = true }); err != nil {
 		return err
 	}
 	if d.server != nil {

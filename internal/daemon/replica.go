@@ -23,7 +23,6 @@ func (d *Daemon) replicate(ctx context.Context, target transport.Target) error {
 	if err != nil {
 		return err
 	}
-	d.doors.taking = true
 	d.replica = replica.New(replica.Options{
 		Host: host{d}, Entries: entries, Backlog: d.intake.Backlog, ID: d.id, Started: d.started, Seed: d.seed, TempDir: d.config.Data, Log: d.log,
 	})

@@ -26,7 +26,7 @@ func TestEveryVerbThatDiscardsCanBeUndone(t *testing.T) {
 			h.learn("m", rows(1, 100, "0", "1"))
 			want := h.info("m").Digest
 			equal(t, "the snapshot's id", parse[wire.Changed](t, h.do(verb, "m", body)).Snapshot, 1)
-			if m, err := h.Model("m"); err == nil && m.Digest() == want {
+			if m, err := h.Model("m"); err == nil && m.Info(true).Digest == want {
 				t.Fatalf("%s changed nothing", verb)
 			}
 			if restart {

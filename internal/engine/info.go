@@ -64,13 +64,7 @@ func (m *Model) scores(weights bool, strongest int) wire.Info {
 	return info
 }
 
-// Digest returns a hash of the learned state.
-func (m *Model) Digest() string {
-	m.turn.RLock()
-	defer m.turn.RUnlock()
-	return m.digest()
-}
-
+// digest returns a hash of the learned state.
 func (s *state) digest() string {
 	hash := sha256.New()
 	put := func(key string, data []byte) {
