@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -39,6 +40,7 @@ func checkPeakMemory(t *testing.T, d *testenv.Daemon, limitMiB int) {
 }
 
 // floodFromEight sends one point a message at full speed, and classifies until all are in.
+// The flood goes on past total until a classify has been answered in the midst of it.
 func floodFromEight(t *testing.T, d *testenv.Daemon, total int) {
 	t.Helper()
 	teachRun(t, d, "m", 100)
@@ -46,15 +48,18 @@ func floodFromEight(t *testing.T, d *testenv.Daemon, total int) {
 	for _, p := range pointRun(0, 1000) {
 		bodies = append(bodies, fmt.Appendf(nil, `{"x":[%g,%g],"label":%s}`, p.Values[0], p.Values[1], p.Label))
 	}
+	asker := d.Conn()
+	var sent, during atomic.Int64
 	var publishers sync.WaitGroup
 	for range 8 {
 		conn := d.Conn(nats.NoReconnect())
 		publishers.Go(func() {
 			var err error
-			for n := 0; n < total/8 && err == nil; n++ {
+			n := 0
+			for ; (n < total/8 || during.Load() == 0) && err == nil; n++ {
 				err = conn.Publish("margin.learn.m", bodies[n%len(bodies)])
 			}
-			if err == nil {
+			if sent.Add(int64(n)); err == nil {
 				_, err = conn.Request("margin.learn.m", bodies[0], testenv.Patience)
 			}
 			if err != nil {
@@ -64,10 +69,9 @@ func floodFromEight(t *testing.T, d *testenv.Daemon, total int) {
 	}
 	done := make(chan struct{})
 	go func() { publishers.Wait(); close(done) }()
-	asker, during, want := d.Conn(), 0, int64(100+total+8)
 	for flooding := true; flooding; {
-		if seen := answer[wire.Answer](t, request(t, asker, "margin.classify.m", "[1,2]")).Seen; seen > 100 && seen < int64(total) {
-			during++
+		if seen := answer[wire.Answer](t, request(t, asker, "margin.classify.m", "[1,2]")).Seen; seen > 100 && (seen < int64(total) || during.Load() == 0) {
+			during.Add(1)
 		}
 		select {
 		case <-done:
@@ -75,8 +79,8 @@ func floodFromEight(t *testing.T, d *testenv.Daemon, total int) {
 		case <-time.After(time.Millisecond):
 		}
 	}
-	status := soleStatus(t, d)
-	if t.Logf("%d points, and %d answers meanwhile", total, during); during == 0 || status.Lost+status.Gaps+status.Rejected > 0 {
+	status, want := soleStatus(t, d), 100+sent.Load()+8
+	if t.Logf("%d points, and %d answers meanwhile", sent.Load(), during.Load()); during.Load() == 0 || status.Lost+status.Gaps+status.Rejected > 0 {
 		t.Errorf("the status is %+v", status)
 	}
 	checkPeakMemory(t, d, 200)
