@@ -71,6 +71,8 @@ func TestPageFollowsAModel(t *testing.T) {
 	b.await(`$("#picture svg").viewBox.baseVal.width < 340`)
 	b.look("phone")
 
+	// A spot is asked about after each picture, and would be a 404 once its model is gone.
+	b.await(`$("#picture").dispatchEvent(new KeyboardEvent("keydown", {key: "Escape"})) && !$("#picture .spot")`)
 	d.request("margin.model.delete.blobs", "")
 	b.await(`shown("#welcome")`)
 	if !evaluate[bool](b, `performance.getEntriesByType("resource").every((r) => r.name.startsWith(location.origin))`) {
