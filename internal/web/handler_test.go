@@ -205,9 +205,32 @@ func TestSpots(t *testing.T) {
 			t.Errorf("%s: got %+v", query, got)
 		}
 	}
-	for query, want := range map[string]int{"plane&x=NaN&y=0": 400, "plane&x=1e999&y=0": 400, "plane&x=1": 400, "&x=1&y=1": 400, "absent&x=1&y=1": 404} {
-		if w := get(t, s, "/api/spot?model="+query); w.Code != want {
+	for _, query := range []string{"plane&x=NaN&y=0", "plane&x=1e999&y=0", "plane&x=1", "&x=1&y=1"} {
+		if w := get(t, s, "/api/spot?model="+query); w.Code != http.StatusBadRequest {
 			t.Errorf("%s: got %d %s", query, w.Code, w.Body)
+		}
+	}
+}
+
+// A changing shelf draws a model, which has changed by the time that it is asked.
+type changing struct {
+	*shelf
+	fault error
+}
+
+func (c changing) Classify(string, online.Learner, online.Point) (online.Answer, error) {
+	return online.Answer{}, c.fault
+}
+
+func TestASpotMayOutliveItsModel(t *testing.T) {
+	s := newShelf()
+	if !decoded[spot](t, get(t, s, "/api/spot?model=m&x=1&y=1")).Gone {
+		t.Error("an absent model has not gone")
+	}
+	s.learn(t, "m", "a", 1, 1)
+	for _, fault := range []error{wire.ErrNotFound, online.ErrNoClass, online.ErrNoLearner, nil} {
+		if got := decoded[spot](t, get(t, changing{s, fault}, "/api/spot?model=m&x=1&y=1")); got.Gone != (fault != nil) {
+			t.Errorf("%v: got %+v", fault, got)
 		}
 	}
 }

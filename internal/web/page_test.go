@@ -71,9 +71,14 @@ func TestPageFollowsAModel(t *testing.T) {
 	b.await(`$("#picture svg").viewBox.baseVal.width < 340`)
 	b.look("phone")
 
-	// A spot is asked about after each picture, and would be a 404 once its model is gone.
-	b.await(`$("#picture").dispatchEvent(new KeyboardEvent("keydown", {key: "Escape"})) && !$("#picture .spot")`)
+	// Paused, the page is sure to ask about its spot before it hears that the model has gone.
+	b.await(`$("#picture .spot")`)
+	b.do(chromedp.Click(chromedp.CSS("#pause")))
+	b.await(`shown("#connection") == "Paused"`)
 	d.request("margin.model.delete.blobs", "")
+	evaluate[bool](b, `$("#picture").dispatchEvent(new KeyboardEvent("keydown", {key: "Enter"}))`)
+	b.await(`!$("#picture .spot")`)
+	b.do(chromedp.Click(chromedp.CSS("#pause")))
 	b.await(`shown("#welcome")`)
 	if !evaluate[bool](b, `performance.getEntriesByType("resource").every((r) => r.name.startsWith(location.origin))`) {
 		t.Error("the page made an outside request")

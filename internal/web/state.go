@@ -110,6 +110,9 @@ type spot struct {
 	Probability *float64 `json:"probability,omitempty"`
 	// Wrong marks the side of a lead view on which answers are wrong.
 	Wrong bool `json:"wrong,omitempty"`
+	// Gone says that what the picture showed has since been deleted, reset or
+	// replaced. The page cannot help asking then, so it is no error.
+	Gone bool `json:"gone,omitempty"`
 }
 
 func (h *handler) spot(ctx context.Context, query url.Values) (*spot, error) {
@@ -125,19 +128,28 @@ func (h *handler) spot(ctx context.Context, query url.Values) (*spot, error) {
 	if q.model == "" {
 		return nil, wire.ErrBadInput.With("name a model")
 	}
+	s, err := h.classify(ctx, q, at[0], at[1])
+	if errors.Is(err, wire.ErrNotFound) || errors.Is(err, online.ErrNoClass) || errors.Is(err, online.ErrNoLearner) {
+		return &spot{Gone: true}, nil
+	}
+	return s, err
+}
+
+// classify answers for the axes' values in the picture that a question gets.
+func (h *handler) classify(ctx context.Context, q question, x, y float64) (*spot, error) {
 	view, err := h.view(ctx, q)
 	if err != nil {
 		return nil, err
 	}
 	scene := view.scene
 	s := &spot{Learner: scene.Learner}
-	if p, ok := scene.Point(at[0], at[1]); ok {
+	if p, ok := scene.Point(x, y); ok {
 		answer, err := h.source.Classify(q.model, scene.Learner, p)
 		s.Label, s.Score, s.Probability = answer.Label.String(), &answer.Score, &answer.Probability
 		return s, err
 	}
-	class, ok := scene.RegionAt(at[0], at[1])
-	if s.Wrong = scene.View == plot.Leads && at[0] < 0; ok && class != plot.Wrong {
+	class, ok := scene.RegionAt(x, y)
+	if s.Wrong = scene.View == plot.Leads && x < 0; ok && class != plot.Wrong {
 		s.Label = scene.Classes[class]
 	}
 	return s, nil

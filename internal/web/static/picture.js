@@ -65,10 +65,10 @@ async function classify(announce) {
     svg("path", { d }), svg("path", { d })));
 
   const mine = ++turn;
-  const words = await ask("api/spot", { model: model.name, ...pictureQuestion(), ...spot }).then(
-    (answer) => mine === turn && describe(answer), (error) => [error.message]);
+  const answer = await ask("api/spot", { model: model.name, ...pictureQuestion(), ...spot }).catch((error) => ({ error }));
   if (mine !== turn) return;
-  fill(byId("answer"), words);
+  if (answer.gone) return dropSpot();
+  fill(byId("answer"), answer.error?.message ?? describe(answer));
   if (announce) fill(byId("announce"), byId("answer").textContent);
 }
 
