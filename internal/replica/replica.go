@@ -70,6 +70,7 @@ type Replica struct {
 	filled  chan struct{}
 	taken   *record // the one that the fold is applying
 	reader  reader
+	alone   bool       // nobody else was reading the stream when this run came
 	serving sync.Mutex // orders the calls of Host.Serve
 
 	stop    context.CancelFunc
@@ -89,6 +90,9 @@ const (
 	// afterTimeout is how long a request waits for a position, before its sender
 	// is told to try again, and so perhaps another replica.
 	afterTimeout = 900 * time.Millisecond
+	// voteTimeout is how long a joining replica waits for another's digest. A
+	// reader that has died is counted for a while, and will never give one.
+	voteTimeout = 2 * time.Second
 )
 
 // New returns a replica that has yet to join. The fold must not be running.
@@ -99,7 +103,8 @@ func New(o Options) *Replica {
 	return r
 }
 
-// Join returns once the replica has caught up, and a seed is in a checkpoint. The fold must be running.
+// Join returns once the replica has caught up and compared its digest, and a seed
+// is in a checkpoint. One that has diverged joins halted. The fold must be running.
 func (r *Replica) Join(ctx context.Context) error {
 	if err := r.admit(ctx); err != nil {
 		return err
@@ -125,7 +130,22 @@ func (r *Replica) Join(ctx context.Context) error {
 		return err
 	}
 	defer r.serve()
-	return r.await(ctx, func() bool { return r.lastOwn > 0 && r.problem() == nil && r.unsaved == 0 })
+	if err := r.await(ctx, func() bool { return r.lastOwn > 0 }); err != nil {
+		return err
+	}
+	if !r.alone && !seed { // the others take a seed's data, and have no vote on it
+		r.awaitVote(ctx)
+	}
+	return r.await(ctx, func() bool { return r.ballots.diverged != nil || r.problem() == nil && r.unsaved == 0 })
+}
+
+// awaitVote gives the others time to show that this replica has diverged, before it answers anyone.
+func (r *Replica) awaitVote(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, voteTimeout)
+	defer cancel()
+	if errors.Is(r.await(ctx, func() bool { return r.ballots.decided > 0 }), context.DeadlineExceeded) {
+		r.Log.Warn().Msg("no other replica has answered the comparison, so this one starts with its digest unchecked")
+	}
 }
 
 // admit waits for the stream, and refuses to join where joining would do harm.
@@ -149,7 +169,7 @@ func (r *Replica) admit(ctx context.Context) error {
 	}
 }
 
-// checkGroup compares this daemon with the one that appended last, and settles whether it seeds.
+// checkGroup compares this daemon with the one that appended last, and settles whether it seeds and is alone.
 func (r *Replica) checkGroup(ctx context.Context) error {
 	stream, err := r.Entries.Stream(ctx)
 	if err != nil {
@@ -170,7 +190,7 @@ func (r *Replica) checkGroup(ctx context.Context) error {
 		return halted("this data folder is a single daemon's, and the replicas already have models of their own; " +
 			"start with --seed to replace theirs with these, or on an empty folder to take theirs")
 	}
-	r.reader.seeding = r.Seed || single
+	r.reader.seeding, r.alone = r.Seed || single, state.Consumers == 0
 	if r.reader.seeding || state.Msgs == 0 {
 		return nil
 	}
