@@ -119,6 +119,9 @@ func writeFile(path string, mode os.FileMode, fill func(io.Writer) error) error 
 		}
 		return errors.Join(fill(file), file.Close())
 	}
+	if target, err := filepath.EvalSymlinks(path); err == nil { // or the rename would replace the link
+		path = target
+	}
 	temp, err := os.CreateTemp(filepath.Dir(path), ".margin-*")
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
