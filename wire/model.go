@@ -179,7 +179,7 @@ type Export struct {
 func ParsePortable(export []byte) (p Portable, err error) {
 	err = json.Unmarshal(export, &p)
 	if fault, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return p, ErrBadInput.With("line %d: this is not an export: %s", 1+bytes.Count(export[:fault.Offset], []byte("\n")), err)
+		return p, ErrBadInput.With("line %d: this is not an export: %s", 1+bytes.Count(export[:max(fault.Offset-1, 0)], []byte("\n")), err)
 	} else if err != nil || p.Format < 1 || len(p.State) == 0 {
 		return p, ErrBadInput.With(`this is not an export: it lacks a sound "format", "digest" or "state"; make one with margin model export`)
 	}

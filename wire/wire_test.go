@@ -64,6 +64,14 @@ func TestBadSpecsNameTheirField(t *testing.T) {
 	}
 }
 
+func TestABrokenExportNamesItsLine(t *testing.T) {
+	for text, line := range map[string]string{"": "line 1:", "{\n\"digest\": \"cut\n}": "line 2:", "{\n\n}}": "line 3:"} {
+		if _, err := ParsePortable([]byte(text)); !errors.Is(err, ErrBadInput) || !strings.HasPrefix(err.Error(), line) {
+			t.Errorf("%q: got %v, want %s", text, err, line)
+		}
+	}
+}
+
 func FuzzValidName(f *testing.F) {
 	for _, name := range []string{"", "aZ09_-", "a.b", "@", "[", "`", "{", "é", strings.Repeat("a", 64), strings.Repeat("a", 65)} {
 		f.Add(name)
