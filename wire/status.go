@@ -22,8 +22,8 @@ type Status struct {
 	Rejected uint64 `json:"rejected"`
 	// Lost counts plain publishes that reached the daemon and found no room.
 	Lost uint64 `json:"lost"`
-	// Gaps counts the times that intake lost its connection. What was
-	// published without a reply subject during a gap is lost, uncounted.
+	// Gaps counts the times that intake lost its connection, or the stream lost
+	// a replica's entries. The plain publishes of a gap are lost, uncounted.
 	Gaps uint64 `json:"gaps"`
 	// Digests, from a replica, are those of all models at its latest
 	// comparisons, oldest first.

@@ -59,10 +59,10 @@ func printDaemons(list daemons) {
 	}
 	printTable(rows)
 	if a := list.Agreement; a != nil {
-		verdict := "agree"
+		outcome := "agree"
 		if !a.Agree {
-			verdict = "DIFFER"
+			outcome = "DIFFER"
 		}
-		printf("the digests of %d of %s %s at position %d\n", len(a.Digests), count(len(list.Daemons), "replica"), verdict, a.Position)
+		printf("the digests of %d of %s %s at position %d\n", len(a.Digests), count(len(list.Daemons), "replica"), outcome, a.Position)
 	}
 }

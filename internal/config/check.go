@@ -45,7 +45,7 @@ func (c *Config) check() error {
 
 // ServerOptions describes the daemon's own NATS server.
 func (c *Config) ServerOptions() transport.ServerOptions {
-	return transport.ServerOptions{Listen: c.Listen, ConfigFile: c.NATSConfig, StoreDir: c.Data, HasCredentials: c.Identifies()}
+	return transport.ServerOptions{Listen: c.Listen, ConfigFile: c.NATSConfig, StoreDir: c.Data, HasCredentials: c.identifies()}
 }
 
 func (c *Config) checkNATS() error {

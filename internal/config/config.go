@@ -100,7 +100,7 @@ func load(path string, given Settings) (c Config, err error) {
 	}
 	c.HTTPGiven = c.HTTP != ""
 	c.fill(Settings{
-		Data: DefaultData(), Listen: DefaultListen, Prefix: wire.DefaultPrefix, Replicated: new(false),
+		Data: defaultData(), Listen: DefaultListen, Prefix: wire.DefaultPrefix, Replicated: new(false),
 		HTTP: DefaultHTTP, LogLevel: "info", LogFormat: logging.Auto,
 	})
 	for _, word := range []*string{&c.LogLevel, &c.LogFormat, &c.HTTP} {
@@ -109,10 +109,10 @@ func load(path string, given Settings) (c Config, err error) {
 	return c, c.check()
 }
 
-// DefaultData returns the data folder of a daemon that is given none. It does
+// defaultData returns the data folder of a daemon that is given none. It does
 // not depend on the working directory, so that a start from elsewhere finds the
 // same models.
-func DefaultData() string {
+func defaultData() string {
 	if dir := os.Getenv("STATE_DIRECTORY"); dir != "" {
 		return dir
 	}

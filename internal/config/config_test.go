@@ -33,8 +33,8 @@ func TestDataFolder(t *testing.T) {
 		{"XDG_STATE_HOME", "/state", "/state/margin"},
 		{"STATE_DIRECTORY", "/var/lib/margin", "/var/lib/margin"},
 	} {
-		if t.Setenv(step[0], step[1]); DefaultData() != step[2] {
-			t.Errorf("with %s: got %s, want %s", step[0], DefaultData(), step[2])
+		if t.Setenv(step[0], step[1]); defaultData() != step[2] {
+			t.Errorf("with %s: got %s, want %s", step[0], defaultData(), step[2])
 		}
 	}
 }

@@ -23,8 +23,8 @@ type Credentials struct {
 	TLSFirst bool   `toml:"tlsfirst" env:"TLSFIRST" name:"tlsfirst" help:"Start TLS before the server speaks."`
 }
 
-// Identifies reports whether the credentials say who connects.
-func (c Credentials) Identifies() bool { return c.Token+c.User+c.NKey+c.Creds != "" }
+// identifies reports whether the credentials say who connects.
+func (c Credentials) identifies() bool { return c.Token+c.User+c.NKey+c.Creds != "" }
 
 // Options returns the credentials as options of a connection.
 func (c Credentials) Options() ([]nats.Option, error) {

@@ -62,7 +62,7 @@ func newLayout(s *Scene, p Page) *layout {
 		l.left = edge
 	}
 	l.legend = newLegend(s)
-	beside := l.width >= 800 && len(l.legend.entries) > 0
+	beside := l.width >= 800 && len(l.legend.items) > 0
 	l.across = l.width - l.left - max(edge, 10)
 	if beside {
 		l.across -= math.Ceil(l.legend.columnWidth())

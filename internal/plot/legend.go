@@ -3,13 +3,13 @@ package plot
 // maxLegendClasses is the most classes that a legend names.
 const maxLegendClasses = 16
 
-// symbolWidth is the room for an entry's symbol, before its text.
+// symbolWidth is the room for an item's symbol, before its text.
 const symbolWidth = 34
 
-type legend struct{ entries []entry }
+type legend struct{ items []item }
 
-// An entry is a symbol and its meaning.
-type entry struct {
+// An item is a symbol and its meaning.
+type item struct {
 	text   string
 	symbol func(c canvas, centre XY)
 	at     XY // the left end of its middle
@@ -32,7 +32,7 @@ func newLegend(s *Scene) (l legend) {
 }
 
 func (l *legend) add(text string, symbol func(canvas, XY)) {
-	l.entries = append(l.entries, entry{text: text, symbol: symbol})
+	l.items = append(l.items, item{text: text, symbol: symbol})
 }
 
 func (l *legend) addClasses(s *Scene) {
@@ -82,32 +82,32 @@ func (l *legend) addLine(line Line) {
 
 func (l *legend) columnWidth() float64 {
 	text := textWidth("perceptron: not in view", textSize) // so that this coming and going moves nothing
-	for _, e := range l.entries {
-		text = max(text, textWidth(e.text, textSize))
+	for _, it := range l.items {
+		text = max(text, textWidth(it.text, textSize))
 	}
 	return symbolWidth + text + pad
 }
 
-// arrange flows the entries into lines of a width, each with at least one, and
+// arrange flows the items into lines of a width, each with at least one, and
 // returns where they end.
 func (l *legend) arrange(corner XY, width float64) (bottom float64) {
 	const step = 23
 	x, y := 0.0, corner[1]
-	for i := range l.entries {
-		size := symbolWidth + textWidth(l.entries[i].text, textSize)
+	for i := range l.items {
+		size := symbolWidth + textWidth(l.items[i].text, textSize)
 		if i > 0 && x+size > width {
 			x, y = 0, y+step
 		}
-		l.entries[i].at = XY{corner[0] + x, y + 8}
+		l.items[i].at = XY{corner[0] + x, y + 8}
 		x, bottom = x+size+12, y+step
 	}
 	return max(bottom, corner[1]-44)
 }
 
 func (l *legend) paint(c canvas) {
-	for _, e := range l.entries {
-		e.symbol(c, XY{e.at[0] + 13, e.at[1]})
-		c.text(caption{text: e.text, at: XY{e.at[0] + symbolWidth, e.at[1] + 4.5}, size: textSize, class: "legend", colour: ink})
+	for _, it := range l.items {
+		it.symbol(c, XY{it.at[0] + 13, it.at[1]})
+		c.text(caption{text: it.text, at: XY{it.at[0] + symbolWidth, it.at[1] + 4.5}, size: textSize, class: "legend", colour: ink})
 	}
 }
 

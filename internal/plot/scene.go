@@ -30,24 +30,24 @@ const Exact online.Learner = "exact"
 
 // A Scene is a picture's geometry and words, at no particular size.
 type Scene struct {
-	Title string `json:"title"`
+	Title string
 	// Notes are sentences that say what is shown, and what is left out.
-	Notes []string `json:"notes"`
+	Notes []string
 	// Blank, if set, stands in the frame in place of everything else.
-	Blank string `json:"blank,omitempty"`
-	View  View   `json:"view"`
-	X     Axis   `json:"x"`
-	Y     Axis   `json:"y"`
+	Blank string
+	View  View
+	X     Axis
+	Y     Axis
 	// Learner is the one whose answers shade the regions.
-	Learner online.Learner `json:"learner"`
-	Classes []string       `json:"classes"`
-	Regions []Region       `json:"regions"`
-	Lines   []Line         `json:"lines"`
+	Learner online.Learner
+	Classes []string
+	Regions []Region
+	Lines   []Line
 	// Marks are the points, oldest first.
-	Marks []Mark `json:"marks"`
+	Marks []Mark
 	// Rings go round the exact SVM's support vectors, of which there are Support.
-	Rings   []XY `json:"rings"`
-	Support int  `json:"support"`
+	Rings   []XY
+	Support int
 }
 
 // An Axis runs from Min to Max across the frame.
@@ -67,8 +67,8 @@ type Tick struct {
 // A Region is where one class is answered, by the even-odd rule over its outlines.
 type Region struct {
 	// Class is a place in Classes, or Wrong.
-	Class    int    `json:"class"`
-	Outlines [][]XY `json:"outlines"`
+	Class    int
+	Outlines [][]XY
 }
 
 // Wrong is the class of the region, in the [Leads] view, where answers are wrong.
@@ -77,15 +77,15 @@ const Wrong = -1
 // A Line is a learner's boundary, or both its margins. Without paths, it
 // misses the frame.
 type Line struct {
-	Learner online.Learner `json:"learner"`
-	Margins bool           `json:"margins,omitempty"`
-	Paths   [][]XY         `json:"paths"`
+	Learner online.Learner
+	Margins bool
+	Paths   [][]XY
 }
 
 // A Mark is a point of a class, which is a place in Classes.
 type Mark struct {
-	At    XY  `json:"at"`
-	Class int `json:"class"`
+	At    XY
+	Class int
 }
 
 // Point returns the point that the axes' values stand for. There is none in a

@@ -15,8 +15,8 @@ import (
 	"testing"
 )
 
-// Build returns the path of the margin binary, which the Go tool builds into its cache.
-var Build = sync.OnceValues(func() (string, error) {
+// build returns the path of the margin binary, which the Go tool builds into its cache.
+var build = sync.OnceValues(func() (string, error) {
 	// The test cache watches the files that a test looks at, and no others.
 	err := filepath.WalkDir(Root(), func(_ string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() && strings.HasPrefix(entry.Name(), ".") {
@@ -27,10 +27,10 @@ var Build = sync.OnceValues(func() (string, error) {
 	var out []byte
 	// The first call may name a temporary file. By the second, the cache has it.
 	for try := 0; try < 2 && err == nil; try++ {
-		build := exec.Command("go", "tool", "-n", "margin")
-		build.Dir, build.Stderr = Root(), os.Stderr
-		build.Env = append(os.Environ(), fmt.Sprintf("GOFLAGS=%s -race=%t", os.Getenv("GOFLAGS"), Race))
-		out, err = build.Output()
+		cmd := exec.Command("go", "tool", "-n", "margin")
+		cmd.Dir, cmd.Stderr = Root(), os.Stderr
+		cmd.Env = append(os.Environ(), fmt.Sprintf("GOFLAGS=%s -race=%t", os.Getenv("GOFLAGS"), Race))
+		out, err = cmd.Output()
 	}
 	return strings.TrimSpace(string(out)), err
 })
@@ -38,7 +38,7 @@ var Build = sync.OnceValues(func() (string, error) {
 // Binary returns the path of the margin binary.
 func Binary(tb testing.TB) string {
 	tb.Helper()
-	path, err := Build()
+	path, err := build()
 	if err != nil {
 		tb.Fatalf("cannot build margin: %v", err)
 	}
