@@ -45,12 +45,19 @@ contents:
     dst: /usr/share/zsh/site-functions/_margin
     expand: true
     packager: rpm
-  - dst: /usr/share/doc/margin
-    type: dir
-  - src: docs/*.md
-    dst: /usr/share/doc/margin/
-  - src: configs/alerts.yml
-    dst: /usr/share/doc/margin/alerts.yml
+  # Laid out as in the repository, so that the manual finds its configs and examples.
+  # "type: tree" would be shorter, but keeps the files' times, so builds would differ.
+  - {dst: /usr/share/doc/margin, type: dir}
+  - {dst: /usr/share/doc/margin/docs, type: dir}
+  - {dst: /usr/share/doc/margin/configs, type: dir}
+  - {dst: /usr/share/doc/margin/examples, type: dir}
+  - {dst: /usr/share/doc/margin/examples/node, type: dir}
+  - {dst: /usr/share/doc/margin/examples/python, type: dir}
+  - {src: docs/*.md, dst: /usr/share/doc/margin/docs/}
+  - {src: configs/*, dst: /usr/share/doc/margin/configs/}
+  - {src: examples/*.csv, dst: /usr/share/doc/margin/examples/}
+  - {src: examples/node/*.js*, dst: /usr/share/doc/margin/examples/node/}
+  - {src: examples/python/*.py, dst: /usr/share/doc/margin/examples/python/}
 
 overrides:
   deb:
