@@ -66,7 +66,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "Model {{ $labels.model }} is over 10 points less accurate than in the past day."
+          summary: "Model {{ $labels.model }} is over 10 percentage points less accurate than in the past day."
 
       - alert: MarginNoBetterThanGuessing
         expr: >-
