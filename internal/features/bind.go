@@ -67,7 +67,7 @@ func (b *Binder) bindCells(batch *point.Batch, i int, to Target) online.Point {
 		b.watch(w.dense, w)
 		b.countAbsent(w)
 	}
-	b.gatherSlots(w, p)
+	b.gatherSlots(w, p, true)
 	b.admit(w, to)
 	b.counted(batch)
 	return w.point()
@@ -97,7 +97,7 @@ func (b *Binder) counted(batch *point.Batch) {
 // gather returns the known features of an inspected point.
 func (b *Binder) gather(w *scratch, p *point.Point) online.Point {
 	b.gatherColumns(w, p)
-	b.gatherSlots(w, p)
+	b.gatherSlots(w, p, false)
 	return w.point()
 }
 

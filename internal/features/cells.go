@@ -38,10 +38,27 @@ func (s *shape) checkCells(w *scratch, learning bool) *point.Error {
 			return fault
 		}
 	}
+	if s.count >= maxFields && w.places == 0 && w.novelDiffer() {
+		w.novel = w.novel[:0] // none can be added, so they need no order
+	}
 	if len(w.novel) > 0 {
 		return s.checkNovel(w)
 	}
 	return nil
+}
+
+// novelDiffer reports whether the unknown fields surely have different keys.
+func (w *scratch) novelDiffer() bool {
+	var room [64]uint64
+	met := bitset(room[:])
+	for _, i := range w.novel {
+		mark := int(w.cells[i].code.hash() >> 52)
+		if met.has(mark) {
+			return false
+		}
+		met.flip(mark)
+	}
+	return true
 }
 
 // strangeFault judges a point with no field of the model's, given the first of

@@ -15,27 +15,27 @@ func TestDictionaryAgreesWithAList(t *testing.T) {
 	for range 20_000 {
 		key := []string{"x", "w"}[random.IntN(2)] + strconv.Itoa(random.IntN(1<<random.IntN(20)))
 		want := slices.Index(keys, key)
-		if got := d.find(key); int(got) != want {
+		if got := d.find(codeOf(key)); int(got) != want {
 			t.Fatalf("%s is in slot %d, want %d", key, got, want)
 		}
-		if index := indexOf(key); index != none && int(d.findIndex(int32(index))) != want {
+		if index := indexOf(key); index != none && int(d.find(indexCode(int32(index)))) != want {
 			t.Fatalf("index %d is not in slot %d", index, want)
 		}
 		switch {
 		case want != none:
 		case len(keys) > 0 && random.IntN(2) == 0:
 			slot := random.IntN(len(keys))
-			d.replace(slot, key)
+			d.replace(slot, key, codeOf(key))
 			keys[slot] = key
 		default:
-			d.push(key)
+			d.push(key, codeOf(key))
 			keys = append(keys, key)
 		}
 	}
 }
 
 func TestSortHits(t *testing.T) {
-	for n := range 100 {
+	for n := range 300 {
 		random, hits := rand.New(rand.NewPCG(3, uint64(n))), make([]hit, n)
 		for i := range hits {
 			hits[i] = hit(random.IntN(50))<<32 | hit(i)

@@ -29,12 +29,6 @@ type bitset []uint64
 func (b bitset) has(i int) bool { return b[i>>6]>>(i&63)&1 != 0 }
 func (b bitset) flip(i int)     { b[i>>6] ^= 1 << (i & 63) }
 
-func (c *clock) setAgain(slot int, again bool) {
-	if c.again.has(slot) != again {
-		c.flipAgain(slot)
-	}
-}
-
 func (c *clock) flipAgain(slot int) {
 	c.again.flip(slot)
 	if c.again.has(slot) {
@@ -63,30 +57,39 @@ func (c *clock) letGo(hits []hit) {
 	c.helds, c.heldOnces = 0, 0
 }
 
-// admit gives key a slot and holds it. It returns none if the limit is reached
-// and every slot is held.
-func (d *dictionary) admit(key string, limit int, to Target) int {
-	// Sparse sets have millions of rare indices, and each is wanted.
-	wanted := indexOf(key) != none
-	onces := d.count - d.recurring - d.heldOnces
-	slot := d.count
-	switch room := d.count < min(limit, online.MaxSlots); {
-	case room && (wanted || onces < max(probation, d.recurring)):
-		if slot%64 == 0 {
-			d.again, d.held = append(d.again, 0), append(d.held, 0)
-			d.marksDirty.Mark(slot / marksPerPage)
+// admit gives slots to the newcomers of a point, and adds them to its hits. Where
+// the limit is reached and the point has every slot, the rest get none.
+func (d *dictionary) admit(fresh []newcomer, hits []hit, to Target) []hit {
+	limit, held := min(to.SlotLimit(), online.MaxSlots), 0
+	for _, n := range fresh {
+		// Sparse sets have millions of rare indices, and each is wanted.
+		wanted, room, slot := n.code.isIndex(), d.count < limit, d.count
+		if !room || !wanted && d.count-d.recurring >= max(probation, d.recurring) {
+			for ; held < len(hits); held++ { // a slot may have to be reused
+				d.hold(int(hits[held].slot()))
+			}
 		}
-		d.push(key)
-	case d.helds == d.count:
-		return none
-	default:
-		slot = d.victim(4*onces < d.count && !room)
-		to.Forget(int32(slot))
-		d.replace(slot, key)
+		switch onces := d.count - d.recurring - d.heldOnces; {
+		case room && (wanted || onces < max(probation, d.recurring)):
+			if slot%64 == 0 {
+				d.again, d.held = append(d.again, 0), append(d.held, 0)
+				d.marksDirty.Mark(slot / marksPerPage)
+			}
+			d.push(n.key, n.code)
+		case d.helds == d.count:
+			continue
+		default:
+			slot = d.victim(4*onces < d.count && !room)
+			to.Forget(int32(slot))
+			d.replace(slot, n.key, n.code)
+		}
+		if d.again.has(slot) != wanted {
+			d.flipAgain(slot)
+		}
+		hits = append(hits, hitOf(int32(slot), n.amount))
 	}
-	d.setAgain(slot, wanted)
-	d.hold(slot)
-	return slot
+	d.letGo(hits[:held])
+	return hits
 }
 
 // victim moves the hand past the next slot that was seen once, and returns it.

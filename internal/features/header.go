@@ -59,7 +59,11 @@ func (s *shape) matchHeader(h *header, batch *point.Batch, i int) {
 	h.asIs = len(batch.Columns) == s.width
 	h.sites = slices.Grow(h.sites, len(batch.Columns))[:len(batch.Columns)]
 	for at, name := range batch.Columns {
-		s.resolve(&h.sites[at], &h.keys, name, at)
+		if at < s.count && s.at(at).name == name {
+			s.bindSite(&h.sites[at], s.at(at), name)
+		} else {
+			s.resolve(&h.sites[at], &h.keys, name)
+		}
 		h.asIs = h.asIs && h.sites[at].field == s.at(at)
 	}
 	h.adopts = s.canAdopt(h.sites)

@@ -41,35 +41,30 @@ func (s *shape) inspect(w *scratch, batch *point.Batch, i int, learning bool) *p
 // bindSite makes at stand for f. Sites and cells are filled in place, because
 // copying them is a large part of the cost of a field.
 func (s *shape) bindSite(at *site, f *field, name string) {
-	at.field, at.name, at.key, at.kind = f, name, f.key, s.kindOf(f)
+	at.field, at.name, at.key, at.code, at.kind = f, name, f.key, f.code, s.kindOf(f)
 }
 
-// resolve matches a name, trying the field numbered guess first. The key of an
-// unknown name is kept in keys.
-func (s *shape) resolve(at *site, keys *[]byte, name string, guess int) {
-	var f *field
-	if guess < s.count && s.at(guess).name == name {
-		f = s.at(guess)
-	} else if f = s.find(name); f == nil {
-		start := len(*keys)
-		*keys = appendKey(*keys, name)
-		key := view((*keys)[start:])
-		if key != name {
-			f = s.find(key)
-		}
-		if f == nil {
-			at.field, at.name, at.key, at.kind = nil, name, key, s.rules.kind(key)
-			return
-		}
+// resolve matches a name. A key that is not the name itself is kept in keys.
+func (s *shape) resolve(at *site, keys *[]byte, name string) {
+	at.setName(keys, name)
+	at.field = s.findCode(at.code)
+	s.complete(at)
+}
+
+// complete fills in a site whose field has been looked for.
+func (s *shape) complete(at *site) {
+	if at.field != nil {
+		s.bindSite(at, at.field, at.name)
+	} else {
+		at.kind = s.rules.kind(at.key)
 	}
-	s.bindSite(at, f, name)
 }
 
 // resolveIndex matches the name x<index>.
 func (s *shape) resolveIndex(at *site, w *scratch, index int) {
 	start := len(w.keys)
 	w.keys = appendIndexKey(w.keys, index)
-	s.resolve(at, &w.keys, view(w.keys[start:]), s.count)
+	s.resolve(at, &w.keys, view(w.keys[start:]))
 }
 
 // addCell returns a new cell, which is all zero.
@@ -134,7 +129,7 @@ func (s *shape) matchVector(w *scratch, p *point.Point, learning bool) *point.Er
 // matchFields adds the named values. One that is a cell of the row takes the
 // place of the NaN that stands for it.
 func (s *shape) matchFields(w *scratch, p *point.Point, columns []string) {
-	row, at, last, guess := len(p.Values), 0, none, 0
+	row, at, first := len(p.Values), 0, len(w.cells)
 	if p.Sparse {
 		row = 0
 	}
@@ -148,24 +143,37 @@ func (s *shape) matchFields(w *scratch, p *point.Point, columns []string) {
 		}
 		if c == nil {
 			c = w.addCell()
-			if s.resolve(&c.site, &w.keys, f.Name, guess); c.field != nil {
-				guess, last = s.guessAfter(c.field.id, last), c.field.id
-			} else if list, ok := s.rules.listOf(c.key); ok {
-				s.resolve(&c.site, &w.keys, list, guess)
-			}
+			c.setName(&w.keys, f.Name)
 		}
 		c.value, c.number, c.text = f.Kind, f.Number, f.Text
 	}
+	s.resolveAll(w, w.cells[first:])
 }
 
-// guessAfter returns the field that most likely follows those numbered last and
-// id. Where they lie far apart, as sparse features do, a guess only costs cache misses.
-func (s *shape) guessAfter(id, last int) int {
-	const near = 64
-	if id < last-near || id > last+near {
-		return s.count
+// resolveAll is resolve for cells that have their names. Among thousands of
+// fields each step misses the cache, so all cells take it before any takes the next.
+func (s *shape) resolveAll(w *scratch, cells []cell) {
+	var fetched int32
+	for i := range cells {
+		fetched += s.fetch(cells[i].code)
 	}
-	return id + 1
+	for i := range cells {
+		cells[i].field = s.findCode(cells[i].code)
+	}
+	for i := range cells {
+		if f := cells[i].field; f != nil {
+			fetched += int32(len(f.key)) + int32(f.kind)
+		}
+	}
+	w.fetched = fetched
+	for i := range cells {
+		c := &cells[i]
+		if s.complete(&c.site); c.field == nil && !s.rules.empty() {
+			if list, ok := s.rules.listOf(c.key); ok {
+				s.resolve(&c.site, &w.keys, list)
+			}
+		}
+	}
 }
 
 // position returns where in a row the cell called name lies, or a negative

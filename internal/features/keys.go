@@ -28,6 +28,32 @@ func appendKey(dst []byte, name string) []byte {
 	return clip(appendFolded(dst, name), len(dst), maxName)
 }
 
+// setName gives a site its name, key and code. A key that is not the name itself is kept in keys.
+func (at *site) setName(keys *[]byte, name string) {
+	var odd uint8
+	for i := range len(name) {
+		odd |= oddBytes[name[i]]
+	}
+	if at.name = name; odd == 0 && len(name) <= maxName {
+		at.key, at.code = name, nameCode(name)
+		return
+	}
+	start := len(*keys)
+	*keys = appendKey(*keys, name)
+	at.key = view((*keys)[start:])
+	at.code = codeOf(at.key)
+}
+
+// oddBytes is 1 for the bytes that folding may change, and for the = that divides a key.
+var oddBytes = func() (odd [256]uint8) {
+	for c := range odd {
+		if c <= ' ' || c >= utf8.RuneSelf || c == '=' || c >= 'A' && c <= 'Z' {
+			odd[c] = 1
+		}
+	}
+	return odd
+}()
+
 // appendFolded appends [point.Fold] of s, which would allocate for a capital.
 func appendFolded(dst []byte, s string) []byte {
 	start := len(dst)

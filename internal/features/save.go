@@ -175,7 +175,7 @@ func (b *Binder) codeField(c *page.Coder, id int, placed bool) {
 	c.Bool(&dense)
 	if c.Reading() &&
 		c.Check(f.kind <= ignored && len(f.key) <= maxName && len(f.name) <= maxName, "a field out of range") &&
-		c.Check(s.find(f.key) == nil && s.find(f.name) == nil && s.find(keyOf(f.name)) == nil, "a field given twice") {
+		c.Check(s.find(f.key) == nil && s.find(keyOf(f.name)) == nil, "a field given twice") {
 		s.add(f.key, f.name, f.kind, dense, placed)
 	}
 }
@@ -193,8 +193,8 @@ func (d *dictionary) codeName(c *page.Coder, slot int) {
 		key = view(d.name(slot))
 	}
 	c.Text(&key)
-	if c.Reading() && c.Check(len(key) <= maxKey, "a long name") && c.Check(d.find(key) == none, "a name given twice") {
-		d.push(key)
+	if c.Reading() && c.Check(len(key) <= maxKey, "a long name") && c.Check(d.find(codeOf(key)) == none, "a name given twice") {
+		d.push(key, codeOf(key))
 	}
 }
 

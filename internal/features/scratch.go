@@ -9,6 +9,7 @@ type site struct {
 	field *field // nil for a name that the model does not know
 	name  string // as written
 	key   string
+	code  code // of key
 	kind  kind // the field's, else the spec's
 }
 
@@ -41,9 +42,10 @@ type scratch struct {
 
 	// What gathering builds.
 	dense   []float64
+	sought  []sought
+	amounts []float64 // of each sought, and then of each LIBSVM entry
 	found   []hit
-	amounts []float64
-	fetched uint64 // keeps the compiler from dropping the fetches
+	fetched int32 // keeps the compiler from dropping the fetches
 	fresh   []newcomer
 	index   []int32
 	value   []float64
@@ -73,10 +75,11 @@ func (w *scratch) forget() {
 // message, nor to the room that one huge point took.
 func (w *scratch) release() {
 	const roomy = 1 << 16
-	if max(cap(w.cells), cap(w.found), cap(w.fresh), cap(w.keys)/16) > roomy {
+	if max(cap(w.cells), cap(w.amounts), cap(w.fresh), cap(w.keys)/16) > roomy {
 		*w = scratch{}
 		return
 	}
 	w.forget()
 	w.header.forget()
+	clear(w.fresh[:cap(w.fresh)])
 }

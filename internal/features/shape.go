@@ -23,6 +23,7 @@ type field struct {
 	id     int    // its place among the fields
 	index  int    // i for the field x<i>, else none
 	column int    // none where its features are slots
+	code   code   // of key
 	kind   kind
 }
 
@@ -32,8 +33,8 @@ type shape struct {
 	rules *rules
 	outline
 	fields []*field
-	byName map[string]*field // by key, and by name as first written
-	dirty  page.Dirty        // pages of fields
+	byKey  codeTable  // each field's id, by its key and by that of a name that it adopted
+	dirty  page.Dirty // pages of fields
 
 	known     *point.Known   // for decoders; see publish
 	positions []point.Column // the first positions, as known has them
@@ -63,11 +64,11 @@ type outline struct {
 }
 
 func newShape(spec wire.Spec) shape {
-	return shape{rules: newRules(spec), outline: outline{origin: 1, topStray: none}, byName: map[string]*field{}}
+	return shape{rules: newRules(spec), outline: outline{origin: 1, topStray: none}}
 }
 
 func (s *shape) draft() *shape {
-	return &shape{rules: s.rules, outline: s.outline, byName: map[string]*field{}, under: s, settled: map[*field]kind{}}
+	return &shape{rules: s.rules, outline: s.outline, under: s, settled: map[*field]kind{}}
 }
 
 func (s *shape) at(id int) *field {
@@ -80,11 +81,25 @@ func (s *shape) at(id int) *field {
 	return s.fields[id-s.under.count]
 }
 
-func (s *shape) find(name string) *field {
-	if f := s.byName[name]; f != nil || s.under == nil {
-		return f
+func (s *shape) find(key string) *field { return s.findCode(codeOf(key)) }
+
+func (s *shape) findCode(c code) *field {
+	id := s.byKey.find(c)
+	if id == none && s.under != nil {
+		id = s.under.byKey.find(c)
 	}
-	return s.under.byName[name]
+	if id == none {
+		return nil
+	}
+	return s.at(int(id))
+}
+
+// fetch is [codeTable.fetch] for a field.
+func (s *shape) fetch(c code) int32 {
+	if s.under != nil {
+		s = s.under
+	}
+	return s.byKey.fetch(c)
 }
 
 func (s *shape) kindOf(f *field) kind {
@@ -100,10 +115,10 @@ func (s *shape) owns(f *field) bool { return s.under == nil || f.id >= s.under.c
 // add makes a field. One that is placed becomes the next position of a bare
 // vector, which it can only while all earlier fields are positions.
 func (s *shape) add(key, name string, k kind, dense, placed bool) {
-	f := &field{key: strings.Clone(key), id: s.count, index: indexOf(key), column: none, kind: k}
+	f := &field{key: strings.Clone(key), id: s.count, index: indexOf(key), column: none, code: codeOf(key), kind: k}
 	f.name = f.key
 	s.fields = append(s.fields, f)
-	s.byName[f.key] = f
+	s.byKey.set(f.code, int32(f.id))
 	s.count++
 	s.keyBytes += len(key)
 	s.rename(f, name)
@@ -133,7 +148,7 @@ func (s *shape) rename(f *field, name string) {
 	if name = strings.Clone(name); len(name) > maxName {
 		name = key
 	}
-	s.byName[key], s.byName[name] = f, f
+	s.byKey.set(codeOf(key), int32(f.id))
 	if s.owns(f) {
 		f.name = name
 	}

@@ -1,6 +1,7 @@
 package features
 
 import (
+	"encoding/binary"
 	"math"
 	"slices"
 	"strings"
@@ -8,127 +9,168 @@ import (
 	"github.com/margin/margin/point"
 )
 
-// A hit is a slot, above the place of its value in scratch.amounts, so that
-// hits sort as plain integers.
-type hit uint64
-
-func (h hit) slot() int32 { return int32(h >> 32) }
-
-// A newcomer is a sparse feature whose slot has not been found.
-type newcomer struct {
-	key    string
-	code   uint32
-	amount float64
+// A sought is a sparse feature of a cell, whose slot is to be found. Its key is
+// spelled only if it proves to have none.
+type sought struct {
+	code code
+	cell int32
+	// from and to are where its word lies in scratch.keys. For a number, from is none.
+	from, to int32
 }
 
-func (w *scratch) addHit(slot int32, amount float64) {
-	w.found = append(w.found, hit(slot)<<32|hit(len(w.amounts)))
-	w.amounts = append(w.amounts, amount)
+// A newcomer is a sparse feature that has no slot.
+type newcomer struct {
+	key    string
+	code   code
+	amount int // its place in scratch.amounts
 }
 
 // gatherSlots looks up the sparse features of an inspected point. Those with a
-// slot go to w.found, and the others to w.fresh.
-func (b *Binder) gatherSlots(w *scratch, p *point.Point) {
-	w.found, w.amounts, w.fresh = w.found[:0], w.amounts[:0], w.fresh[:0]
-	// Fetching every entry first lets the cache misses overlap.
-	for _, i := range w.spare {
-		w.fetched += b.slots.fetch(p.Index[i])
+// slot go to w.found, and the others, if they are to be learned, to w.fresh.
+func (b *Binder) gatherSlots(w *scratch, p *point.Point, learning bool) {
+	w.found, w.amounts, w.sought, w.fresh = w.found[:0], w.amounts[:0], w.sought[:0], w.fresh[:0]
+	for i := range w.cells {
+		if c := &w.cells[i]; c.value != point.Missing && (c.kind != number || c.field == nil || c.field.column == none) {
+			b.seekCell(w, int32(i))
+		}
 	}
+	if len(w.spare) > 0 {
+		b.findIndices(w, p, learning)
+	}
+	if len(w.sought) > 0 {
+		b.findSought(w, learning)
+	}
+}
+
+func (b *Binder) findIndices(w *scratch, p *point.Point, learning bool) {
+	var fetched int32
 	for _, i := range w.spare {
-		index, x := p.Index[i], p.Values[i]
+		fetched += b.slots.fetch(indexCode(p.Index[i]))
+	}
+	w.fetched = fetched
+	found, amounts := w.found, w.amounts
+	for _, i := range w.spare {
+		c, x := indexCode(p.Index[i]), p.Values[i]
 		if x == 0 || math.IsNaN(x) {
 			continue
 		}
-		if slot := b.slots.findIndex(index); slot != none {
-			w.addHit(slot, x)
-			continue
-		}
-		start := len(w.keys)
-		w.keys = appendIndexKey(w.keys, int(index))
-		w.addKey(start, x)
-	}
-	indices := len(w.fresh)
-	for i := range w.cells {
-		if c := &w.cells[i]; c.value != point.Missing && (c.kind != number || c.field == nil || c.field.column == none) {
-			b.gatherCell(w, c)
-		}
-	}
-	w.fresh = w.fresh[:indices+b.lookUp(w, w.fresh[indices:])]
-}
-
-// lookUp turns the keys that have a slot into hits, and leaves the others at
-// the front of keys. It returns how many those are.
-func (b *Binder) lookUp(w *scratch, keys []newcomer) (left int) {
-	for i := range keys {
-		keys[i].code = codeOf(keys[i].key)
-	}
-	w.fetched += b.slots.fetchNames(keys)
-	for _, k := range keys {
-		if slot := b.slots.search(k.code, k.key); slot != none {
-			w.addHit(slot, k.amount)
-		} else {
-			keys[left] = k
-			left++
-		}
-	}
-	return left
-}
-
-func (b *Binder) gatherCell(w *scratch, c *cell) {
-	switch k := c.settledKind(); {
-	case k == ignored:
-	case k == number:
-		if c.number != 0 {
+		if slot := b.slots.find(c); slot != none {
+			found = append(found, hitOf(slot, len(amounts)))
+		} else if learning {
 			start := len(w.keys)
-			w.keys = append(w.keys, c.key...)
-			w.addKey(start, c.number)
+			w.keys = appendIndexKey(w.keys, int(p.Index[i]))
+			w.fresh = append(w.fresh, newcomer{view(w.keys[start:]), c, len(amounts)})
+		}
+		amounts = append(amounts, x)
+	}
+	w.found, w.amounts = found, amounts
+}
+
+func (b *Binder) findSought(w *scratch, learning bool) {
+	var fetched int32
+	for i := range w.sought {
+		fetched += b.slots.fetch(w.sought[i].code)
+	}
+	w.fetched = fetched
+	found := w.found
+	for i := range w.sought {
+		s := &w.sought[i]
+		if slot := b.slots.find(s.code); slot != none {
+			found = append(found, hitOf(slot, i))
+		} else if learning {
+			w.fresh = append(w.fresh, newcomer{w.spell(s), s.code, i})
+		}
+	}
+	w.found = found
+}
+
+func (w *scratch) spell(s *sought) string {
+	key, start := w.cells[s.cell].key, len(w.keys)
+	if s.from == none {
+		return key
+	}
+	w.keys = append(append(append(w.keys, key...), '='), w.keys[s.from:s.to]...)
+	return view(w.keys[start:])
+}
+
+// seekCell lists the sparse features of a cell in w.sought, and their values in w.amounts.
+func (b *Binder) seekCell(w *scratch, i int32) {
+	switch c := &w.cells[i]; {
+	case c.settledKind() == ignored:
+	case c.settledKind() == number:
+		if c.number != 0 {
+			w.sought, w.amounts = append(w.sought, sought{c.code, i, none, none}), append(w.amounts, c.number)
 		}
 	case c.value < point.Text && !b.shape.rules.verbatim(c):
-		start := w.startKey(c)
+		start := len(w.keys)
 		w.keys = appendNumber(w.keys, c.number)
-		w.addKey(start, 1)
-	case k == text && (c.value == point.Text || b.shape.rules.kind(c.key) == text):
-		b.gatherWords(w, c)
+		w.seekSpelled(i, start)
+	case c.settledKind() == text && (c.value == point.Text || b.shape.rules.kind(c.key) == text):
+		w.seekWords(i)
 	default:
-		b.gatherWord(w, c, c.text)
+		w.seekWord(i, c.text)
 	}
 }
 
-func (b *Binder) gatherWords(w *scratch, c *cell) {
-	word, rest := nextWord(c.text)
-	if word == "" {
-		word = c.text // "-" and ":)" are values too
-	}
-	for ; word != ""; word, rest = nextWord(rest) {
-		b.gatherWord(w, c, word)
+func (w *scratch) seekWords(cell int32) {
+	c, before := &w.cells[cell], len(w.sought)
+	for rest := c.text; ; {
+		if rest = w.seekPlainWords(cell, rest); rest == "" {
+			break
+		}
+		var word string
+		if word, rest = nextWord(rest); word == "" {
+			break
+		}
+		w.seekWord(cell, word)
 		if mask := digitMask(word); mask != "" {
-			b.gatherWord(w, c, mask)
+			w.seekWord(cell, mask)
 		}
 	}
+	if len(w.sought) == before && c.text != "" {
+		w.seekWord(cell, c.text) // "-" and ":)" are values too
+	}
 }
 
-func (b *Binder) gatherWord(w *scratch, c *cell, word string) {
-	start := w.startKey(c)
-	w.keys = clip(appendFolded(w.keys, word), len(w.keys), maxWord)
-	w.addKey(start, 1)
+// seekPlainWords takes words from s for as long as [plainWord] finds them, and returns the rest.
+func (w *scratch) seekPlainWords(cell int32, s string) string {
+	stem, list, amounts, keys := w.cells[cell].code.stem(), w.sought, w.amounts, w.keys
+	for s != "" {
+		word, n := plainWord(firstBytes(s))
+		if n == 0 {
+			break
+		}
+		list = append(list, sought{stem.with(shortCode(word, n)), cell, int32(len(keys)), int32(len(keys) + n)})
+		amounts, keys = append(amounts, 1), binary.LittleEndian.AppendUint64(keys, word)
+		s = s[min(n+1, len(s)):]
+	}
+	w.sought, w.amounts, w.keys = list, amounts, keys
+	return s
 }
 
-// startKey begins the key field=… in w.keys, and returns where.
-func (w *scratch) startKey(c *cell) int {
+func (w *scratch) seekWord(cell int32, word string) {
 	start := len(w.keys)
-	w.keys = append(append(w.keys, c.key...), '=')
-	return start
+	w.keys = clip(appendFolded(w.keys, word), start, maxWord)
+	w.seekSpelled(cell, start)
 }
 
-// addKey takes the key at w.keys[start:] as a feature of the point.
-func (w *scratch) addKey(start int, amount float64) {
-	w.fresh = append(w.fresh, newcomer{key: view(w.keys[start:]), amount: amount})
+// seekSpelled takes w.keys[start:] as a word of the cell.
+func (w *scratch) seekSpelled(cell int32, start int) {
+	s := sought{cell: cell, from: int32(start), to: int32(len(w.keys))}
+	if word := view(w.keys[start:]); strings.IndexByte(word, '=') < 0 {
+		s.code = w.cells[cell].code.stem().with(textCode(word))
+	} else {
+		s.code = codeOf(w.spell(&s))
+	}
+	w.sought, w.amounts = append(w.sought, s), append(w.amounts, 1)
 }
 
 // admit marks the point's slots as seen again, and gives slots to its newcomers.
 func (b *Binder) admit(w *scratch, to Target) {
 	for _, h := range w.found {
-		b.slots.setAgain(int(h.slot()), true)
+		if slot := int(h.slot()); !b.slots.again.has(slot) {
+			b.slots.flipAgain(slot)
+		}
 	}
 	if len(w.fresh) == 0 {
 		return
@@ -136,47 +178,7 @@ func (b *Binder) admit(w *scratch, to Target) {
 	if len(w.cells) > 0 {
 		// By key, so that the order of fields does not decide the slots.
 		slices.SortFunc(w.fresh, func(a, b newcomer) int { return strings.Compare(a.key, b.key) })
-		w.fresh = slices.CompactFunc(w.fresh, func(a, b newcomer) bool { return a.key == b.key })
+		w.fresh = slices.CompactFunc(w.fresh, func(a, b newcomer) bool { return a.code == b.code })
 	}
-	for _, h := range w.found {
-		b.slots.hold(int(h.slot()))
-	}
-	limit := to.SlotLimit()
-	for _, n := range w.fresh {
-		if slot := b.slots.admit(n.key, limit, to); slot != none {
-			w.addHit(int32(slot), n.amount)
-		}
-	}
-	b.slots.letGo(w.found)
-}
-
-// listSlots turns w.found into w.index and w.value, with each slot once.
-func (w *scratch) listSlots() {
-	// LIBSVM indices alone are already distinct, and in one order.
-	if len(w.cells) > 0 {
-		sortHits(w.found)
-	}
-	w.index, w.value = w.index[:0], w.value[:0]
-	last := int32(none)
-	for _, h := range w.found {
-		if h.slot() != last {
-			last = h.slot()
-			w.index, w.value = append(w.index, last), append(w.value, w.amounts[uint32(h)])
-		}
-	}
-}
-
-// sortHits sorts the few hits of a short text without a branch on their
-// order, which the processor could not predict.
-func sortHits(hits []hit) {
-	if len(hits) > 48 {
-		slices.Sort(hits)
-		return
-	}
-	for i, greatest := range hits {
-		for j, h := range hits[:i] {
-			hits[j], greatest = min(h, greatest), max(h, greatest)
-		}
-		hits[i] = greatest
-	}
+	w.found = b.slots.admit(w.fresh, w.found, to)
 }

@@ -2,6 +2,7 @@ package features
 
 import (
 	"math"
+	"math/bits"
 	"strconv"
 	"unicode"
 	"unicode/utf8"
@@ -75,6 +76,23 @@ func nextWord(s string) (word, rest string) {
 		}
 	}
 	return "", ""
+}
+
+// plainWord is nextWord for the commonest case, without a branch on the word's
+// length: text starts with up to seven ASCII letters and digits, the first a
+// letter, and a space or a zero follows. It returns them folded, or a length of 0.
+func plainWord(text uint64) (word uint64, n int) {
+	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	// Each sum carries into a byte's top bit where the byte has reached a bound.
+	ascii := text &^ tops
+	lower := ascii | 0x20*ones
+	letters := (lower + (0x80-'a')*ones) &^ (lower + (0x7F-'z')*ones) &^ text
+	digits := (ascii + (0x80-'0')*ones) &^ (ascii + (0x7F-'9')*ones) &^ text
+	end := uint(bits.TrailingZeros64(^(letters|digits)&tops)) &^ 7
+	if letters&0x80 == 0 || end == 64 || byte(text>>(end&63))&^' ' != 0 {
+		return 0, 0
+	}
+	return lower & (1<<(end&63) - 1), int(end / 8)
 }
 
 // wordEnd returns the end of the word that starts at s[i]. A word runs on

@@ -1,0 +1,69 @@
+package features
+
+import (
+	"slices"
+	"sync"
+)
+
+// A hit is a slot, above the place of its value in scratch.amounts, so that
+// hits sort as plain integers.
+type hit uint64
+
+func hitOf(slot int32, amount int) hit { return hit(slot)<<32 | hit(amount) }
+
+func (h hit) slot() int32 { return int32(h >> 32) }
+
+// listSlots turns w.found into w.index and w.value, with each slot once.
+func (w *scratch) listSlots() {
+	// LIBSVM indices alone are already distinct, and in one order.
+	if len(w.cells) > 0 {
+		sortHits(w.found)
+	}
+	found, amounts := w.found, w.amounts
+	index, value := slices.Grow(w.index[:0], len(found))[:len(found)], slices.Grow(w.value[:0], len(found))[:len(found)]
+	n, last := 0, int32(none)
+	for _, h := range found {
+		// A repeat is written too, and then overwritten, since no branch could foresee one.
+		index[n], value[n] = h.slot(), amounts[uint32(h)]
+		if h.slot() != last {
+			n++
+		}
+		last = h.slot()
+	}
+	w.index, w.value = index[:n], value[:n]
+}
+
+// sortHits sorts the hits of an ordinary point without a branch on their order,
+// which the processor could not predict.
+func sortHits(hits []hit) {
+	if len(hits) >= len(networks) {
+		slices.Sort(hits)
+		return
+	}
+	for _, pair := range networks[len(hits)]() {
+		a, b := &hits[pair[0]], &hits[pair[1]]
+		*a, *b = min(*a, *b), max(*a, *b)
+	}
+}
+
+// networks holds, for each length, the pairs of places to put in order, one after another.
+var networks = func() (all [256]func() [][2]uint8) {
+	for n := range all {
+		all[n] = sync.OnceValue(func() [][2]uint8 { return network(n) })
+	}
+	return all
+}()
+
+// network returns the pairs of the odd-even merge sort (Batcher, 1968).
+func network(n int) (pairs [][2]uint8) {
+	for run := 1; run < n; run *= 2 {
+		for gap := run; gap > 0; gap /= 2 {
+			for i := range n - gap {
+				if j := i + gap; (i&gap == 0) == (gap == run) && i/(2*run) == j/(2*run) {
+					pairs = append(pairs, [2]uint8{uint8(i), uint8(j)})
+				}
+			}
+		}
+	}
+	return pairs
+}
