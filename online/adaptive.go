@@ -16,9 +16,10 @@ import (
 // far on the wrong side pulls less again; see [belief].
 type adaptive struct {
 	linear
-	filters []filter
-	rate    float64
-	block   int // the most columns whose correlations a filter follows
+	filters     []filter
+	information band // what each slot's 1/Σ has gained
+	rate        float64
+	block       int // the most columns whose correlations a filter follows
 	// The tempers of a lone plane, and of each of many.
 	lone, many temper
 
@@ -34,9 +35,10 @@ type temper struct {
 	patience float64 // and the most in all
 }
 
-func newAdaptive(c SVMConfig) *adaptive {
+func newAdaptive(c SVMConfig, slots *slotTable) *adaptive {
 	return &adaptive{
-		linear: newLinear(c.shrink()), filters: []filter{newFilter(lonePrior)}, rate: c.Rate, block: blockColumns,
+		linear: newLinear(c.shrink(), slots), information: slots.addBand(), filters: []filter{newFilter(lonePrior)},
+		rate: c.Rate, block: blockColumns,
 		lone: temper{lonePrior, loneDoubt, lonePatience}, many: temper{classPrior, classDoubt, MaxColumns},
 	}
 }
@@ -129,11 +131,13 @@ func (a *adaptive) pull(k int, residual float64, in *input, l *lesson) {
 		// A short text is seldom beyond the margin, and would be heeded too often.
 		length = min(shortText+float64(len(in.index)), longText) / usualText
 		// The slots will explain part of the residual, so the columns learn less.
-		weight /= 1 + weight*length*f.slotLeverage(in)
+		weight /= 1 + weight*length*a.slotLeverage(k, in)
 	}
 	if f.add(in.dense, residual, weight) {
 		a.step = resize(a.step, len(f.gradient))
-		f.solve(a.step, l.repeat)
+		if spoilt := f.solve(a.step, l.repeat); spoilt {
+			a.restart(k, k+1)
+		}
 		p.bias += a.step[0]
 		addScaled(p.columns, 1/a.factor, a.step[1:])
 		if f.solved >= f.review {
@@ -141,34 +145,34 @@ func (a *adaptive) pull(k int, residual float64, in *input, l *lesson) {
 		}
 	}
 	if len(in.index) > 0 {
-		f.moveSlots(&p.slots, in, residual/a.factor, length*weight/(1+f.leverage))
+		a.moveSlots(k, in, residual/a.factor, length*weight/(1+f.leverage))
 	}
 	p.bias += f.tracker.follow(residual, l)
 }
 
 func (a *adaptive) weights(s *scaler, k int) units {
-	p := &a.planes[k]
-	return a.unscale(s, p, p.columns)
+	return a.unscale(s, k, a.planes[k].columns)
 }
 
-// unscale returns p in the user's units, given its weights for the columns.
-func (a *adaptive) unscale(s *scaler, p *plane, columns []float64) units {
-	u := units{bias: p.bias, columns: make([]float64, len(columns))}
+// unscale returns plane k in the user's units, given its weights for the columns.
+func (a *adaptive) unscale(s *scaler, k int, columns []float64) units {
+	u := units{bias: a.planes[k].bias, columns: make([]float64, len(columns))}
 	for j, w := range columns {
 		if s.inverse[j] != constant {
 			u.columns[j] = w * a.factor * s.inverse[j]
 			u.bias -= clamp(u.columns[j]*s.centre[j], -maxWeight, maxWeight)
 		}
 	}
-	u.slot = func(slot int) float64 { return p.slots.values[slot] * a.factor * s.slotInverse.values[slot] }
+	u.slot = func(slot int) float64 { return a.slots.at(k, slot) * a.factor * s.slotInverse.at(0, slot) }
 	return u
 }
 
 func (a *adaptive) grow(columns, slots int) {
 	a.linear.grow(columns, slots)
 	for k := range a.filters {
-		a.filters[k].grow(columns, a.block, slots)
+		a.filters[k].grow(columns, a.block)
 	}
+	a.information.grow(len(a.planes), slots)
 }
 
 func (a *adaptive) reverse() {
@@ -181,6 +185,7 @@ func (a *adaptive) split(positive int) {
 	a.filters[0].dropPending()
 	a.filters[0].setPrior(max(a.filters[0].prior, a.many.prior), nil, 1)
 	a.filters = append(a.filters, a.filters[0].clone())
+	a.information.split()
 }
 
 func (a *adaptive) addPlane() {
@@ -190,9 +195,7 @@ func (a *adaptive) addPlane() {
 
 func (a *adaptive) forget(slot int32) {
 	a.linear.forget(slot)
-	for k := range a.filters {
-		a.filters[k].information.forget(slot)
-	}
+	a.information.forget(slot)
 }
 
 func (a *adaptive) rescale(r rescaling) {
@@ -209,10 +212,16 @@ func (a *adaptive) drifted(reversed bool) {
 		a.reverse()
 		return
 	}
-	for k := range a.planes {
-		a.planes[k].scale(driftKeep)
+	a.scale(0, len(a.planes), driftKeep)
+	a.restart(0, len(a.planes))
+}
+
+// restart makes every weight of the planes from first up to end as uncertain as a new one.
+func (a *adaptive) restart(first, end int) {
+	for k := first; k < end; k++ {
 		a.filters[k].restart()
 	}
+	a.information.scale(first, end, 0)
 }
 
 func (a *adaptive) walk(w *walker, name string, size shape) {
@@ -223,7 +232,7 @@ func (a *adaptive) walk(w *walker, name string, size shape) {
 		a.filters[k].code(p, size.columns, a.block)
 	})
 	for k := range a.filters {
-		a.filters[k].information.walk(w, name+"/"+strconv.Itoa(k)+"/i", size.slots, 0, maxWeight)
+		a.information.walk(w, name+"/"+strconv.Itoa(k)+"/i", k, size, 0, maxWeight)
 	}
 }
 

@@ -128,8 +128,8 @@ func (m *Model) TopFeatures(name Learner, n int) []Influence {
 		for j, w := range u.columns {
 			offer(j, w, s.spread(j))
 		}
-		for slot, inverse := range s.slotInverse.values {
-			if inverse > 0 {
+		for slot := range s.slots {
+			if inverse := s.slotInverse.at(0, slot); inverse > 0 {
 				offer(len(u.columns)+slot, u.slot(slot), 0.5/inverse)
 			}
 		}

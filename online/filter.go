@@ -40,13 +40,12 @@ type filter struct {
 	noise          float64 // the recent mean of ωr²
 	solved, review int64   // batches so far, and when the prior is next reviewed
 
-	information perSlot // what each slot's 1/Σ has gained
-	tracker     tracker
+	tracker tracker
 }
 
 func newFilter(prior float64) filter {
 	f := filter{covariance: covariance{prior: prior}, pace: pace{gain: 1}, leverage: 1, reach: batchLeverage, review: firstReview, tracker: newTracker()}
-	f.grow(0, 0, 0)
+	f.grow(0, 0)
 	return f
 }
 
@@ -60,8 +59,9 @@ func (f *filter) add(dense []float64, residual, weight float64) bool {
 	return f.pending >= maxBatch || float64(f.pending+1)*f.leverage > f.reach
 }
 
-// solve writes the batch's step, and starts the next batch.
-func (f *filter) solve(step []float64, repeat bool) {
+// solve writes the batch's step, and starts the next batch. If rounding has
+// spoilt Σ it says so, and the filter must be restarted.
+func (f *filter) solve(step []float64, repeat bool) (spoilt bool) {
 	g, points := f.gradient, float64(f.pending)
 	f.times(step, g)
 	// The batch adds curvature × g gᵀ to 1/Σ. For one point that is ω z zᵀ.
@@ -69,10 +69,8 @@ func (f *filter) solve(step []float64, repeat bool) {
 	curvature := f.gain * precision
 	leverage := curvature * dot(g, step)
 	if !(leverage >= 0 && leverage < maxValue) {
-		// Rounding has spoilt Σ.
 		clear(step)
-		f.restart()
-		return
+		return true
 	}
 	damping := 1 / (1 + leverage)
 	f.narrowBlock(step, curvature*damping)
@@ -94,6 +92,7 @@ func (f *filter) solve(step []float64, repeat bool) {
 	}
 	clear(g)
 	f.energy, f.pending = 0, 0
+	return false
 }
 
 // reviewPrior sets the prior by the evidence (MacKay, 1992): the weights' sum
@@ -109,34 +108,10 @@ func (f *filter) reviewPrior(p *plane, factor float64, t temper) {
 	f.setPrior(clamp(prior, minPrior, maxPrior), p, factor)
 }
 
-func slotVariance(information float64) float64 { return 1 / (1/slotPrior + information) }
-
-// slotLeverage returns z·Σz for a point's slots.
-func (f *filter) slotLeverage(in *input) (sum float64) {
-	for i, slot := range in.index {
-		sum += in.value[i] * in.value[i] * slotVariance(f.information.values[slot])
-	}
-	return sum
-}
-
-// moveSlots takes the step for a point's slots, which waits for no batch.
-func (f *filter) moveSlots(weights *perSlot, in *input, residual, weight float64) {
-	// A noisy stream is better served by steps that shorten sooner.
-	caution := slotCaution + noisyCaution*f.mistakes
-	for i, slot := range in.index {
-		z, known := in.value[i], f.information.values[slot]
-		weights.set(slot, weights.values[slot]+weight*residual*z*slotVariance(known))
-		// A common slot must keep moving while the rare ones around it are learned,
-		// so in the long run its steps shorten only as AdaGrad's do.
-		f.information.set(slot, known+caution*weight*z*z/(1+known/slotSettled))
-	}
-}
-
-func (f *filter) grow(columns, block, slots int) {
+func (f *filter) grow(columns, block int) {
 	f.covariance.grow(1+columns, 1+block)
 	f.gradient = extend(f.gradient, 1+columns, 0)
 	f.trace = extend(f.trace, 1+columns, 0)
-	f.information.grow(slots)
 }
 
 // dropPending forgets the gradients, which a change of the plane has outdated.
@@ -159,7 +134,6 @@ func (f *filter) restart() {
 	for i := range f.gradient {
 		f.reset(i)
 	}
-	f.information.scale(0)
 	f.gain, f.leverage = 1, 1
 }
 
@@ -167,7 +141,6 @@ func (f *filter) clone() filter {
 	c := *f
 	c.block, c.diagonal = slices.Clone(f.block), slices.Clone(f.diagonal)
 	c.gradient, c.trace = slices.Clone(f.gradient), slices.Clone(f.trace)
-	c.information = f.information.clone()
 	return c
 }
 

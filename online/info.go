@@ -132,7 +132,9 @@ func (m *Model) describeRBF(k *kernel) *RBF {
 			rbf.Scale[j] = inverse
 		}
 	}
-	rbf.Scale = append(rbf.Scale, s.slotInverse.values[:s.slots]...)
+	for slot := range s.slots {
+		rbf.Scale = append(rbf.Scale, s.slotInverse.at(0, slot))
+	}
 	for i, c := range k.centres.all {
 		centre := Centre{Z: append([]float64{}, c.dense...), Values: append([]float64(nil), c.value...), Width: c.width}
 		for _, slot := range c.index {

@@ -21,10 +21,11 @@ type kernel struct {
 	nearest []float64 // scratch for training
 }
 
-func newKernel(c KernelConfig) *kernel {
+func newKernel(c KernelConfig, slots *slotTable) *kernel {
 	t := temper{prior: kernelPrior}
 	k := &kernel{budget: c.Budget, width: c.Width, adaptive: &adaptive{
-		linear: newLinear(1), filters: []filter{newFilter(t.prior)}, rate: adaptiveRate, block: kernelBlock, lone: t, many: t,
+		linear: newLinear(1, slots), information: slots.addBand(), filters: []filter{newFilter(t.prior)},
+		rate: adaptiveRate, block: kernelBlock, lone: t, many: t,
 	}}
 	k.centres.dirty = true
 	k.grow(0, 0)
@@ -40,7 +41,7 @@ func (k *kernel) score(v *view, scores []float64) {
 		features[i] = k.centres.all[i].likeness(d)
 	}
 	copy(features[k.budget:], v.scaled.dense)
-	v.expanded = input{features, v.scaled.index, v.scaled.value}
+	v.expanded = input{features, v.scaled.index, v.scaled.value, v.scaled.rows}
 	k.apply(&v.expanded, scores)
 }
 
@@ -127,7 +128,7 @@ func (k *kernel) weakest() int {
 
 // weights returns the linear part of a plane.
 func (k *kernel) weights(s *scaler, p int) units {
-	return k.unscale(s, &k.planes[p], k.planes[p].columns[k.budget:])
+	return k.unscale(s, p, k.planes[p].columns[k.budget:])
 }
 
 // slopes returns how plane p's score changes with each feature at the point
@@ -144,9 +145,9 @@ func (k *kernel) slopes(s *scaler, p int, v *view) units {
 			slots[int(slot)] += pull * (c.at(slot) - v.scaled.value[n])
 		}
 	}
-	u := k.unscale(s, pl, columns)
+	u := k.unscale(s, p, columns)
 	own := u.slot
-	u.slot = func(slot int) float64 { return own(slot) + slots[slot]*s.slotInverse.values[slot] }
+	u.slot = func(slot int) float64 { return own(slot) + slots[slot]*s.slotInverse.at(0, slot) }
 	return u
 }
 

@@ -49,16 +49,16 @@ func (l *lesson) rival(scores []float64) int {
 	return highest(scores, l.order, l.class)
 }
 
-func newLearner(name Learner, c Config) learner {
+func newLearner(name Learner, c Config, slots *slotTable) learner {
 	switch {
 	case name == Perceptron:
-		return newPerceptron(c.Perceptron)
+		return newPerceptron(c.Perceptron, slots)
 	case name == Kernel:
-		return newKernel(c.Kernel)
+		return newKernel(c.Kernel, slots)
 	case c.Preset == Textbook:
-		return newTextbookSVM(c.SVM)
+		return newTextbookSVM(c.SVM, slots)
 	}
-	return newAdaptive(c.SVM)
+	return newAdaptive(c.SVM, slots)
 }
 
 // units reads a plane in the user's units.

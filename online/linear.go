@@ -9,19 +9,19 @@ import (
 	"github.com/margin/margin/internal/page"
 )
 
-// A plane is a hyperplane. Its weights still lack the factor of the linear
-// that holds it.
+// A plane is a hyperplane, but for its slots. Its weights still lack the factor
+// of the linear that holds it.
 type plane struct {
 	bias    float64
 	columns []float64
-	slots   perSlot
-	dirty   bool // of all but the slots
+	dirty   bool
 }
 
 // linear is what all the learners share: one plane for up to two classes, and
 // one for each class beyond that.
 type linear struct {
 	planes []plane
+	slots  band // their weights
 	// matrix holds the planes' columns, a row every stride values, so that one
 	// call scores them all. The first packed planes lie in it.
 	matrix         []float64
@@ -30,8 +30,8 @@ type linear struct {
 	factor, shrink float64
 }
 
-func newLinear(shrink float64) linear {
-	return linear{planes: []plane{{dirty: true}}, factor: 1, shrink: shrink}
+func newLinear(shrink float64, slots *slotTable) linear {
+	return linear{planes: []plane{{dirty: true}}, slots: slots.addBand(), factor: 1, shrink: shrink}
 }
 
 // minFactor is the factor at which it is folded into the weights.
@@ -41,7 +41,7 @@ func (l *linear) codeCounts(p *page.Coder) { codeFloats(p, minFactor, 1, &l.fact
 
 // apply writes each plane's score.
 func (l *linear) apply(in *input, scores []float64) {
-	planes, dense, values := l.planes[:len(scores)], in.dense, in.value[:len(in.index)]
+	planes, dense := l.planes[:len(scores)], in.dense
 	// A loop for each case, since with many classes a test or a call for each
 	// plane costs as much as the products.
 	switch {
@@ -57,13 +57,26 @@ func (l *linear) apply(in *input, scores []float64) {
 			scores[k] = scores[k]*l.factor + planes[k].bias
 		}
 	}
-	if len(values) == 0 {
-		return
+	if len(in.rows) > 0 {
+		l.applySlots(in, scores)
 	}
-	for k := range planes {
-		sum, weights := 0.0, planes[k].slots.values
-		for i, slot := range in.index {
-			sum += weights[slot] * values[i]
+}
+
+// applySlots adds the slots' part to each score. Four planes share a pass over the rows.
+func (l *linear) applySlots(in *input, scores []float64) {
+	lane, values := l.slots.lane(0), in.value[:len(in.rows)]
+	for ; len(scores) >= 4; scores, lane = scores[4:], lane+4 {
+		var a, b, c, d float64
+		for i, row := range in.rows {
+			w, x := row[lane:lane+4], values[i]
+			a, b, c, d = a+w[0]*x, b+w[1]*x, c+w[2]*x, d+w[3]*x
+		}
+		addScaled(scores[:4], l.factor, []float64{a, b, c, d})
+	}
+	for k := range scores {
+		var sum float64
+		for i, row := range in.rows {
+			sum += row[lane+k] * values[i]
 		}
 		scores[k] += sum * l.factor
 	}
@@ -77,30 +90,35 @@ func (l *linear) decay() {
 }
 
 func (l *linear) fold() {
-	for k := range l.planes {
-		l.planes[k].scaleWeights(l.factor)
-	}
+	l.scaleWeights(0, len(l.planes), l.factor)
 	l.factor = 1
 }
 
-func (p *plane) scaleWeights(by float64) {
-	floats.Scale(by, p.columns)
-	floats.AddConst(0, p.columns) // turns −0 into 0
-	p.slots.scale(by)
-	p.dirty = true
+// scaleWeights multiplies the weights of the planes from first up to end.
+func (l *linear) scaleWeights(first, end int, by float64) {
+	for k := first; k < end; k++ {
+		p := &l.planes[k]
+		floats.Scale(by, p.columns)
+		floats.AddConst(0, p.columns) // turns −0 into 0
+		p.dirty = true
+	}
+	l.slots.scale(first, end, by)
 }
 
-func (p *plane) scale(by float64) {
-	p.scaleWeights(by)
-	p.bias = p.bias*by + 0
+// scale is scaleWeights for their biases too.
+func (l *linear) scale(first, end int, by float64) {
+	l.scaleWeights(first, end, by)
+	for k := first; k < end; k++ {
+		l.planes[k].bias = l.planes[k].bias*by + 0
+	}
 }
 
 func (l *linear) grow(columns, slots int) {
 	for k := range l.planes {
 		p := &l.planes[k]
 		p.dirty = p.dirty || columns > len(p.columns)
-		p.slots.grow(slots)
 	}
+	l.slots.grow(len(l.planes), slots)
 	l.pack(columns)
 }
 
@@ -123,26 +141,22 @@ func (l *linear) pack(columns int) {
 	l.packed = len(l.planes)
 }
 
-func (l *linear) reverse() { l.planes[0].scale(-1) }
+func (l *linear) reverse() { l.scale(0, 1, -1) }
 
 // split turns the lone plane into one for each of the first two classes. The
 // difference of their scores is the old score.
 func (l *linear) split(positive int) {
 	first := &l.planes[0]
-	second := plane{bias: first.bias, columns: slices.Clone(first.columns), slots: first.slots.clone()}
-	l.planes = append(l.planes, second)
-	l.planes[positive].scale(0.5)
-	l.planes[1-positive].scale(-0.5)
+	l.planes = append(l.planes, plane{bias: first.bias, columns: slices.Clone(first.columns)})
+	l.slots.split()
+	l.scale(positive, positive+1, 0.5)
+	l.scale(1-positive, 2-positive, -0.5)
 }
 
 // addPlane adds an empty plane, for grow to give its size.
 func (l *linear) addPlane() { l.planes = append(l.planes, plane{dirty: true}) }
 
-func (l *linear) forget(slot int32) {
-	for k := range l.planes {
-		l.planes[k].slots.forget(slot)
-	}
-}
+func (l *linear) forget(slot int32) { l.slots.forget(slot) }
 
 // walkPlanes visits the pages of each plane. Its learner's own state for plane
 // k, which more codes, shares the page of the columns.
@@ -157,7 +171,7 @@ func (l *linear) walkPlanes(w *walker, name string, size shape, more func(p *pag
 			codeVector(p, &pl.columns, size.columns, -maxWeight, maxWeight)
 			more(p, k)
 		})
-		pl.slots.walk(w, key+"/w", size.slots, -maxWeight, maxWeight)
+		l.slots.walk(w, key+"/w", k, size, -maxWeight, maxWeight)
 	}
 	if w.loading() && w.err == nil {
 		l.matrix, l.stride = nil, 0

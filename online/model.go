@@ -53,12 +53,14 @@ func New(c Config) (*Model, error) {
 	c = c.Resolved()
 	m := &Model{config: c, configDirty: true, dirty: true, lastScored: noClass, lastTrained: noClass}
 	m.classes.dirty, m.scaler.dirty = true, true
+	table := new(slotTable)
 	for _, name := range c.Learners {
-		l := newLearner(name, c)
+		l := newLearner(name, c, table)
 		_, raw := l.(*textbook)
 		m.scales = m.scales || !raw
 		m.members = append(m.members, member{learner: l, name: name, scales: !raw, set: setOf(name), scores: []float64{0}})
 	}
+	m.scaler.slotInverse = table.addBand()
 	if len(m.members) == 1 {
 		m.alone, _ = m.members[0].learner.(*textbook)
 	}
@@ -153,14 +155,14 @@ func (m *Model) Forget(slot int32) {
 // grow makes room for at least so many columns and slots.
 func (m *Model) grow(columns, slots int) {
 	s := &m.scaler
-	wider, longer := columns > m.Columns(), slots > len(s.slotInverse.values)
+	wider, longer := columns > m.Columns(), slots > s.slotInverse.slots
 	s.slots = max(s.slots, slots)
 	if wider {
 		m.addColumns(columns, column{}, math.NaN())
 		s.attend()
 	}
 	if wider || longer {
-		s.slotInverse.grow(s.slots)
+		s.slotInverse.grow(1, s.slots)
 		m.growLearners()
 	}
 }

@@ -24,7 +24,7 @@ type scaler struct {
 	attended       int64 // every point is sampled for a while after this step
 
 	slots       int
-	slotInverse perSlot
+	slotInverse band
 	slotUnit    float64 // near the top of the values that new slots come with
 }
 
@@ -136,5 +136,4 @@ func (s *scaler) walk(w *walker) {
 		codeVector(p, &s.centre, len(s.columns), -maxValue, maxValue)
 		codeVector(p, &s.inverse, len(s.columns), 1/maxWeight, constant)
 	})
-	s.slotInverse.walk(w, "slots/", s.slots, 0, constant)
 }

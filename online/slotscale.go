@@ -3,21 +3,22 @@ package online
 // observeSlots keeps each slot's scale near its largest value, and rescales the
 // point to match.
 func (s *scaler) observeSlots(v *view) {
-	for i, slot := range v.raw.index {
-		z := abs(v.scaled.value[i])
+	for i, z := range v.scaled.value {
+		z = abs(z)
 		if z <= slotLeeway && z >= 1/absurdRatio {
 			continue
 		}
-		x := v.raw.value[i]
+		x, inverse := v.raw.value[i], &v.raw.rows[i][s.slotInverse.lane(0)]
 		// Of a scale and a value that are absurdly far apart either may be at
 		// fault. The value replaces the scale, and the next one can put it right.
 		scale := max(abs(x), 1/maxValue)
-		if old := s.slotInverse.values[slot]; old == 0 {
+		if old := *inverse; old == 0 {
 			scale = s.firstScale(scale)
 		} else if z > slotLeeway && z < absurdRatio {
 			scale = min(scale, wildBeyond/old)
 		}
-		s.slotInverse.set(slot, 1/scale)
+		*inverse = 1 / scale
+		s.slotInverse.changed(0, v.raw.index[i])
 		v.scaled.value[i] = clamp(x/scale, -slotLeeway, slotLeeway)
 	}
 }

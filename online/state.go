@@ -58,10 +58,12 @@ func (m *Model) walk(w *walker) {
 	w.visitIf(&m.dirty, "counts", m.codeCounts)
 	m.confusion.walk(w, len(m.classes.labels))
 	m.scaler.walk(w)
+	size := shape{m.Columns(), m.Slots(), planesFor(len(m.classes.labels))}
+	w.need(8 * int64(size.slots) * int64(size.planes) * int64(m.scaler.slotInverse.table.bands-1))
+	m.scaler.slotInverse.walk(w, "slots/", 0, size, 0, constant)
 	for class := range m.prototypes {
 		m.prototypes[class].walk(w, class, m.Columns(), m.Slots())
 	}
-	size := shape{m.Columns(), m.Slots(), planesFor(len(m.classes.labels))}
 	for i := range m.members {
 		m.members[i].walk(w, string(m.members[i].name), size)
 	}
@@ -95,6 +97,8 @@ type walker struct {
 
 	pages page.Set
 	err   error
+
+	lane []float64 // scratch for a page of slots
 }
 
 func (w *walker) loading() bool { return w.put == nil }
@@ -104,6 +108,17 @@ func (w *walker) visit(key string, code func(*page.Coder)) {
 		w.put(key, page.Encode(code))
 	} else if w.err == nil {
 		w.err = w.pages.Decode(key, code)
+	}
+}
+
+// need ends a load unless the pages come to so many bytes, so that no room is
+// made for slots that are only claimed.
+func (w *walker) need(bytes int64) {
+	for _, data := range w.pages {
+		bytes -= int64(len(data))
+	}
+	if w.loading() && w.err == nil && bytes > 0 {
+		w.err = fmt.Errorf("%w: pages of slots are missing", page.ErrDamaged)
 	}
 }
 

@@ -17,12 +17,14 @@ type textbook struct {
 	rate, margin float64
 }
 
-func newPerceptron(c PerceptronConfig) *textbook {
+func newPerceptron(c PerceptronConfig, slots *slotTable) *textbook {
 	// To fall short of the least positive number is to be 0 or less.
-	return &textbook{newLinear(1), c.Rate, math.SmallestNonzeroFloat64}
+	return &textbook{newLinear(1, slots), c.Rate, math.SmallestNonzeroFloat64}
 }
 
-func newTextbookSVM(c SVMConfig) *textbook { return &textbook{newLinear(c.shrink()), c.Rate, 1} }
+func newTextbookSVM(c SVMConfig, slots *slotTable) *textbook {
+	return &textbook{newLinear(c.shrink(), slots), c.Rate, 1}
+}
 
 func (t *textbook) score(v *view, scores []float64) { t.apply(&v.raw, scores) }
 
@@ -46,12 +48,16 @@ func (t *textbook) train(v *view, scores []float64, l *lesson) bool {
 }
 
 func (t *textbook) move(k int, step float64, in *input) {
-	p := &t.planes[k]
-	t.moveColumns(p, step, in.dense)
-	step /= t.factor
-	for i, slot := range in.index {
-		p.slots.set(slot, p.slots.values[slot]+step*in.value[i])
+	t.moveColumns(&t.planes[k], step, in.dense)
+	if len(in.rows) == 0 {
+		return
 	}
+	step /= t.factor
+	lane := t.slots.lane(k)
+	for i, row := range in.rows {
+		row[lane] += step * in.value[i]
+	}
+	t.slots.changed(k, in.index...)
 }
 
 func (t *textbook) moveColumns(p *plane, step float64, dense []float64) {
@@ -65,7 +71,7 @@ func (t *textbook) weights(_ *scaler, k int) units {
 	return units{
 		bias:    p.bias,
 		columns: floats.ScaleTo(make([]float64, len(p.columns)), t.factor, p.columns),
-		slot:    func(slot int) float64 { return p.slots.values[slot] * t.factor },
+		slot:    func(slot int) float64 { return t.slots.at(k, slot) * t.factor },
 	}
 }
 

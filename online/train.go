@@ -62,6 +62,7 @@ func (m *Model) Train(e *Example) (Outcome, error) {
 	if class == noClass {
 		class, out.NewClass, stale = m.addClass(fresh), true, true
 		m.classes.remember(e.Label, class)
+		m.view.read(&m.scaler, &e.Point, m.scales) // the rows of slots may have moved
 	} else if !e.Repeat {
 		m.calibrate(class)
 	}

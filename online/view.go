@@ -8,6 +8,7 @@ type input struct {
 	dense []float64
 	index []int32
 	value []float64
+	rows  [][]float64 // of the slots, in the slotTable
 }
 
 // A view is one point in the forms that the learners take. It is scratch
@@ -20,6 +21,7 @@ type view struct {
 	wild      bool      // a column is far from its centre
 	unusual   bool      // the point needs a closer look before it may be learned
 	filled    []float64 // backs raw.dense where the point's own slice will not do
+	kept      input     // likewise for the slots
 	distances []float64 // squared, to each of the kernel learner's centres
 }
 
@@ -96,25 +98,47 @@ func (v *view) mend(s *scaler, dense []float64) {
 }
 
 func (v *view) readSlots(s *scaler, p *Point) {
-	n := min(len(p.Index), len(p.Value))
-	v.unusual = v.unusual || len(p.Index) != len(p.Value)
-	index, raw, scaled := resize(v.raw.index, n), resize(v.raw.value, n), resize(v.scaled.value, n)
-	inverse := s.slotInverse.values[:s.slots]
-	kept := 0
-	for i, slot := range p.Index[:n] {
-		x := p.Value[i]
-		if known := uint(slot) < uint(len(inverse)); !known || !(abs(x) <= maxValue) || x == 0 {
-			v.unusual = true
-			if !known || x == 0 || math.IsNaN(x) {
-				continue
-			}
-			x = clamp(x, -maxValue, maxValue)
-		}
-		index[kept], raw[kept], scaled[kept] = slot, x, clamp(x*inverse[slot], -maxWeight, maxWeight)
-		kept++
+	v.raw.index, v.raw.value = p.Index, p.Value
+	if !v.findRows(s) {
+		v.unusual = true
+		v.mendSlots(s, p)
+		v.findRows(s)
 	}
-	v.raw.index, v.raw.value = index[:kept], raw[:kept]
-	v.scaled.index, v.scaled.value = index[:kept], scaled[:kept]
+	// The rows are first read here, in a loop short enough for all their cache misses to overlap.
+	rows, lane := v.raw.rows, s.slotInverse.lane(0)
+	scaled, raw := resize(v.scaled.value, len(rows)), v.raw.value[:len(rows)]
+	for i, row := range rows {
+		scaled[i] = clamp(raw[i]*row[lane], -maxWeight, maxWeight)
+	}
+	v.scaled.index, v.scaled.value, v.scaled.rows = v.raw.index, scaled, rows
+}
+
+// findRows gives up, and returns false, at a slot that is unknown or whose value is zero, missing or huge.
+func (v *view) findRows(s *scaler) bool {
+	index, values, table := v.raw.index, v.raw.value, s.slotInverse.table
+	if len(index) != len(values) {
+		return false
+	}
+	rows := resize(v.raw.rows, len(index))
+	v.raw.rows = rows
+	for i, slot := range index {
+		if size := abs(values[i]); uint(slot) >= uint(s.slots) || !(size <= maxValue && size > 0) {
+			return false
+		}
+		rows[i] = table.row(int(slot))
+	}
+	return true
+}
+
+// mendSlots is the slow way through the slots: it bounds what is huge, and leaves out the rest of those.
+func (v *view) mendSlots(s *scaler, p *Point) {
+	index, values := v.kept.index[:0], v.kept.value[:0]
+	for i, slot := range p.Index[:min(len(p.Index), len(p.Value))] {
+		if x := p.Value[i]; uint(slot) < uint(s.slots) && abs(x) > 0 {
+			index, values = append(index, slot), append(values, clamp(x, -maxValue, maxValue))
+		}
+	}
+	v.kept.index, v.kept.value, v.raw.index, v.raw.value = index, values, index, values
 }
 
 // tame brings the wild columns in, once the point is scored. So they bend no

@@ -1,0 +1,70 @@
+package online
+
+// pageSlots is how many slots share a page.
+const pageSlots = 1024
+
+// A slotTable holds all that a model knows of each slot, side by side in a row.
+// Most of a sparse point's time goes to waiting for memory, and so it waits once
+// for each slot, not once for each learner and class.
+//
+// A row has a [band] for each kind of number, with a lane in it for each plane.
+// The last band is the scaler's, and has one lane.
+type slotTable struct {
+	pages  [][]float64 // of pageSlots rows each, so that growing copies nothing
+	slots  int         // how many have a row
+	bands  int
+	planes int // how many each band has room for
+	width  int
+}
+
+func (t *slotTable) addBand() band {
+	t.bands++
+	return band{table: t, number: t.bands - 1}
+}
+
+func (t *slotTable) row(slot int) []float64 {
+	return t.pages[uint(slot)/pageSlots][int(uint(slot)%pageSlots)*t.width:][:t.width]
+}
+
+// grow makes room for so many planes and slots.
+func (t *slotTable) grow(planes, slots int) {
+	if slots == 0 {
+		return
+	}
+	if planes > t.planes {
+		t.widen(planes + planes/8) // in leaps, since classes may come one at a time
+	}
+	for room := roomFor(slots); t.slots < room; {
+		n := t.slots / pageSlots
+		rows := min(room-n*pageSlots, pageSlots)
+		t.pages = extend(t.pages, n+1, nil)
+		t.pages[n] = append(make([]float64, 0, rows*t.width), t.pages[n]...)[:rows*t.width]
+		t.slots = n*pageSlots + rows
+	}
+}
+
+func (t *slotTable) widen(planes int) {
+	width := (t.bands-1)*planes + 1
+	for n, old := range t.pages {
+		t.pages[n] = make([]float64, len(old)/t.width*width)
+		for to := t.pages[n]; len(old) > 0; old, to = old[t.width:], to[width:] {
+			for b := range t.bands {
+				copy(to[b*planes:], old[b*t.planes:min((b+1)*t.planes, t.width)])
+			}
+		}
+	}
+	t.planes, t.width = planes, width
+}
+
+// roomFor rounds a number of slots up: to whole pages, or for a small model to
+// a power of two. So a new slot seldom changes a stored page.
+func roomFor(slots int) int {
+	room := pageSlots
+	for room/2 >= slots && room > 0 {
+		room /= 2
+	}
+	if slots <= room {
+		return room
+	}
+	return (slots + pageSlots - 1) / pageSlots * pageSlots
+}
