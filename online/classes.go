@@ -4,20 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/margin/margin/internal/page"
+	"github.com/margin/margin/internal/spelling"
 )
 
 // noClass stands where there is no class to name.
 const noClass = -1
-
-const (
-	// quickSpellings are compared one by one, which beats hashing for so few.
-	quickSpellings = 4
-	// maxSpellings bounds the cache, since a class has endless spellings.
-	maxSpellings = 4 * MaxClasses
-)
 
 // classes numbers a model's classes in order of arrival.
 type classes struct {
@@ -27,14 +20,7 @@ type classes struct {
 	byKey  map[string]int
 	dirty  bool
 
-	// Texts that named a class before, so that they need no parsing.
-	quick     []spelled
-	spellings map[string]int
-}
-
-type spelled struct {
-	text  string
-	class int
+	spellings spelling.Cache
 }
 
 func checkLabel(l Label) error {
@@ -48,31 +34,7 @@ func checkLabel(l Label) error {
 }
 
 // recall returns the class of a text that was remembered, or noClass.
-func (c *classes) recall(text string) int {
-	if len(c.spellings) > quickSpellings {
-		if class, ok := c.spellings[text]; ok {
-			return class
-		}
-		return noClass
-	}
-	if len(text) == 1 {
-		// Labels come in no order that a processor could predict, so the usual
-		// one-byte labels are matched without a branch on the outcome.
-		class := noClass
-		for _, s := range c.quick {
-			if len(s.text)^1|int(s.text[0]^text[0]) == 0 {
-				class = s.class
-			}
-		}
-		return class
-	}
-	for _, s := range c.quick {
-		if s.text == text {
-			return s.class
-		}
-	}
-	return noClass
-}
+func (c *classes) recall(text string) int { return c.spellings.Find(text) }
 
 // find returns the class that text names, or noClass.
 func (c *classes) find(text string) int {
@@ -86,13 +48,8 @@ func (c *classes) find(text string) int {
 }
 
 func (c *classes) remember(text string, class int) {
-	if _, ok := c.spellings[text]; ok || len(c.spellings) >= maxSpellings || len(text) > MaxLabel {
-		return
-	}
-	text = strings.Clone(text)
-	c.spellings[text] = class
-	if len(c.quick) < quickSpellings {
-		c.quick = append(c.quick, spelled{text, class})
+	if len(text) <= MaxLabel {
+		c.spellings.Add(text, class)
 	}
 }
 
@@ -117,7 +74,7 @@ func (c *classes) admit(text string, fixed []Label) (Label, error) {
 
 func (c *classes) add(label Label) int {
 	if c.byKey == nil {
-		c.byKey, c.spellings = map[string]int{}, map[string]int{}
+		c.byKey = map[string]int{}
 	}
 	class := len(c.labels)
 	at, _ := slices.BinarySearchFunc(c.sorted, label, func(k int, l Label) int { return Compare(c.labels[k], l) })
@@ -147,7 +104,7 @@ func (c *classes) positive() int {
 	if len(c.labels) > 1 {
 		return c.sorted[1]
 	}
-	s := c.labels[0].spelling()
+	s := c.labels[0].parts()
 	if s.kind == numberLabel && s.number.sign <= 0 || s.text == "false" {
 		return noClass
 	}

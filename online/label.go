@@ -14,7 +14,7 @@ import (
 // A Label names a class: a number, a boolean or a string. It keeps its
 // spelling, so two labels name one class when their keys are equal, which ==
 // does not tell. The zero Label is the empty text and names no class.
-type Label struct{ h unique.Handle[spelling] }
+type Label struct{ h unique.Handle[labelParts] }
 
 // labelKind orders labels of different kinds.
 type labelKind uint8
@@ -26,7 +26,7 @@ const (
 	stringLabel
 )
 
-type spelling struct {
+type labelParts struct {
 	kind            labelKind
 	text, key, json string
 	number          decimal
@@ -42,33 +42,33 @@ func ParseLabel(text string) Label {
 	}
 	if number, ok := parseDecimal(text); ok {
 		s := number.String()
-		return Label{unique.Make(spelling{numberLabel, s, s, s, number})}
+		return Label{unique.Make(labelParts{numberLabel, s, s, s, number})}
 	}
 	// Upper case first, so that letters with two lower cases meet in one. NFC
 	// joins an accent that a Mac wrote apart from its letter.
 	key := norm.NFC.String(strings.ToLower(strings.ToUpper(text)))
 	if key == "true" || key == "false" {
-		return Label{unique.Make(spelling{kind: booleanLabel, text: key, key: key, json: key})}
+		return Label{unique.Make(labelParts{kind: booleanLabel, text: key, key: key, json: key})}
 	}
 	quoted, _ := json.Marshal(text) // a string always marshals
-	return Label{unique.Make(spelling{kind: stringLabel, text: text, key: key, json: string(quoted)})}
+	return Label{unique.Make(labelParts{kind: stringLabel, text: text, key: key, json: string(quoted)})}
 }
 
-func (l Label) spelling() spelling {
+func (l Label) parts() labelParts {
 	if l == (Label{}) {
-		return spelling{json: "null"}
+		return labelParts{json: "null"}
 	}
 	return l.h.Value()
 }
 
 // String returns the label as answers spell it.
-func (l Label) String() string { return l.spelling().text }
+func (l Label) String() string { return l.parts().text }
 
 // Key returns a text that is equal for all the labels of one class.
-func (l Label) Key() string { return l.spelling().key }
+func (l Label) Key() string { return l.parts().key }
 
 // AppendJSON appends the label as a JSON number, boolean or string.
-func (l Label) AppendJSON(dst []byte) []byte { return append(dst, l.spelling().json...) }
+func (l Label) AppendJSON(dst []byte) []byte { return append(dst, l.parts().json...) }
 
 // MarshalJSON implements [json.Marshaler].
 func (l Label) MarshalJSON() ([]byte, error) { return l.AppendJSON(nil), nil }
@@ -102,7 +102,7 @@ func (l *Label) UnmarshalText(text []byte) error {
 // Compare orders labels: numbers by value, then false and true, then strings
 // without regard to case. It returns 0 for two labels of one class.
 func Compare(a, b Label) int {
-	x, y := a.spelling(), b.spelling()
+	x, y := a.parts(), b.parts()
 	if x.kind == numberLabel && y.kind == numberLabel {
 		return x.number.compare(y.number)
 	}

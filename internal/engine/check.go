@@ -3,9 +3,9 @@ package engine
 import (
 	"fmt"
 	"maps"
-	"strings"
 
 	"github.com/margin/margin/internal/features"
+	"github.com/margin/margin/internal/spelling"
 	"github.com/margin/margin/online"
 	"github.com/margin/margin/point"
 	"github.com/margin/margin/wire"
@@ -51,11 +51,11 @@ func (c *Checker) Check(batch *point.Batch, i int) error {
 type labelCheck struct {
 	fixed     []online.Label
 	keys      map[string]bool
-	spellings map[string]bool // texts known to name a class; saves parsing them
+	spellings spelling.Cache // texts known to name a class
 }
 
 func newLabelCheck(fixed, seen []online.Label) *labelCheck {
-	c := &labelCheck{fixed, map[string]bool{}, map[string]bool{}}
+	c := &labelCheck{fixed: fixed, keys: map[string]bool{}}
 	for _, class := range append(fixed[:len(fixed):len(fixed)], seen...) {
 		c.keys[class.Key()] = true
 	}
@@ -72,7 +72,7 @@ func (c *labelCheck) admit(p *point.Point) error {
 
 // check reports whether the point's label is allowed, and new in that spelling.
 func (c *labelCheck) check(p *point.Point) (fresh bool, err error) {
-	if c.spellings[p.Label] {
+	if c.spellings.Find(p.Label) >= 0 {
 		return false, nil
 	}
 	refuse := func(limit bool, format string, args ...any) (bool, error) {
@@ -100,8 +100,5 @@ func (c *labelCheck) check(p *point.Point) (fresh bool, err error) {
 
 func (c *labelCheck) add(label string) {
 	c.keys[online.ParseLabel(label).Key()] = true
-	// One class has endless spellings: 1, 1.0, 1.00.
-	if len(c.spellings) < 4*online.MaxClasses {
-		c.spellings[strings.Clone(label)] = true
-	}
+	c.spellings.Add(label, 0)
 }

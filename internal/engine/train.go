@@ -47,30 +47,30 @@ func (m *Model) check(batch *point.Batch, used int64) error {
 	if err != nil {
 		return err
 	}
-	var labels *labelCheck
 	for i := range batch.Points {
-		p := &batch.Points[i]
-		if _, known := m.learner.Class(p.Label); known {
+		if _, known := m.learner.Class(batch.Points[i].Label); known {
 			continue
 		}
-		if labels == nil {
-			labels = newLabelCheck(m.spec.Classes, m.learner.Classes())
+		labels := newLabelCheck(m.spec.Classes, m.learner.Classes())
+		for ; i < len(batch.Points); i++ {
+			if err := labels.admit(&batch.Points[i]); err != nil {
+				return err
+			}
 		}
-		if err := labels.admit(p); err != nil {
-			return err
-		}
+		return m.checkGrowth(growth.Columns, len(labels.keys), used)
 	}
-	if labels == nil && growth.Columns <= m.learner.Columns() {
+	if growth.Columns <= m.learner.Columns() {
 		return nil
 	}
-	classes := len(m.learner.Classes())
-	if labels != nil {
-		classes = len(labels.keys)
-	}
-	size := m.learner.SizeFor(growth.Columns, m.learner.Slots(), classes)
+	return m.checkGrowth(growth.Columns, len(m.learner.Classes()), used)
+}
+
+// checkGrowth reports whether there is room for so many columns and classes.
+func (m *Model) checkGrowth(columns, classes int, used int64) error {
+	size := m.learner.SizeFor(columns, m.learner.Slots(), classes)
 	if size > wire.MaxModelSize {
 		return wire.ErrTooLarge.With("%d features and %d classes would take %d MiB, and one model may take %d",
-			growth.Columns+m.learner.Slots(), classes, size>>20, wire.MaxModelSize>>20)
+			columns+m.learner.Slots(), classes, size>>20, wire.MaxModelSize>>20)
 	}
 	if used+size-m.learner.Size() > wire.MaxTotalSize {
 		return errFull
@@ -85,18 +85,17 @@ func (m *Model) train(batch *point.Batch, lesson *Lesson) error {
 	e := &m.example
 	for i := range batch.Points {
 		p := &batch.Points[i]
-		m.binder.Bind(batch, i, (*target)(m), &e.Point)
 		e.Label, e.Importance, e.Repeat, e.Served = p.Label, p.Importance, lesson.Repeat, ""
 		if lesson.served != nil {
 			e.Served = lesson.served[i]
 		}
-		outcome, err := m.learner.Train(e)
+		var outcome online.Outcome
+		err := m.binder.Bind(batch, i, (*target)(m), &e.Point)
+		if err == nil {
+			outcome, err = m.state.train(e)
+		}
 		if err != nil {
 			return fmt.Errorf("line %d passed its check and then failed: %w", p.Line, err)
-		}
-		if !lesson.Repeat && p.Importance > 0 {
-			class, _ := m.learner.Class(p.Label)
-			m.window.Add(e.Point, class)
 		}
 		if outcome.NewClass {
 			m.limit.classes = 0
@@ -104,7 +103,7 @@ func (m *Model) train(batch *point.Batch, lesson *Lesson) error {
 		if lesson.Watch != nil && (lesson.WatchAll || outcome.NewClass || outcome.NewChampion || outcome.Drift) {
 			lesson.Watch(i, outcome, m.learner)
 		}
-		if m.worked += m.work(e.Point); m.worked > stepWork && i+1 < len(batch.Points) {
+		if m.worked += m.work(&e.Point); m.worked > stepWork && i+1 < len(batch.Points) {
 			m.worked = 0
 			m.step.Unlock()
 			if lesson.pause != nil {
@@ -118,8 +117,18 @@ func (m *Model) train(batch *point.Batch, lesson *Lesson) error {
 	return nil
 }
 
+// train gives a bound point to the learners and the window.
+func (s *state) train(e *online.Example) (online.Outcome, error) {
+	outcome, err := s.learner.Train(e)
+	if err == nil && !e.Repeat && e.Importance > 0 {
+		class, _ := s.learner.Class(e.Label)
+		s.window.Add(e.Point, class)
+	}
+	return outcome, err
+}
+
 // work estimates the cost of a point, in weights visited.
-func (m *Model) work(p online.Point) int {
+func (m *Model) work(p *online.Point) int {
 	return (32 + len(p.Dense) + 8*len(p.Index)) * m.classCount()
 }
 

@@ -22,8 +22,8 @@ type Target interface {
 // before the next Bind, which reuses its slices; they may also alias the batch.
 //
 // Points must be bound in the order they were checked in. One of importance 0
-// changes nothing, and one that would not pass Check binds to no features.
-func (b *Binder) Bind(batch *point.Batch, i int, to Target, out *online.Point) {
+// changes nothing, nor does one that would not pass Check, whose fault is returned.
+func (b *Binder) Bind(batch *point.Batch, i int, to Target, out *online.Point) (err error) {
 	p, w := &batch.Points[i], &b.work
 	switch {
 	case b.shape.isDirect(&w.header, batch, i):
@@ -31,11 +31,12 @@ func (b *Binder) Bind(batch *point.Batch, i int, to Target, out *online.Point) {
 	case w.order.fits(&b.shape, p):
 		b.bindColumns(batch, p, w.ordered(p), out)
 	default:
-		*out = b.bindCells(batch, i, to)
+		*out, err = b.bindCells(batch, i, to)
 	}
 	if i == len(batch.Points)-1 && len(w.cells)+len(w.spare)+len(w.header.sites) > 0 {
 		w.release()
 	}
+	return err
 }
 
 // bindColumns binds a point that has every column and nothing else.
@@ -49,13 +50,13 @@ func (b *Binder) bindColumns(batch *point.Batch, p *point.Point, dense []float64
 	}
 }
 
-func (b *Binder) bindCells(batch *point.Batch, i int, to Target) online.Point {
+func (b *Binder) bindCells(batch *point.Batch, i int, to Target) (online.Point, error) {
 	p, s, w := &batch.Points[i], &b.shape, &b.work
-	if s.inspect(w, batch, i, true) != nil {
-		return online.Point{}
+	if fault := s.inspect(w, batch, i, true); fault != nil {
+		return online.Point{}, fault
 	}
 	if !teaches(p) {
-		return b.gather(w, p)
+		return b.gather(w, p), nil
 	}
 	if w.news {
 		b.grow(batch, i, to)
@@ -70,7 +71,7 @@ func (b *Binder) bindCells(batch *point.Batch, i int, to Target) online.Point {
 	b.gatherSlots(w, p, true)
 	b.admit(w, to)
 	b.counted(batch)
-	return w.point()
+	return w.point(), nil
 }
 
 // grow settles what is new in an inspected point, and inspects it afresh.

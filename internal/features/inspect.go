@@ -185,6 +185,9 @@ func position(name string, columns []string, from int) int {
 	if from < 0 {
 		return none
 	}
+	if from+1 < len(columns) && columns[from+1] == name {
+		return from + 1
+	}
 	if n := slices.Index(columns[from:], name); n >= 0 {
 		return from + n
 	}

@@ -61,8 +61,9 @@ type Result struct {
 type fitter struct {
 	Options
 	Result
-	point   int // within the pass
-	weighty int // points of the first pass whose importance is not 0
+	point   int            // within the pass
+	course  *engine.Course // of the model
+	weighty int            // points of the first pass whose importance is not 0
 }
 
 // File learns the points of a file.
@@ -74,6 +75,7 @@ func File(ctx context.Context, path string, o Options) (*Result, error) {
 	if err := f.restart(); err != nil {
 		return nil, err
 	}
+	defer func() { _ = f.course.Wait() }() // after another error
 	set, err := f.firstPass(ctx, path)
 	if err != nil {
 		return nil, err
@@ -82,7 +84,7 @@ func File(ctx context.Context, path string, o Options) (*Result, error) {
 	if err := f.laterPasses(ctx, set); err != nil {
 		return nil, err
 	}
-	if o.Solve {
+	if err = f.course.Wait(); err == nil && o.Solve {
 		err = f.solve(ctx)
 	}
 	return &f.Result, err
@@ -91,6 +93,7 @@ func File(ctx context.Context, path string, o Options) (*Result, error) {
 func (f *fitter) restart() (err error) {
 	f.point, f.Passes, f.weighty = 0, 1, 0
 	f.Model, err = engine.NewModel(f.Name, f.Spec)
+	f.course = engine.NewCourse(f.Model, func(train func()) { go train() })
 	return err
 }
 
@@ -124,7 +127,7 @@ func (f *fitter) learn(batch *point.Batch) error {
 	if f.Trace != nil {
 		lesson.WatchAll, lesson.Watch = true, f.watch
 	}
-	err := f.Model.Learn(batch, lesson)
+	err := f.course.Learn(batch, lesson)
 	f.point += len(batch.Points)
 	return err
 }
@@ -149,6 +152,9 @@ func (f *fitter) laterPasses(ctx context.Context, set *load.Set) error {
 	}
 	for before := int64(0); ; {
 		if alone {
+			if err := f.course.Wait(); err != nil {
+				return err
+			}
 			updates := f.Model.Scores(0).Learners[online.Perceptron].Updates
 			if f.Settled, before = new(updates == before), updates; *f.Settled {
 				return nil

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/margin/margin/internal/spelling"
 	"github.com/margin/margin/online"
 )
 
@@ -15,8 +16,7 @@ type census struct {
 
 	classes []class
 	byKey   map[string]int // index in classes, plus 1
-	byText  map[string]int // the same by spelling
-	byByte  [256]int       // and for the spellings of one byte, which are the most common
+	byText  spelling.Cache // the same by spelling
 	points  float64
 	runs    float64 // stretches of one class
 	last    int
@@ -28,30 +28,16 @@ type class struct {
 	positions float64 // the sum of its points' positions
 }
 
-// maxSpellings bounds the spellings that are remembered; others are parsed each time.
-const maxSpellings = 4 * online.MaxClasses
-
-func newCensus() *census { return &census{byKey: map[string]int{}, byText: map[string]int{}} }
+func newCensus() *census { return &census{byKey: map[string]int{}} }
 
 // find returns the label's index in classes plus 1, or 0.
 func (c *census) find(label string) int {
-	if len(label) == 1 && c.byByte[label[0]] > 0 {
-		return c.byByte[label[0]]
-	}
-	// A map would hash the label, which costs more than comparing it with a few.
-	for i := range c.classes[:min(len(c.classes), 4)] {
-		if len(label) > 1 && c.classes[i].label == label {
-			return i + 1
-		}
-	}
-	if n := c.byText[label]; n > 0 {
+	if n := c.byText.Find(label); n > 0 {
 		return n
 	}
 	n := c.byKey[online.ParseLabel(label).Key()]
-	if n > 0 && len(label) == 1 {
-		c.byByte[label[0]] = n
-	} else if n > 0 && len(c.byText) < maxSpellings {
-		c.byText[strings.Clone(label)] = n
+	if n > 0 {
+		c.byText.Add(label, n)
 	}
 	return n
 }
@@ -78,9 +64,7 @@ func (c *census) add(label string) {
 	c.classes[n-1].points++
 	c.classes[n-1].positions += c.points
 	c.points++
-	if n != c.last {
-		c.runs++
-	}
+	c.runs += float64(min(1, n^c.last)) // with no branch, which could not be predicted
 	c.last = n
 }
 
