@@ -60,10 +60,7 @@ func (d dialect) bareEnd(s string, i int) int {
 		}
 		return i
 	}
-	for i < len(s) && s[i] != d.sep && s[i] != d.eol {
-		i++
-	}
-	return i
+	return indexAny(s, i, d.sep, d.eol, d.eol)
 }
 
 // quoted reads the cell whose opening quote is s[i] and returns its end, or 0 if

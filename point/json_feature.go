@@ -108,13 +108,16 @@ func (d *jsonDecoder) object(depth int) (err *Error) {
 		if name, err = d.key(); err != nil {
 			return err
 		}
-		if m.path = m.path[:parent]; parent > 0 {
-			m.path = append(m.path, '.')
-		}
-		m.path = append(m.path, name...)
-		if parent == 0 && d.o.meaning(name) == idWord {
+		switch c := d.peek(); {
+		case parent > 0:
+			m.path = append(append(m.path[:parent], '.'), name...)
+			err = d.nested(depth+1, 0)
+		case wordOf(name) == idWord && d.o.meaning(name) == idWord:
 			err = d.id()
-		} else {
+		case c != '{' && c != '[' && d.o.nestedLabel() == "":
+			err = d.leaf(name, false) // its name is its whole path
+		default:
+			m.path = append(m.path[:0], name...)
 			err = d.nested(depth+1, 0)
 		}
 		if err == nil {

@@ -92,16 +92,12 @@ func (d *jsonDecoder) key() (string, *Error) {
 // str reads the string at hand.
 func (d *jsonDecoder) str() (string, *Error) {
 	s, start := d.s, d.i+1
-	for i := start; i < len(s); i++ {
-		switch s[i] {
-		case '"':
-			d.i = i + 1
-			return s[start:i], nil
-		case '\\', '\n':
-			return d.escaped(start)
-		}
+	end := indexAny(s, start, '"', '\\', '\n')
+	if end == len(s) || s[end] != '"' {
+		return d.escaped(start)
 	}
-	return d.escaped(start)
+	d.i = end + 1
+	return s[start:end], nil
 }
 
 func (d *jsonDecoder) escaped(start int) (string, *Error) {

@@ -112,7 +112,7 @@ func (b *Batch) row(p *Point, s string, start int, o *Options) (next, lines int,
 	plain := t.mark != markComma || sep != ','
 	i, k, last := start, 0, false
 	for ; k < len(t.columns) && !last; k++ {
-		if plain {
+		if plain && t.columns[k].role <= numbers {
 			var n int
 			n, i = m.numberRun(t.columns[k:], s, i, dot, sep)
 			if k += n; k == len(t.columns) {

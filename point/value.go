@@ -7,6 +7,9 @@ import (
 
 // valueOf says what trimmed text spells. A Number may be infinite.
 func valueOf(text string) (float64, Kind) {
+	if text != "" && startsOnlyText(text[0]) {
+		return 0, Text
+	}
 	if v, ok := wholeNumber(text, '.'); ok {
 		return v, Number
 	}
@@ -27,6 +30,13 @@ func valueOf(text string) (float64, Kind) {
 		return math.Inf(1), Number
 	}
 	return 0, Text
+}
+
+// startsOnlyText reports whether c is a letter that starts none of true, false, inf, null and the like.
+func startsOnlyText(c byte) bool {
+	const starts = 1<<('f'-'a') | 1<<('i'-'a') | 1<<('n'-'a') | 1<<('t'-'a')
+	letter := c | 0x20 - 'a'
+	return letter < 26 && starts>>letter&uint32(1) == 0
 }
 
 func wholeNumber(text string, dot byte) (float64, bool) {
