@@ -135,7 +135,12 @@ func (w *Window) full(b *windowBlock, size int) bool {
 func (w *Window) addBlock() {
 	n := len(w.spare)
 	if n == 0 {
-		w.blocks = append(w.blocks, new(windowBlock))
+		b := new(windowBlock)
+		if n := len(w.blocks); n > 0 { // it will most likely be filled as the last one was
+			last := w.blocks[n-1]
+			b.rows, b.values, b.index = make([]windowRow, 0, len(last.rows)), make([]float64, 0, len(last.values)), make([]int32, 0, len(last.index))
+		}
+		w.blocks = append(w.blocks, b)
 		return
 	}
 	b := w.spare[n-1]

@@ -26,7 +26,7 @@ func (w *Window) Save(put func(key string, data []byte), all bool) {
 	}
 	for i, b := range w.blocks {
 		if all || !b.saved {
-			put(windowBlockKey(w.first+int64(i)), page.Encode(b.code))
+			put(windowBlockKey(w.first+int64(i)), page.Append(make([]byte, 0, b.bytes), b.code))
 		}
 	}
 	if all {

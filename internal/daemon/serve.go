@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"os"
 	"strings"
 	"time"
@@ -27,11 +28,18 @@ type Service struct {
 // statusEvery is the longest between two status lines for systemd.
 const statusEvery = 5 * time.Second
 
+// heapFloor is how much garbage may gather, however small the models are. NATS
+// allocates every message, and over a heap of a few megabytes the collector would
+// run hundreds of times a second. Go has no setting for it, but an array of this
+// size that is never touched does the same, and takes no memory itself.
+const heapFloor = 32 << 20
+
 // Serve runs a daemon until ctx ends or it fails, and keeps systemd informed.
 func Serve(ctx context.Context, s Service) error {
 	if s.Config.Server != "" || *s.Config.Replicated {
 		notify("STATUS=waiting for NATS")
 	}
+	defer runtime.KeepAlive(make([]byte, heapFloor))
 	d, err := Start(ctx, s.Options)
 	if err != nil {
 		return err
