@@ -9,58 +9,96 @@ import (
 
 const (
 	// worthAhead is the least size of a message that is decoded on another core.
-	// A smaller one is quicker to decode than to hand over.
-	worthAhead = 8 << 10
-	// maxAhead is how many messages are decoded before their turn.
-	maxAhead = 4
+	// A smaller one is quicker to decode than to fetch from that core's cache.
+	worthAhead = 512
+	// shareBytes is how many bytes of messages repay a goroutine.
+	shareBytes = 64 << 10
+	// maxAhead is how many shares are decoded before their turn.
+	maxAhead = 3
 )
 
-// decoder decodes an entry's large messages on other cores, ahead of the fold.
+// decoder decodes an entry's larger learns on other cores, ahead of the fold.
 type decoder struct {
 	spare sync.Pool
+
+	// These belong to the entry being applied.
+	engine   *engine.Engine
+	messages []entry.Message
+	next     int      // the first message that no share covers
+	shares   []*share // in order
 }
 
-// start returns what [engine.Engine.Apply] takes, and what to call after it.
-func (d *decoder) start(eng *engine.Engine, e *entry.Entry) (ahead func(int) *engine.Decoded, release func()) {
-	var large []int
-	for i := range e.Messages {
-		if m := &e.Messages[i]; len(m.Data) >= worthAhead && m.Verb == entry.Learn {
-			large = append(large, i)
-		}
-	}
-	if len(large) < 2 {
-		return nil, func() {}
-	}
-	var running []chan *engine.Decoded // for the first few of large
-	var current *engine.Decoded
-	recycle := func(used *engine.Decoded) {
-		if used != nil {
-			d.spare.Put(used)
-		}
-	}
-	ahead = func(i int) *engine.Decoded {
-		recycle(current)
-		current = nil
-		for len(running) < min(maxAhead, len(large)) {
-			running = append(running, d.decode(eng, &e.Messages[large[len(running)]]))
-		}
-		if len(large) > 0 && large[0] == i {
-			current, running, large = <-running[0], running[1:], large[1:]
-		}
-		return current
-	}
-	return ahead, func() { recycle(current) }
+// A share is the messages that one goroutine decodes.
+type share struct {
+	numbers []int
+	decoded []*engine.Decoded
+	taken   int // by the fold
+	done    sync.WaitGroup
 }
 
-func (d *decoder) decode(eng *engine.Engine, m *entry.Message) chan *engine.Decoded {
-	done := make(chan *engine.Decoded, 1)
-	go func() {
-		decoded, ok := d.spare.Get().(*engine.Decoded)
-		if !ok {
-			decoded = new(engine.Decoded)
+// apply is [engine.Engine.Apply].
+func (d *decoder) apply(eng *engine.Engine, e *entry.Entry) engine.Result {
+	d.engine, d.messages, d.next = eng, e.Messages, 0
+	defer func() {
+		for len(d.shares) > 0 {
+			d.retire()
 		}
-		eng.Decode(m, decoded)
-		done <- decoded
+		d.engine, d.messages = nil, nil
 	}()
-	return done
+	// The fold decodes the first share itself, since it would only wait for it.
+	d.choose(nil)
+	return eng.Apply(e, d.ahead)
+}
+
+// choose appends the numbers of the next share's messages.
+func (d *decoder) choose(numbers []int) []int {
+	for size := 0; size < shareBytes && d.next < len(d.messages); d.next++ {
+		if m := &d.messages[d.next]; len(m.Data) >= worthAhead && m.Verb == entry.Learn {
+			numbers, size = append(numbers, d.next), size+len(m.Data)
+		}
+	}
+	return numbers
+}
+
+func (d *decoder) ahead(number int) *engine.Decoded {
+	if len(d.shares) > 0 && d.shares[0].taken == len(d.shares[0].numbers) {
+		d.retire()
+	}
+	for len(d.shares) < maxAhead && d.next < len(d.messages) {
+		d.start()
+	}
+	if len(d.shares) == 0 || d.shares[0].numbers[d.shares[0].taken] != number {
+		return nil
+	}
+	s := d.shares[0]
+	s.done.Wait()
+	s.taken++
+	return s.decoded[s.taken-1]
+}
+
+func (d *decoder) start() {
+	s, ok := d.spare.Get().(*share)
+	if !ok {
+		s = new(share)
+	}
+	if s.numbers, s.taken = d.choose(s.numbers[:0]), 0; len(s.numbers) == 0 {
+		d.spare.Put(s)
+		return
+	}
+	for len(s.decoded) < len(s.numbers) {
+		s.decoded = append(s.decoded, new(engine.Decoded))
+	}
+	d.shares = append(d.shares, s)
+	eng, messages := d.engine, d.messages
+	s.done.Go(func() {
+		for i, number := range s.numbers {
+			eng.Decode(&messages[number], s.decoded[i])
+		}
+	})
+}
+
+func (d *decoder) retire() {
+	d.shares[0].done.Wait()
+	d.spare.Put(d.shares[0])
+	d.shares[0], d.shares = nil, d.shares[1:]
 }

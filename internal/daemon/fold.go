@@ -108,9 +108,7 @@ func (f *fold) run() {
 
 func (f *fold) apply(e *entry.Entry) {
 	f.busySince.Store(time.Now().UnixNano())
-	ahead, release := f.decoder.start(f.d.engine(), e)
-	result := f.d.engine().Apply(e, ahead)
-	release()
+	result := f.decoder.apply(f.d.engine(), e)
 	f.busySince.Store(0)
 	f.position.Store(f.d.engine().Place().Sequence)
 	f.learned.Add(uint64(result.Learned))

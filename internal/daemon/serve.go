@@ -32,7 +32,7 @@ const statusEvery = 5 * time.Second
 // allocates every message, and over a heap of a few megabytes the collector would
 // run hundreds of times a second. Go has no setting for it, but an array of this
 // size that is never touched does the same, and takes no memory itself.
-const heapFloor = 32 << 20
+const heapFloor = 24 << 20
 
 // Serve runs a daemon until ctx ends or it fails, and keeps systemd informed.
 func Serve(ctx context.Context, s Service) error {
