@@ -14,6 +14,9 @@ import (
 // linger is the longest that a point waits for others to share its message.
 const linger = 20 * time.Millisecond
 
+// maxFramePoints keeps a message of narrow points, once decoded, within a core's cache.
+const maxFramePoints = 4096
+
 // ErrClosed is the error of a [Writer] that was closed.
 var ErrClosed = errors.New("the writer is closed")
 
@@ -69,7 +72,8 @@ func (w *Writer) Write(points ...point.Point) error {
 			if w.frame.Points() == 0 {
 				w.timer.Reset(linger)
 			}
-			if points = points[w.frame.Add(points, w.size):]; len(points) > 0 {
+			room := min(len(points), maxFramePoints-w.frame.Points())
+			if points = points[w.frame.Add(points[:room], w.size):]; len(points) > 0 {
 				if err := w.cut(); err != nil {
 					return err
 				}

@@ -38,7 +38,10 @@ func (t *slotTable) grow(planes, slots int) {
 		n := t.slots / pageSlots
 		rows := min(room-n*pageSlots, pageSlots)
 		t.pages = extend(t.pages, n+1, nil)
-		t.pages[n] = append(make([]float64, 0, rows*t.width), t.pages[n]...)[:rows*t.width]
+		longer := make([]float64, rows*t.width)
+		// New memory that is first read and then written costs two page faults, not one.
+		clear(longer[copy(longer, t.pages[n]):])
+		t.pages[n] = longer
 		t.slots = n*pageSlots + rows
 	}
 }

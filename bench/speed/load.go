@@ -25,11 +25,26 @@ func loadTable() table {
 	}}
 }
 
+// busyWithSingles also puts bare NATS under the same load, to show what the cores alone allow.
 func busyWithSingles(s *scope) []pair {
 	d, m := narrow.train(), startDaemon(s)
-	conn, text, subject := connect(s, m.url), d.text(asJSON), wire.DefaultPrefix.Learn(firstModel)
-	top := rate(d.points, publish(conn, d, d.points))
-	return m.whileLearning(d, top.value/2, func(i int) { check(conn.Publish(subject, text.line(i))) })
+	text, subject := d.text(asJSON), wire.DefaultPrefix.Learn(firstModel)
+	sender := func(conn *nats.Conn) func(int) {
+		return func(i int) { check(conn.Publish(subject, text.line(i%d.points))) }
+	}
+	conn := connect(s, m.url)
+	pace := rate(d.points, publish(conn, d, d.points)).value / 2
+	pairs := m.whileLearning(d, pace, sender(conn))
+
+	url := startNATS(s)
+	respond(connect(s, url), subject)
+	respond(connect(s, url), "echo")
+	conn = connect(s, url)
+	echo, _, _ := whileSending(pace, sender(connect(s, url)), func() latency {
+		result, _ := roundTrips(func(i int) []byte { return request(conn, "echo", text.line(i%d.points)) })
+		return result
+	})
+	return append(pairs, pair{"", pairs[0].ours, "bare NATS echo at that rate", echo.p99, target{}})
 }
 
 func busyWithBatches(s *scope) []pair {
@@ -38,33 +53,37 @@ func busyWithBatches(s *scope) []pair {
 	top := rate(d.points, m.writePoints(1, points, 1))
 	writer := must(client.New(connect(s, m.url), client.Options{}).NewWriter(ctx, firstModel))
 	defer writer.Close()
-	return m.whileLearning(d, top.value/2, func(i int) { check(writer.Write(points[i])) })
+	return m.whileLearning(d, top.value/2, func(i int) { check(writer.Write(points[i%d.points])) })
 }
 
 // whileLearning classifies on an idle daemon, and again while send is called at a steady pace.
 func (d *daemon) whileLearning(data *dataset, pace float64, send func(i int)) []pair {
 	idle, before := d.classifyEach(data.test()), d.seen()
-	var busy latency
+	busy, sent, took := whileSending(pace, send, func() latency { return d.classifyEach(data.test()) })
+	eventually("every point to be learned", func() bool { return d.seen() == before+sent })
+	return []pair{
+		{"", busy.p99, "idle", idle.p99, target{most: 3}},
+		{"rate sent", rate(sent, took), "half the top rate", figure{value: pace, unit: perSecond}, target{least: 0.95}},
+	}
+}
+
+// whileSending calls send at a steady pace until ask returns.
+func whileSending(pace float64, send func(i int), ask func() latency) (busy latency, sent int, took time.Duration) {
 	var done atomic.Bool
-	sent, start := 0, time.Now()
+	start := time.Now()
 	together(2, func(side int) {
 		if side == 0 {
 			defer done.Store(true)
-			busy = d.classifyEach(data.test())
+			busy = ask()
 			return
 		}
 		for ; !done.Load(); time.Sleep(time.Millisecond) {
 			for due := int(pace * time.Since(start).Seconds()); sent < due; sent++ {
-				send(sent % data.points)
+				send(sent)
 			}
 		}
 	})
-	reached := rate(sent, time.Since(start))
-	eventually("every point to be learned", func() bool { return d.seen() == before+sent })
-	return []pair{
-		{"", busy.p99, "idle", idle.p99, target{most: 3}},
-		{"rate sent", reached, "half the top rate", figure{value: pace, unit: perSecond}, target{least: 0.95}},
-	}
+	return busy, sent, time.Since(start)
 }
 
 func acknowledged(s *scope) []pair {

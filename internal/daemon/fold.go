@@ -15,6 +15,10 @@ import (
 const (
 	// commitEvery is how long changes that nobody waits for may stay unwritten.
 	commitEvery = 100 * time.Millisecond
+	// restFactor is how many times as long as a commit took the next may be put off,
+	// while more entries wait. A commit of a large model rewrites most of it, and
+	// back to back such commits would take a core from learning.
+	restFactor = 3
 	// maxHeldEvents bounds the events that wait for a disk that has failed.
 	maxHeldEvents = 10_000
 	// maxHeldVerdicts bounds the replies that wait for a slow disk. Past it the
@@ -48,6 +52,7 @@ type fold struct {
 
 	held    held // what waits for the next commit
 	writing bool
+	rested  time.Time // before this, a commit yields to entries that wait
 	flush   *time.Timer
 	timed   bool // flush is running
 	overdue bool
@@ -138,9 +143,14 @@ func (f *fold) commitIfDue() {
 	case !changed && f.writer.abandoned == nil:
 		f.d.reports.release(f.held)
 		f.held = held{}
-	case f.overdue || len(f.held.verdicts) > 0:
+	case f.overdue || len(f.held.verdicts) > 0 && !f.resting():
 		f.commit()
 	}
+}
+
+// resting reports whether a reply may wait for one more entry, which is there already.
+func (f *fold) resting() bool {
+	return len(f.feed.Filled()) > 0 && len(f.held.verdicts) < maxHeldVerdicts && time.Now().Before(f.rested)
 }
 
 func (f *fold) commit() {
@@ -184,7 +194,7 @@ func (f *fold) between(work func() error) error {
 }
 
 func (f *fold) written() {
-	f.writing = false
+	f.writing, f.rested = false, time.Now().Add(restFactor*f.writer.took)
 	f.d.engine().Saved()
 }
 

@@ -18,6 +18,8 @@ type writer struct {
 	stopping chan struct{}
 	// abandoned is the error of a commit that was given up, after giveUpSoon.
 	abandoned error
+	// took is how long the last commit was in the writing.
+	took time.Duration
 
 	fault     atomic.Pointer[error] // why commits fail, while they do
 	busySince atomic.Int64          // of the attempt under way, or 0
@@ -68,7 +70,8 @@ func (w *writer) attempt(commit store.Commit) error {
 	defer w.busySince.Store(0)
 	err := w.d.store().Write(commit)
 	if err == nil {
-		w.d.monitor.Committed(time.Since(start))
+		w.took = time.Since(start)
+		w.d.monitor.Committed(w.took)
 	}
 	return err
 }

@@ -52,7 +52,9 @@ func (b *Binder) bindColumns(batch *point.Batch, p *point.Point, dense []float64
 
 func (b *Binder) bindCells(batch *point.Batch, i int, to Target) (online.Point, error) {
 	p, s, w := &batch.Points[i], &b.shape, &b.work
-	if fault := s.inspect(w, batch, i, true); fault != nil {
+	if w.checked == p {
+		w.checked = nil
+	} else if fault := s.inspect(w, batch, i, true); fault != nil {
 		return online.Point{}, fault
 	}
 	if !teaches(p) {

@@ -3,7 +3,6 @@ package features
 import (
 	"maps"
 	"slices"
-	"sync"
 
 	"github.com/margin/margin/point"
 	"github.com/margin/margin/wire"
@@ -15,23 +14,24 @@ type Growth struct {
 	Columns int
 }
 
-var scratches = sync.Pool{New: func() any { return new(scratch) }}
-
 // Check reports whether [Binder.Bind] can take every point of batch, in order.
 // Its error is a [*point.Error].
 func (b *Binder) Check(batch *point.Batch) (Growth, error) {
-	w := scratches.Get().(*scratch)
-	defer scratches.Put(w)
-	defer w.release()
-	s := &b.shape
+	s, w := &b.shape, &b.work
+	w.checked = nil
 	for i := range batch.Points {
-		if s.isDirect(&w.header, batch, i) || w.order.fits(s, &batch.Points[i]) {
+		p := &batch.Points[i]
+		if s.isDirect(&w.header, batch, i) || w.order.fits(s, p) {
 			continue
 		}
 		if fault := s.inspect(w, batch, i, true); fault != nil {
+			w.release()
 			return Growth{}, fault
 		}
-		if w.news && teaches(&batch.Points[i]) {
+		if len(batch.Points) == 1 {
+			w.checked = p
+		}
+		if w.news && teaches(p) {
 			if s.under == nil {
 				s = s.draft()
 			}

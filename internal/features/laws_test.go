@@ -277,11 +277,15 @@ func TestReadersRunSideBySide(t *testing.T) {
 	batch := r.decode(`[{"a":1,"b":"x","t":"hello you","c":2,"label":1},{"b":"y","a":3,"label":1}]`, false)
 	want := saved(r.Binder)
 	var wg sync.WaitGroup
-	wg.Go(func() { r.Save(r.stored.Put, false) })
+	wg.Go(func() {
+		if _, err := r.Check(batch); err != nil {
+			t.Error(err)
+		}
+		r.Save(r.stored.Put, false)
+	})
 	for range 4 {
 		wg.Go(func() {
-			_, err := r.Check(batch)
-			p, _ := r.Read(new(Reader), batch, 0)
+			p, err := r.Read(new(Reader), batch, 0)
 			if err != nil || len(p.Index) != 1 || saved(r.Binder) != want || len(r.Schema().Kinds) != 3 {
 				t.Errorf("got %v, %v", p, err)
 			}

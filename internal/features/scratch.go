@@ -25,6 +25,8 @@ type cell struct {
 type scratch struct {
 	header header
 	order  order
+	// checked is a message's only point, from its Check until its Bind, which need not inspect it again.
+	checked *point.Point
 
 	// What inspecting finds.
 	cells  []cell
@@ -53,6 +55,7 @@ type scratch struct {
 
 func (w *scratch) begin(fields int) {
 	w.forget()
+	w.checked = nil
 	w.spare, w.novel, w.keys = w.spare[:0], w.novel[:0], w.keys[:0]
 	w.prefix, w.places, w.news, w.known = 0, 0, false, false
 	if w.stamp++; w.stamp == 0 {

@@ -77,6 +77,7 @@ func (t *codeTable) remove(c code) {
 func (t *codeTable) rebuild(n int) {
 	old, size := t.places, bits.Len(uint(n+n/2+1))
 	t.places, t.shift = make([]place, 1<<size), uint8(64-size)
+	clear(t.places) // new memory that is first read and then written costs two page faults
 	for i := range old {
 		if p := &old[i]; p.number != 0 {
 			t.places[t.seek(p.code())] = *p
