@@ -30,7 +30,7 @@ func (c *Client) Classify(ctx context.Context, model string, p point.Point) (wir
 // A large batch is asked about in parts of partSize bytes, partsAtOnce at a time,
 // so that the daemon answers some while the replies to others are read.
 const (
-	partSize    = 32 << 10
+	partSize    = 64 << 10
 	partsAtOnce = 4
 )
 
@@ -40,9 +40,10 @@ func (c *Client) ClassifyBatch(ctx context.Context, model string, batch *point.B
 	var flying []chan error
 	var failure error // that of the earliest points
 	land := func() { failure, flying = cmp.Or(failure, <-flying[0]), flying[1:] }
-	for first := 0; first < len(all) && failure == nil; {
-		frame, next := batch.AppendFrameUpTo(nil, first, min(partSize, c.messageLimit()))
+	for first, room := 0, 0; first < len(all) && failure == nil; {
+		frame, next := batch.AppendFrameUpTo(make([]byte, 0, room), first, min(partSize, c.messageLimit()))
 		into := all[first:next]
+		room = len(frame) + len(frame)/8
 		if first = next; next == len(all) && len(flying) == 0 {
 			failure = c.classifyInto(ctx, model, frame, q, into)
 			break

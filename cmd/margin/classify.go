@@ -72,13 +72,10 @@ func (c *classifyCmd) Run(ctx context.Context) error {
 		bar := newProgress("classifying", true)
 		bar.enabled = bar.enabled && !term.IsTerminal(int(os.Stdout.Fd()))
 		defer bar.end()
-		_, err = load.Stream(ctx, c.File, fit.Asking(c.options(bar), expectation, false), func(batch *point.Batch) error {
+		_, err = load.Stream(ctx, c.File, fit.Asking(c.options(bar), expectation, false), func(batch *point.Batch) ([]wire.Answer, error) {
 			answers, err := conn.ClassifyBatch(ctx, c.name(), batch, question)
-			if err != nil {
-				return inFile(c.File, err)
-			}
-			return out.print(answers)
-		})
+			return answers, inFile(c.File, err)
+		}, func(_ *point.Batch, answers []wire.Answer) error { return out.print(answers) })
 		return err
 	})
 }
@@ -88,7 +85,7 @@ func inFile(path string, err error) error {
 	if path == "-" {
 		path = "standard input"
 	}
-	if strings.HasPrefix(err.Error(), "line ") {
+	if err != nil && strings.HasPrefix(err.Error(), "line ") {
 		return fmt.Errorf("%s %w", path, err)
 	}
 	return err

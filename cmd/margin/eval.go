@@ -35,19 +35,16 @@ func (c *evalCmd) Run(ctx context.Context) error {
 			return err
 		}
 		question := client.Question{Learner: c.Learner}
-		var anonymous point.Batch
 		report, err := evaluate(ctx, c.File, &c.reading, expectation, func(batch *point.Batch) ([]wire.Answer, error) {
 			// Without ids, a model that remembers what it classifies keeps none of these.
-			anonymous.Columns, anonymous.Points = batch.Columns, append(anonymous.Points[:0], batch.Points...)
-			for i := range anonymous.Points {
-				anonymous.Points[i].ID, anonymous.Points[i].Label = "", ""
+			for i := range batch.Points {
+				batch.Points[i].ID = ""
 			}
-			answers, err := conn.ClassifyBatch(ctx, c.name(), &anonymous, question)
-			if err != nil {
-				return nil, inFile(c.File, err)
+			answers, err := conn.ClassifyBatch(ctx, c.name(), &point.Batch{Columns: batch.Columns, Points: batch.Points}, question)
+			if err == nil && question.Learner == "" {
+				question.Learner = answers[0].Learner // scores of two learners do not rank together
 			}
-			question.Learner = answers[0].Learner // scores of two learners do not rank together
-			return answers, nil
+			return answers, inFile(c.File, err)
 		})
 		return show(c.JSON, report, err, printReport)
 	})
@@ -58,16 +55,12 @@ func evaluate(ctx context.Context, path string, r *reading, e wire.Expectation, 
 	var evaluation online.Evaluation
 	bar := newProgress("scoring", true)
 	defer bar.end()
-	_, err := load.Stream(ctx, path, fit.Asking(r.options(bar), e, true), func(batch *point.Batch) error {
-		if len(batch.Points) == 0 {
-			return nil
-		}
-		answers, err := classify(batch)
-		for i := 0; err == nil && i < len(answers); i++ {
+	_, err := load.Stream(ctx, path, fit.Asking(r.options(bar), e, true), classify, func(batch *point.Batch, answers []wire.Answer) error {
+		for i := range answers {
 			a := &answers[i]
 			evaluation.Add(batch.Points[i].Label, online.Answer{Label: a.Label, Score: a.Score, Probability: a.Probability, OneClass: a.OneClass})
 		}
-		return err
+		return nil
 	})
 	return evaluation.Report(), err
 }

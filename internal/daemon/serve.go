@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"os"
+	"runtime"
 	"strings"
 	"time"
 

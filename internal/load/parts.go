@@ -30,6 +30,7 @@ type part struct {
 	skipped int64
 	err     error
 	decoded chan struct{}
+	busy    <-chan struct{} // see reader.busy
 }
 
 // cut sends the source's parts in order, each already being decoded, and takes
@@ -44,6 +45,9 @@ func (r *reader) cut(ctx context.Context, parts chan<- *part, free <-chan *part)
 		case p = <-free:
 		case <-ctx.Done():
 			return
+		}
+		if p.busy != nil {
+			<-p.busy
 		}
 		n, err := r.fillPart(ctx, p, rest, line)
 		if text := bytes.TrimRight(p.text, " \t\r\n\x1a"); len(text) > 0 {
@@ -147,6 +151,7 @@ func (r *reader) eachPart(ctx context.Context, use func(*part) error) error {
 		if err := use(p); err != nil {
 			return err
 		}
+		p.busy = r.busy
 		free <- p
 	}
 	return ctx.Err()

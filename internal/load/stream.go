@@ -2,171 +2,50 @@ package load
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"strings"
 
-	"github.com/margin/margin/online"
 	"github.com/margin/margin/point"
 )
 
-// maxReported is how many skipped points of a file get a note each.
-const maxReported = 5
-
-// Stream calls each with the file's points, in order. It stops at the first bad
-// point, after handing over those before it, unless o.SkipBad is set.
-func Stream(ctx context.Context, path string, o Options, each func(*point.Batch) error) (Summary, error) {
-	r := reader{o: &o, total: sizeOf(path), each: each}
-	r.live = r.total < 0
-	err := r.read(ctx, path)
-	return r.sum, err
-}
-
-// A reader makes one pass over files.
-type reader struct {
-	o      *Options
-	each   func(*point.Batch) error
-	labels *census // nil unless the points are to be learned
-	live   bool    // hand over points as they arrive
-	total  int64   // bytes in all the files, or -1
-	before int64   // bytes in the files already read
-	sum    Summary
-	// features is set once a point has a feature, or an id that stands for some.
-	features bool
-
-	// Of the file being read:
-	src       *source
-	form      *point.Form
-	file      Summary
-	described bool
-	numeric   map[string]bool // see numericNames
-}
-
-func (r *reader) read(ctx context.Context, path string) (err error) {
-	if r.src, err = openSource(path, r.o.Stdin); err != nil {
-		return err
-	}
-	defer r.src.close()
+// Stream calls work with the file's points, several batches at once, and use with
+// each result, in order. The first batch is used before work has another, and each
+// is valid until its use returns. It stops at the first bad point, after using
+// those before it, unless o.SkipBad is set.
+func Stream[T any](ctx context.Context, path string, o Options, work func(*point.Batch) (T, error), use func(*point.Batch, T) error) (Summary, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	if sizeOf(path) < 0 {
-		r.src.follow(ctx)
-	}
-	if err := r.settle(ctx); err != nil {
-		return err
-	}
-	r.file, r.described = Summary{}, false
-	err = r.eachPart(ctx, r.use)
-	r.before += r.src.raw.n.Load()
-	r.sum.Points, r.sum.Skipped = r.sum.Points+r.file.Points, r.sum.Skipped+r.file.Skipped
-	switch {
-	case err != nil:
-		return err
-	case r.file.Points == 0 && r.file.Skipped > 0:
-		return faultf(r.src.name, "all %d points are bad, so none is left", r.file.Skipped)
-	case r.file.Points == 0:
-		return faultf(r.src.name, "there are no points")
-	case r.file.Skipped > 0:
-		r.o.note(fmt.Sprintf("%s: skipped %d of %d points", r.src.name, r.file.Skipped, r.file.Skipped+r.file.Points))
-	}
-	return nil
-}
-
-func (r *reader) use(p *part) error {
-	if _, ok := errors.AsType[*Error](p.err); ok {
-		return p.err
-	}
-	b := &p.batch
-	if !r.described && len(b.Points) > 0 {
-		r.introduce(b)
-	}
-	if err := r.check(p); err != nil {
-		return err
-	}
-	for _, bad := range p.bad[:min(int64(len(p.bad)), max(maxReported-r.file.Skipped, 0))] {
-		r.o.note("skipped " + inFile(r.src.name, bad).Error())
-	}
-	r.file.Skipped += p.skipped
-	// What is to be learned is thrown away after an error, so none of it need be handed over.
-	if len(b.Points) > 0 && (p.err == nil || r.labels == nil) {
-		if err := r.each(b); err != nil {
-			return r.named(err)
+	var failure error // belongs to whichever batch has its turn
+	var last chan struct{}
+	r := reader{o: &o, total: sizeOf(path), live: sizeOf(path) < 0}
+	r.each = func(b *point.Batch) error {
+		turn, done, name := last, make(chan struct{}), r.src.name
+		last, r.busy = done, done
+		go func() {
+			defer close(done)
+			result, err := work(b)
+			if turn != nil {
+				<-turn
+			}
+			if failure != nil {
+				return
+			}
+			if err == nil {
+				err = use(b, result)
+			}
+			if failure = named(name, err); failure != nil {
+				stop()
+			}
+		}()
+		if turn == nil {
+			<-done
 		}
-		r.file.Points += int64(len(b.Points))
-	}
-	if bad, ok := errors.AsType[*point.Error](p.err); ok {
-		if r.o.SkipBad {
-			return inFile(r.src.name, bad) // the points after it cannot be found
-		}
-		return badPoint(r.src.name, bad)
-	}
-	if r.o.Progress != nil {
-		r.o.Progress(r.before+p.read, r.total)
-	}
-	return nil
-}
-
-// introduce takes what it can from the first points of a file.
-func (r *reader) introduce(b *point.Batch) {
-	if r.described = true; r.labels != nil {
-		r.labels.file, r.labels.column = r.src.name, strings.Clone(labelName(r.form, b))
-		r.numeric = numericNames(b, r.o.Point.Text)
-	}
-	r.o.note(r.describe(b))
-}
-
-// named adds the file to a callback's error about a point.
-func (r *reader) named(err error) error {
-	if _, ok := errors.AsType[*point.Error](err); ok {
-		return inFile(r.src.name, err)
-	}
-	return err
-}
-
-// check takes out of the part the points that are refused, or all from the first
-// of them on. Its own error is about the file's labels as a whole.
-func (r *reader) check(p *part) error {
-	if r.o.Check == nil && r.labels == nil {
 		return nil
 	}
-	b, kept := &p.batch, 0
-	for i := range b.Points {
-		pt := &b.Points[i]
-		if r.labels != nil && r.labels.overflows(pt.Label) && !r.o.KnownClasses {
-			return r.labels.tooMany()
-		}
-		if err := r.checkPoint(b, i); err != nil && r.o.SkipBad {
-			p.skip(r.located(err, pt.Line))
-			continue
-		} else if err != nil {
-			p.err = r.located(err, pt.Line)
-			break
-		}
-		if r.labels != nil {
-			r.labels.add(pt.Label)
-			r.features = r.features || len(pt.Values)+len(pt.Fields) > 0 || pt.ID != ""
-		}
-		if kept < i {
-			b.Points[kept] = *pt
-		}
-		kept++
+	err := r.read(ctx, path)
+	if last != nil {
+		<-last
 	}
-	b.Points = b.Points[:kept]
-	return nil
-}
-
-func (r *reader) checkPoint(b *point.Batch, i int) error {
-	if label := b.Points[i].Label; r.labels != nil && len(label) > online.MaxLabel {
-		return &point.Error{Limit: true, Message: fmt.Sprintf(
-			"the label is longer than %d bytes; if it is text to learn from, name the label with --label", online.MaxLabel)}
+	if failure != nil {
+		err = failure
 	}
-	if r.numeric != nil {
-		if err := strayText(&b.Points[i], r.numeric); err != nil {
-			return err
-		}
-	}
-	if r.o.Check == nil {
-		return nil
-	}
-	return r.o.Check(b, i)
+	return r.sum, err
 }

@@ -7,8 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/iotest"
 
@@ -123,7 +126,7 @@ func TestLongFiles(t *testing.T) {
 		var read, total int64
 		next := 0
 		o := Options{SkipBad: true, Note: r.note, Progress: func(a, b int64) { read, total = a, b }}
-		sum, err := Stream(t.Context(), path, o, func(b *point.Batch) error {
+		sum, err := inOrder(t.Context(), path, o, func(b *point.Batch) error {
 			for _, p := range b.Points {
 				if next%1000 == 999 {
 					next++
@@ -151,7 +154,7 @@ func TestCheck(t *testing.T) {
 		return nil
 	}}
 	var before record
-	_, err := Stream(t.Context(), path, o, before.each)
+	_, err := inOrder(t.Context(), path, o, before.each)
 	wantError(t, err, `orders.csv line 3: column "amount" holds numbers, but found "ERR"; fix it, or pass --skip-bad`)
 	if before.String() != "[amount] [1] > u" {
 		t.Errorf("before the error came %s", &before)
@@ -171,7 +174,7 @@ func TestPipeIsAnsweredAsItArrives(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		got, done := make(chan float64), make(chan error)
 		go func() {
-			_, err := Stream(ctx, "-", Options{Stdin: in, Point: point.Options{Unlabelled: true}}, func(b *point.Batch) error {
+			_, err := inOrder(ctx, "-", Options{Stdin: in, Point: point.Options{Unlabelled: true}}, func(b *point.Batch) error {
 				got <- b.Points[0].Values[0]
 				return nil
 			})
@@ -211,5 +214,46 @@ func TestPublicData(t *testing.T) {
 		} else if name == "mammography.csv" && !slices.ContainsFunc(r.points, func(p string) bool { return strings.HasSuffix(p, "> -1") }) {
 			t.Errorf("no label is -1, as in %s", r.points[0])
 		}
+	}
+}
+
+// inOrder is Stream with no work.
+func inOrder(ctx context.Context, path string, o Options, each func(*point.Batch) error) (Summary, error) {
+	return Stream(ctx, path, o, func(*point.Batch) (struct{}, error) { return struct{}{}, nil }, func(b *point.Batch, _ struct{}) error { return each(b) })
+}
+
+func TestStreamUsesResultsInOrderUpToTheFirstFailure(t *testing.T) {
+	const rows, failing = 200_000, 150_000
+	var text strings.Builder
+	for i := range rows {
+		fmt.Fprintf(&text, "%d,0.5,%d\n", i+10, i%2)
+	}
+	path := filepath.Join(t.TempDir(), "rows.csv")
+	if err := os.WriteFile(path, []byte(text.String()), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	var started atomic.Int64
+	overtaken, refusal, next := make(chan struct{}), errors.New("refused"), 1
+	_, err := Stream(t.Context(), path, Options{}, func(b *point.Batch) (int, error) {
+		first := b.Points[0].Line
+		switch started.Add(1) {
+		case 2:
+			<-overtaken
+		case 3:
+			defer close(overtaken)
+		}
+		if first > failing {
+			return 0, refusal
+		}
+		return first, nil
+	}, func(b *point.Batch, first int) error {
+		if last := b.Points[len(b.Points)-1]; first != next || int(last.Values[0]) != last.Line+9 {
+			t.Errorf("line %d came in place of %d, and its batch ends in %v", first, next, last)
+		}
+		next += len(b.Points)
+		return nil
+	})
+	if !errors.Is(err, refusal) || next <= failing || next > rows {
+		t.Errorf("it ended before line %d with %v", next, err)
 	}
 }
