@@ -89,6 +89,9 @@ func (l *linear) decay() {
 	}
 }
 
+// fold is rare, and in line it would keep decay from being so.
+//
+//go:noinline
 func (l *linear) fold() {
 	l.scaleWeights(0, len(l.planes), l.factor)
 	l.factor = 1

@@ -46,28 +46,33 @@ func (m *Model) repeatAlone(rows []float64, labels []string) (done int) {
 	if len(t.planes) > 1 {
 		return 0
 	}
-	p, last := &t.planes[0], m.lastTrained
-	for unsampled := int(min(int64(len(labels)), s.next-s.steps-1)); done < unsampled; done++ {
-		class, dense := m.classes.recall(labels[done]), rows[:len(p.columns)]
+	p, last, sides := &t.planes[0], m.lastTrained, [2]float64{m.side(0), m.side(1)}
+	weights := p.columns
+	labels = labels[:max(0, min(int64(len(labels)), s.next-s.steps-1))] // up to the scaler's next sample
+	for ; done < len(labels); done++ {
+		class, dense := m.classes.recall(labels[done]), rows[done*len(weights):][:len(weights)]
+		if class == noClass {
+			break
+		}
 		var product float64
 		if len(dense) < shortVector { // dot's own test, without its call
-			product = shortDot(dense, p.columns)
+			product = shortDot(dense, weights)
 		} else {
-			product = floats.Dot(dense, p.columns)
+			product = floats.Dot(dense, weights)
 		}
 		// A missing or infinite value shows in the score. A huge one matters only
 		// if it is to be added to the weights.
-		side := m.side(class)
-		margin := side * (product*t.factor + p.bias)
-		short := margin < t.margin
-		if class == noClass || !(abs(margin) < maxValue) || short && !isModest(dense) {
-			break
-		}
-		if t.decay(); short {
+		side := sides[class&1]
+		if margin := side * (product*t.factor + p.bias); margin >= t.margin && margin < maxValue {
+			t.decay()
+		} else if abs(margin) < maxValue && isModest(dense) {
+			t.decay()
 			t.moveColumns(p, side*t.rate, dense)
 			m.members[0].updates++
+		} else {
+			break
 		}
-		rows, last = rows[len(dense):], class
+		last = class
 	}
 	s.steps += int64(done)
 	m.repeats += int64(done)
