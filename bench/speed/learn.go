@@ -44,7 +44,10 @@ func binaryTable() table {
 		points := d.inMemory()
 		return func(*scope) []pair {
 			ours := fresh(d, d.bulk(), func(m *daemon) time.Duration { return m.writePoints(d.models, points, 1) })
-			return []pair{{"", ours, "scikit-learn `partial_fit`", sklearn("sklearn_batches", d, d.bulk()), target{least: 2}}}
+			return []pair{
+				{"", ours, "scikit-learn `partial_fit`", sklearn("sklearn_batches", d, d.bulk()), target{least: 2}},
+				{"", ours, "bare NATS", bareFrames(points, d.points/d.models), target{}},
+			}
 		}
 	})}
 }
@@ -84,6 +87,25 @@ func bareNATS(d *dataset) (result figure) {
 		sub := respond(connect(s, url), wire.DefaultPrefix.Learn(">"))
 		result = rate(d.points, publish(connect(s, url), d, d.points))
 		expect("messages carried", int(must(sub.Delivered())), d.points)
+	})
+	return result
+}
+
+// bareFrames sends frames of at most so many points through a server to a subscriber that only counts them.
+func bareFrames(points []point.Point, most int) (result figure) {
+	within(func(s *scope) {
+		url, subject := startNATS(s), wire.DefaultPrefix.Learn(firstModel)
+		sub, conn, frames := respond(connect(s, url), subject), connect(s, url), 0
+		var w point.FrameWriter
+		result = rate(len(points), timed(func() {
+			for rest := points; len(rest) > 0; frames++ {
+				w.Start(w.Bytes()[:0], &point.Batch{})
+				rest = rest[w.Add(rest[:min(most, len(rest))], batchBytes):]
+				check(conn.Publish(subject, w.Bytes()))
+			}
+			request(conn, subject, nil)
+		}))
+		expect("messages carried", int(must(sub.Delivered())), frames+1)
 	})
 	return result
 }

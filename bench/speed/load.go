@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/margin/margin/client"
+	"github.com/margin/margin/store"
 	"github.com/margin/margin/wire"
 )
 
@@ -87,7 +88,8 @@ func whileSending(pace float64, send func(i int), ask func() latency) (busy late
 }
 
 func acknowledged(s *scope) []pair {
-	ours, d := startDaemon(s).requestEach(64, scaled(500)), narrow.train()
+	const requesters = 64
+	ours, d := startDaemon(s).requestEach(requesters, scaled(500)), narrow.train()
 	file, writes := must(os.Create(filepath.Join(s.folder(), "points"))), scaled(1000)
 	defer file.Close()
 	theirs := rate(writes, timed(func() {
@@ -96,7 +98,18 @@ func acknowledged(s *scope) []pair {
 			check(file.Sync())
 		}
 	}))
-	return []pair{{"", ours, "a write and an fsync a request", theirs, target{least: 20}}}
+	// No daemon that keeps its weights in bbolt can answer more than all its requesters a commit.
+	data := must(store.Open(s.folder()))
+	defer data.Close()
+	bound := rate(requesters*writes, timed(func() {
+		for i := range writes {
+			check(data.Write(store.Commit{Pages: map[string][]byte{"point": d.text(asJSON).line(i)}}))
+		}
+	}))
+	return []pair{
+		{"", ours, "a write and an fsync a request", theirs, target{least: 20}},
+		{"", ours, "64 for each bbolt commit of one small page", bound, target{}},
+	}
 }
 
 // requestEach has requesters teach one point at a time, each waiting for its reply.
