@@ -12,7 +12,6 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/margin/margin/client"
-	"github.com/margin/margin/store"
 	"github.com/margin/margin/wire"
 )
 
@@ -98,33 +97,33 @@ func acknowledged(s *scope) []pair {
 			check(file.Sync())
 		}
 	}))
-	// No daemon that keeps its weights in bbolt can answer more than all its requesters a commit.
-	data := must(store.Open(s.folder()))
-	defer data.Close()
-	bound := rate(requesters*writes, timed(func() {
-		for i := range writes {
-			check(data.Write(store.Commit{Pages: map[string][]byte{"point": d.text(asJSON).line(i)}}))
-		}
-	}))
+	url := startNATS(s)
+	respond(connect(s, url), "echo")
+	echo := requestTogether(connect(s, url), "echo", requesters, scaled(500))
 	return []pair{
 		{"", ours, "a write and an fsync a request", theirs, target{least: 20}},
-		{"", ours, "64 for each bbolt commit of one small page", bound, target{}},
+		{"", ours, "bare NATS echo, with no disk", echo, target{}},
 	}
 }
 
 // requestEach has requesters teach one point at a time, each waiting for its reply.
 func (d *daemon) requestEach(requesters, times int) figure {
-	data, subject, before := narrow.train(), wire.DefaultPrefix.Learn(firstModel), d.seen()
+	before := d.seen()
+	result := requestTogether(d.conn, wire.DefaultPrefix.Learn(firstModel), requesters, times)
+	expect("points seen", d.seen()-before, requesters*times)
+	return result
+}
+
+func requestTogether(conn *nats.Conn, subject string, requesters, times int) figure {
+	data := narrow.train()
 	text := data.text(asJSON)
-	took := timed(func() {
+	return rate(requesters*times, timed(func() {
 		together(requesters, func(r int) {
 			for i := range times {
-				request(d.conn, subject, text.line((r*times+i)%data.points))
+				request(conn, subject, text.line((r*times+i)%data.points))
 			}
 		})
-	})
-	expect("points seen", d.seen()-before, requesters*times)
-	return rate(requesters*times, took)
+	}))
 }
 
 func memoryUnderLoad(*scope) []pair {
