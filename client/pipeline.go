@@ -17,7 +17,7 @@ import (
 // this is what a slow disk is paid with.
 const (
 	maxFlights     = 256
-	maxFlightBytes = 32 << 20
+	maxFlightBytes = 16 << 20
 )
 
 // pipeline keeps learns in flight together. Each names the one before it, and
