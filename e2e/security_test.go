@@ -70,14 +70,7 @@ func shippedNATSConfig(name string) string { return filepath.Join(testenv.Root()
 
 func TestShippedUsersHaveJustTheirRights(t *testing.T) {
 	t.Parallel()
-	d := testenv.NewDaemon(t, "--nats-config", shippedNATSConfig("nats-users.conf"), "--user", "margin")
-	for _, user := range []string{"margin", "admin", "teacher", "asker"} {
-		d.Env = append(d.Env, strings.ToUpper(user)+"_PASSWORD=secret-"+user)
-	}
-	d.Start()
-	as := func(user string, args ...string) []string {
-		return append(args, "--user", user, "--password", "secret-"+user)
-	}
+	d := startWithUsers(t, shippedNATSConfig("nats-users.conf"))
 	spy := d.Conn(nats.UserInfo("asker", "secret-asker"))
 	overheard, err := spy.SubscribeSync("_INBOX.>")
 	must(t, errors.Join(err, spy.Flush()))

@@ -45,7 +45,7 @@ func (c *learnCmd) Run(ctx context.Context) error {
 		bar := newProgress("checking", true)
 		options := fit.Teaching(c.options(bar), expectation)
 		if expectation.Spec.Remember != nil {
-			late := lateLabels{ask: func(ids []string) ([]bool, error) { return conn.Waiting(ctx, c.name(), ids) }, once: c.Epochs == 1, others: options.Check}
+			late := lateLabels{ask: func(ids []string) ([]bool, error) { return c.waiting(ctx, conn, ids) }, once: c.Epochs == 1, others: options.Check}
 			options.Check = late.check
 		}
 		set, err := load.Open(ctx, c.Files, options)

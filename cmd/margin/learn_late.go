@@ -1,11 +1,15 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"strings"
 
+	"github.com/margin/margin/client"
 	"github.com/margin/margin/internal/engine"
 	"github.com/margin/margin/point"
+	"github.com/margin/margin/wire"
 )
 
 // lateLabels checks that the rows of a file which are only an id and a label
@@ -54,4 +58,17 @@ func (l *lateLabels) lookUp(points []point.Point) error {
 		l.waits[ids[i]] = waiting
 	}
 	return err
+}
+
+// waiting asks which ids wait for a label.
+func (c *learnCmd) waiting(ctx context.Context, conn *client.Client, ids []string) ([]bool, error) {
+	waits, err := conn.Waiting(ctx, c.name(), ids)
+	if errors.Is(err, client.ErrNoDaemon) {
+		// One has just answered, and to an account that does not import a subject NATS says the same.
+		err = fmt.Errorf("nothing answers on %s; either this user may not publish there, or the daemon has stopped", c.Prefix.Model(wire.Waits, c.name()))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("sent no point, since it is not known which ids wait for a label: %w", err)
+	}
+	return waits, nil
 }

@@ -62,11 +62,7 @@ func badPoint(name string, err *point.Error) *Error {
 
 // located turns a check's refusal into an error with a line. A check knows only
 // fields, but in rows the user sees columns.
-func (r *reader) located(err error, line int) *point.Error {
-	located := point.Error{Message: err.Error()}
-	if pe, ok := errors.AsType[*point.Error](err); ok {
-		located = *pe
-	}
+func (r *reader) located(located point.Error, line int) *point.Error {
 	located.Line = line
 	if subject := fmt.Sprintf("line %d: field ", line); r.form.Separator != 0 && located.Field != "" {
 		if rest, ok := strings.CutPrefix(located.Error(), subject); ok {

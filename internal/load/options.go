@@ -27,8 +27,9 @@ type Options struct {
 	// hardly repeat are no sign of a mistake.
 	KnownClasses bool
 
-	// Check, unless nil, sees every point in file order, and may refuse it. A file
-	// that [FirstPass] reads twice is checked twice.
+	// Check, unless nil, sees every point in file order, and may refuse it with a
+	// [*point.Error]. Any other error ends the reading, even with SkipBad, and is
+	// returned as it is. A file that [FirstPass] reads twice is checked twice.
 	Check func(b *point.Batch, i int) error
 	// Note, unless nil, gets lines for the user: each file's form, label and text
 	// columns, what was skipped, and whether the points were shuffled.

@@ -116,7 +116,8 @@ func named(file string, err error) error {
 }
 
 // check takes out of the part the points that are refused, or all from the first
-// of them on. Its own error is about the file's labels as a whole.
+// of them on. Its own error is about no one point: the file's labels as a whole,
+// or a check that could not be made.
 func (r *reader) check(p *part) error {
 	if r.o.Check == nil && r.labels == nil {
 		return nil
@@ -127,12 +128,17 @@ func (r *reader) check(p *part) error {
 		if r.labels != nil && r.labels.overflows(pt.Label) && !r.o.KnownClasses {
 			return r.labels.tooMany()
 		}
-		if err := r.checkPoint(b, i); err != nil && r.o.SkipBad {
-			p.skip(r.located(err, pt.Line))
+		if err := r.checkPoint(b, i); err != nil {
+			bad, ok := errors.AsType[*point.Error](err)
+			if !ok {
+				return err
+			}
+			if bad = r.located(*bad, pt.Line); !r.o.SkipBad {
+				p.err = bad
+				break
+			}
+			p.skip(bad)
 			continue
-		} else if err != nil {
-			p.err = r.located(err, pt.Line)
-			break
 		}
 		if r.labels != nil {
 			r.labels.add(pt.Label)
