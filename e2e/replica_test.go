@@ -316,7 +316,12 @@ func TestAReplicaThatLearnsDifferentlyRefusesToJoin(t *testing.T) {
 
 func TestReplicasNeedJetStream(t *testing.T) {
 	t.Parallel()
-	for _, args := range [][]string{{"--server", testenv.StartNATS(t).URL}, nil} {
-		says(t, testenv.Run(t, testenv.NewDaemon(t, append(args, "--replicated")...).Command()).Stderr, "needs JetStream")
+	failsToStart(t, testenv.NewDaemon(t, "--server", testenv.StartNATS(t).URL, "--replicated"), "needs JetStream", "-js")
+	for _, check := range []string{"--check", "--check=false"} {
+		got := testenv.Run(t, testenv.NewDaemon(t, "--replicated", check).Command())
+		if says(t, got.Stderr, "needs JetStream", "--server", "--nats-config"); got.Status != 2 {
+			t.Errorf("%s: exit status %d", check, got.Status)
+		}
 	}
+	testenv.StartDaemon(t, "--replicated", "--nats-config", testenv.File(t, "nats.conf", "jetstream {}"))
 }

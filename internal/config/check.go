@@ -53,12 +53,29 @@ func (c *Config) checkNATS() error {
 		if _, ok := hostOf(c.Listen); !ok {
 			return fmt.Errorf("listen: %q is not HOST:PORT, like %s", c.Listen, DefaultListen)
 		}
-		return transport.CheckServer(c.ServerOptions())
+		if err := transport.CheckServer(c.ServerOptions()); err != nil || !*c.Replicated {
+			return err
+		}
+		return c.checkJetStream()
 	}
 	if _, err := PublicURL(c.Server); err != nil {
 		return fmt.Errorf("server: %w", err)
 	}
 	return nil
+}
+
+// checkJetStream refuses a replica whose own server neither has JetStream nor is
+// linked to a server that might.
+func (c *Config) checkJetStream() error {
+	if c.NATSConfig == "" {
+		return errors.New("--replicated needs JetStream, which the daemon's own NATS server lacks; " +
+			"join a server that has it with --server, or give --nats-config a file with a jetstream block")
+	}
+	o, err := server.ProcessConfigFile(c.NATSConfig)
+	if err != nil || o.JetStream || o.Cluster.Port|o.Gateway.Port|o.LeafNode.Port != 0 || len(o.LeafNode.Remotes) > 0 {
+		return err
+	}
+	return fmt.Errorf("--replicated needs JetStream, which %s does not turn on; add `jetstream {}` to it", c.NATSConfig)
 }
 
 // PublicURL checks a list of server URLs, and returns it without any secret in it.

@@ -180,13 +180,28 @@ func TestFaultsKeepSecrets(t *testing.T) {
 
 func TestNeedsRestart(t *testing.T) {
 	isolate(t)
-	old := mustLoad(t, "", Settings{})
+	joined := Settings{Server: "nats://127.0.0.1:4222"}
+	old := mustLoad(t, "", joined)
 	for text, want := range map[string]bool{
 		"": false, "log_level = 'debug'": false, "[models.a]": false, "replicated = false": false,
 		"replicated = true": true, "http = 'off'": true, "token = 'x'": true, "prefix = 'p'": true,
 	} {
-		if got := old.NeedsRestart(mustLoad(t, text, Settings{})); got != want {
+		if got := old.NeedsRestart(mustLoad(t, text, joined)); got != want {
 			t.Errorf("%q: got %t, want %t", text, got, want)
 		}
+	}
+}
+
+func TestReplicasNeedAWayToJetStream(t *testing.T) {
+	isolate(t)
+	mustLoad(t, "replicated = true", Settings{Server: "nats://127.0.0.1:4222"})
+	_, err := loadText(t, "replicated = true", Settings{})
+	wantFault(t, err, "--server")
+	for _, conf := range []string{"port: 14222", "jetstream: disabled"} {
+		_, err := loadText(t, "replicated = true", Settings{NATSConfig: testenv.File(t, "nats.conf", conf)})
+		wantFault(t, err, "nats.conf does not turn on")
+	}
+	for _, conf := range []string{"jetstream {}", "cluster { name: c, listen: 127.0.0.1:14223 }", `leafnodes { remotes: [{url: "nats://127.0.0.1:14223"}] }`} {
+		mustLoad(t, "replicated = true", Settings{NATSConfig: testenv.File(t, "nats.conf", conf)})
 	}
 }

@@ -157,7 +157,10 @@ func (r *Replica) admit(ctx context.Context) error {
 			err = r.checkGroup(try)
 		}
 		cancel()
-		if _, final := errors.AsType[halt](err); err == nil || final || errors.Is(err, transport.ErrNoJetStream) {
+		if errors.Is(err, transport.ErrNoJetStream) {
+			return fmt.Errorf("%w; start the server with -js, or turn jetstream on in its config and for the account", err)
+		}
+		if _, final := errors.AsType[halt](err); err == nil || final {
 			return err
 		}
 		if attempt%20 == 0 {
