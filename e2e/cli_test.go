@@ -59,3 +59,18 @@ func TestDemoAnswersAndServesItsPage(t *testing.T) {
 		t.Errorf("exit status %d, and the page's %d", status, reply.StatusCode)
 	}
 }
+
+func TestHelpSpeaksOfTeachingOnlyWhereItApplies(t *testing.T) {
+	t.Parallel()
+	for command, teaches := range map[string]bool{"learn": true, "fit": true, "classify": false, "eval": false} {
+		help := strings.Join(strings.Fields(testenv.Margin(t, command, "--help")), " ")
+		says(t, help, "--label", "--ignore", "--skip-bad")
+		if strings.Contains(help, "--in-order") != teaches || strings.Contains(help, "teaches nothing") != teaches {
+			t.Errorf("%s: %s", command, help)
+		}
+	}
+	d := testenv.StartDaemon(t)
+	for _, command := range []string{"learn", "classify", "eval"} {
+		d.Margin(command, "m", example("lab.csv"), "--in-order")
+	}
+}

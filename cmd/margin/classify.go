@@ -26,7 +26,7 @@ type classifyCmd struct {
 	Point   []string       `sep:"none" placeholder:"X,Y,…" help:"A point, as a row or as JSON. May be repeated."`
 	Learner online.Learner `placeholder:"NAME" help:"Ask this learner, not the champion."`
 	Explain bool           `help:"Add every class's probability, and the features that weighed most."`
-	reading
+	asking
 	remote
 }
 
@@ -72,7 +72,7 @@ func (c *classifyCmd) Run(ctx context.Context) error {
 		bar := newProgress("classifying", true)
 		bar.enabled = bar.enabled && !term.IsTerminal(int(os.Stdout.Fd()))
 		defer bar.end()
-		_, err = load.Stream(ctx, c.File, fit.Asking(c.options(bar), expectation, false), func(batch *point.Batch) ([]wire.Answer, error) {
+		_, err = load.Stream(ctx, c.File, fit.Asking(reading(c.asking).options(bar), expectation, false), func(batch *point.Batch) ([]wire.Answer, error) {
 			answers, err := conn.ClassifyBatch(ctx, c.name(), batch, question)
 			return answers, inFile(c.File, err)
 		}, func(_ *point.Batch, answers []wire.Answer) error { return out.print(answers) })

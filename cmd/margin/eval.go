@@ -15,7 +15,7 @@ type evalCmd struct {
 	modelArg
 	File    string         `arg:"" help:"A file of labelled points; - is standard input."`
 	Learner online.Learner `placeholder:"NAME" help:"Score this learner, not the champion."`
-	reading
+	asking
 	remote
 }
 
@@ -35,7 +35,7 @@ func (c *evalCmd) Run(ctx context.Context) error {
 			return err
 		}
 		question := client.Question{Learner: c.Learner}
-		report, err := evaluate(ctx, c.File, &c.reading, expectation, func(batch *point.Batch) ([]wire.Answer, error) {
+		report, err := evaluate(ctx, c.File, reading(c.asking), expectation, func(batch *point.Batch) ([]wire.Answer, error) {
 			// Without ids, a model that remembers what it classifies keeps none of these.
 			for i := range batch.Points {
 				batch.Points[i].ID = ""
@@ -51,7 +51,7 @@ func (c *evalCmd) Run(ctx context.Context) error {
 }
 
 // evaluate scores a labelled file by the answers of classify.
-func evaluate(ctx context.Context, path string, r *reading, e wire.Expectation, classify func(*point.Batch) ([]wire.Answer, error)) (online.Report, error) {
+func evaluate(ctx context.Context, path string, r reading, e wire.Expectation, classify func(*point.Batch) ([]wire.Answer, error)) (online.Report, error) {
 	var evaluation online.Evaluation
 	bar := newProgress("scoring", true)
 	defer bar.end()

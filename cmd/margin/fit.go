@@ -137,7 +137,7 @@ func (c *fitCmd) try(ctx context.Context, result *fit.Result, out *fitted) error
 	}
 	expectation := result.Model.Expectation()
 	if c.Test != "" {
-		report, err := evaluate(ctx, c.Test, &c.reading, expectation, result.Classify)
+		report, err := evaluate(ctx, c.Test, c.reading, expectation, result.Classify)
 		if err != nil {
 			return err
 		}

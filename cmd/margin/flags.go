@@ -48,15 +48,28 @@ func (r *remote) with(work func(*client.Client) error) error {
 	return work(c)
 }
 
-// reading holds the flags of every command that reads a file of points.
-type reading struct {
-	Label   string   `group:"Files" placeholder:"COLUMN" help:"Column of the labels (default: label, class or target, else the last)."`
-	Ignore  []string `group:"Files" placeholder:"COLUMN" help:"Columns to leave out."`
-	SkipBad bool     `group:"Files" help:"Leave out bad rows. Without this, a file with one teaches nothing."`
-	InOrder bool     `group:"Files" help:"Keep the rows' order even if they are sorted by class."`
+// columns holds the flags of every command that reads a file of points.
+type columns struct {
+	Label  string   `group:"Files" placeholder:"COLUMN" help:"Column of the labels (default: label, class or target, else the last)."`
+	Ignore []string `group:"Files" placeholder:"COLUMN" help:"Columns to leave out."`
 }
 
-func (r *reading) options(bar *progress) load.Options {
+// reading holds the flags of the commands that learn a file.
+type reading struct {
+	columns
+	SkipBad bool `group:"Files" help:"Leave out bad rows. Without this, a file with one teaches nothing."`
+	InOrder bool `group:"Files" help:"Keep the rows' order even if they are sorted by class."`
+}
+
+// asking is [reading] for the commands that only ask about a file. They always
+// keep its order, and take --in-order so that one set of flags serves all commands.
+type asking struct {
+	columns
+	SkipBad bool `group:"Files" help:"Leave out bad rows. Without this, the first one ends the command."`
+	InOrder bool `hidden:""`
+}
+
+func (r reading) options(bar *progress) load.Options {
 	return load.Options{Label: r.Label, Ignore: r.Ignore, SkipBad: r.SkipBad, InOrder: r.InOrder, Note: note, Progress: bar.set}
 }
 

@@ -55,7 +55,7 @@ var (
 	learned    = counter("points_learned", "Points learned.")
 	rejected   = counter("messages_rejected", "Messages rejected, each with all its points.")
 	dropped    = counter("messages_dropped", "Published messages that reached the daemon and found no room.")
-	gaps       = counter("intake_gaps", "Times that intake lost its connection, missing what was published meanwhile.")
+	gaps       = counter("intake_gaps", "Times that messages may have been missed uncounted: intake lost its connection, or a source's or the replicas' stream lost what was not yet read.")
 	backlog    = gauge("backlog_messages", "Messages received and not yet applied.")
 	models     = gauge("models", "Models that exist.")
 	unmeasured = gauge("models_unmeasured", "Models past the limit on those with series of their own.")

@@ -49,6 +49,7 @@ func TestMetrics(t *testing.T) {
 	for _, line := range []string{
 		`margin_points_learned_total 200`, `margin_messages_rejected_total 1`, `margin_messages_dropped_total 0`,
 		`margin_backlog_messages 0`, `margin_ready 1`, `margin_models 1`,
+		`# HELP margin_intake_gaps_total .*connection.*stream.*`,
 		`margin_commit_duration_seconds_count [1-9]`, `margin_classify_duration_seconds_count [12]`,
 		`margin_learner_accuracy_ratio{learner="svm",model="m"} 0\.9\d*`, `margin_learner_champion{learner="perceptron",model="m"} 0`,
 	} {
