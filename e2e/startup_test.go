@@ -1,8 +1,13 @@
 package e2e
 
 import (
+	"errors"
 	"strings"
+	"sync/atomic"
+	"syscall"
 	"testing"
+
+	"github.com/nats-io/nats.go"
 
 	"github.com/margin/margin/internal/testenv"
 )
@@ -60,4 +65,36 @@ func TestOfDaemonsThatStartTogetherAtMostOneServes(t *testing.T) {
 			t.Errorf("with %s, %d serve", shared[0], serving)
 		}
 	}
+}
+
+func TestADaemonThatComesBackLooksOnceForAnother(t *testing.T) {
+	t.Parallel()
+	server := testenv.StartNATS(t)
+	d := testenv.StartDaemon(t, "--server", server.URL)
+	cutOff := func(meanwhile func()) {
+		d.Signal(syscall.SIGSTOP)
+		server.Kill()
+		server.Start()
+		meanwhile()
+		d.Signal(syscall.SIGCONT)
+	}
+	var conn *nats.Conn
+	var looks atomic.Int64
+	cutOff(func() {
+		conn = d.Conn(nats.NoReconnect())
+		_, err := conn.Subscribe("margin.status", func(*nats.Msg) { looks.Add(1) })
+		must(t, errors.Join(err, conn.Flush()))
+	})
+	testenv.Eventually(t, "both connections, and a look", func() bool { return strings.Count(d.Output(), "back on NATS") == 2 && looks.Load() > 0 })
+	teachRun(t, d, "m", 10)
+	must(t, conn.Drain())
+	if testenv.Eventually(t, "the last look", conn.IsClosed); looks.Load() != 1 {
+		t.Errorf("it looked %d times", looks.Load())
+	}
+
+	cutOff(func() { testenv.StartDaemon(t, "--server", server.URL) })
+	if status := d.Wait(); status != 1 {
+		t.Errorf("exit status %d", status)
+	}
+	says(t, d.Output(), "already serves")
 }

@@ -47,6 +47,8 @@ type Daemon struct {
 	askers   sync.Pool
 	courtesy courtesy
 
+	awaitApplied func(context.Context) error // waits for the fold to apply all that is queued
+
 	url, pageURL string
 	ready        atomic.Bool
 	gaps         atomic.Uint64
@@ -117,11 +119,12 @@ func (d *Daemon) joinNATS(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	intake, err := d.dial(ctx, target, "intake", func() { d.gaps.Add(1) })
+	intake, err := d.dial(ctx, target, "intake", func() { d.gaps.Add(1) }, func() {})
 	if err != nil {
 		return err
 	}
-	service, err := d.dial(ctx, target, "service", func() {})
+	// Others find this daemon through the service, so only its absence can let one in.
+	service, err := d.dial(ctx, target, "service", func() {}, d.reclaimPrefix)
 	if err != nil {
 		return err
 	}
@@ -132,13 +135,14 @@ func (d *Daemon) joinNATS(ctx context.Context) error {
 	d.intake = transport.NewIntake(transport.IntakeOptions{
 		Conn: intake, Prefix: d.config.Prefix, Queue: queue, ID: d.id, Server: d.server, Obstacle: d.obstacle, Refused: d.reports.turnedAway,
 	})
-	d.fold = newFold(d, single{d.intake.Backlog})
+	alone := awaitable{single{d.intake.Backlog}, make(chan struct{}, 1)}
+	d.fold, d.awaitApplied = newFold(d, alone), alone.await
 	reached := func(string) func(context.Context) error { return nil }
 	if *d.config.Replicated {
 		if err := d.replicate(ctx, target); err != nil {
 			return err
 		}
-		d.fold.feed, reached = d.replica, d.replica.Reached
+		d.fold.feed, d.awaitApplied, reached = d.replica, d.replica.AwaitApplied, d.replica.Reached
 	}
 	d.service, err = transport.NewService(transport.ServiceOptions{
 		Conn: service, Prefix: d.config.Prefix, Queue: queue, ID: d.id, Version: d.version,
@@ -151,8 +155,8 @@ func (d *Daemon) joinNATS(ctx context.Context) error {
 	return err
 }
 
-func (d *Daemon) dial(ctx context.Context, target transport.Target, name string, lost func()) (*nats.Conn, error) {
-	conn, err := transport.Dial(ctx, target, name, transport.Watcher{Lost: lost, Back: d.reclaimPrefix, Closed: d.fail}, d.log)
+func (d *Daemon) dial(ctx context.Context, target transport.Target, name string, lost, back func()) (*nats.Conn, error) {
+	conn, err := transport.Dial(ctx, target, name, transport.Watcher{Lost: lost, Back: back, Closed: d.fail}, d.log)
 	if err == nil {
 		d.conns = append(d.conns, conn)
 		d.onStop(func() error { conn.Close(); return nil })

@@ -15,7 +15,7 @@ import (
 // replicate makes the daemon a replica. The stream gets a connection of its
 // own, so that a flood on intake cannot hold up the entries that relieve it.
 func (d *Daemon) replicate(ctx context.Context, target transport.Target) error {
-	conn, err := d.dial(ctx, target, "entries", func() {})
+	conn, err := d.dial(ctx, target, "entries", func() {}, func() {})
 	if err != nil {
 		return err
 	}

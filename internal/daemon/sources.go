@@ -2,41 +2,15 @@ package daemon
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/margin/margin/internal/config"
-	"github.com/margin/margin/internal/entry"
 	"github.com/margin/margin/transport"
 )
-
-// define creates the config's models, through entries like any other define,
-// and returns once they are applied.
-func (d *Daemon) define(ctx context.Context, c config.Config) error {
-	names := slices.Sorted(maps.Keys(c.Models))
-	for _, name := range names {
-		spec, err := json.Marshal(c.Models[name].Spec)
-		if err == nil {
-			err = d.intake.AddWhenFree(ctx, &entry.Message{Verb: entry.Ensure, Model: name, Data: spec})
-		}
-		if err != nil {
-			return fmt.Errorf("model %q: %w", name, err)
-		}
-	}
-	// A model that is refused is reported by the fold, and is not waited for long.
-	end := time.Now().Add(5 * time.Second)
-	for _, name := range names {
-		for _, err := d.engine().Model(name); err != nil && time.Now().Before(end); _, err = d.engine().Model(name) {
-			time.Sleep(time.Millisecond)
-		}
-	}
-	return nil
-}
 
 // sources feeds models from subjects and streams that already exist.
 type sources struct {

@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"context"
 	"time"
 
 	"github.com/margin/margin/internal/engine"
@@ -82,4 +83,17 @@ func (r *Replica) Applied(e *entry.Entry, result engine.Result) engine.Result {
 		return engine.Result{Learned: result.Learned}
 	}
 	return engine.Result{Learned: result.Learned, Verdicts: result.Verdicts}
+}
+
+// AwaitApplied returns once all that is queued now has come back from the stream
+// and is applied, or the replica has halted or cannot append. Any goroutine may call it.
+func (r *Replica) AwaitApplied(ctx context.Context) error {
+	appended := r.Backlog.Mark()
+	var last uint64 // fixed once, or a steady flow of entries would keep it ahead
+	return r.await(ctx, func() bool {
+		if last == 0 && appended() {
+			last = r.appended
+		}
+		return last > 0 && r.applied.Sequence >= last || r.halting() != nil || r.unappended != nil
+	})
 }

@@ -1,0 +1,68 @@
+package daemon
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/margin/margin/internal/config"
+	"github.com/margin/margin/internal/engine"
+	"github.com/margin/margin/internal/entry"
+)
+
+// defineTimeout keeps a stream or a disk that is stuck from holding up a start or a reload.
+const defineTimeout = 5 * time.Second
+
+// define creates the config's models, through entries like any other define,
+// and returns once they are applied. The fold reports any that it refuses.
+func (d *Daemon) define(ctx context.Context, c config.Config) error {
+	if len(c.Models) == 0 {
+		return nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Models)) {
+		spec, err := json.Marshal(c.Models[name].Spec)
+		if err == nil {
+			err = d.intake.AddWhenFree(ctx, &entry.Message{Verb: entry.Ensure, Model: name, Data: spec})
+		}
+		if err != nil {
+			return fmt.Errorf("model %q: %w", name, err)
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, defineTimeout)
+	defer cancel()
+	if errors.Is(d.awaitApplied(ctx), context.DeadlineExceeded) {
+		d.log.Warn().Msg("the config's models are still queued, and will be defined in their turn")
+	}
+	return nil
+}
+
+// awaitable is the feed of a single daemon, which one caller at a time can wait on.
+type awaitable struct {
+	single
+	applied chan struct{} // holds one token
+}
+
+func (a awaitable) Applied(e *entry.Entry, result engine.Result) engine.Result {
+	result = a.single.Applied(e, result)
+	select {
+	case a.applied <- struct{}{}:
+	default:
+	}
+	return result
+}
+
+// await returns once all that is queued now is applied.
+func (a awaitable) await(ctx context.Context) error {
+	for passed := a.Mark(); !passed(); {
+		select {
+		case <-a.applied:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
+}
