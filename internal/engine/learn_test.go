@@ -206,3 +206,10 @@ func TestTheDialectComesFromATrialThatLearns(t *testing.T) {
 		t.Error("the trial's points were refused")
 	}
 }
+
+func TestAKnownClassMayBeSpelledAtLengthBesideANewOne(t *testing.T) {
+	h := on(t, memory{})
+	h.learn("m", `{"x":[1],"label":1}`)
+	h.learn("m", `[{"x":[2],"label":2},{"x":[1],"label":"1.`+strings.Repeat("0", online.MaxLabel)+`"}]`)
+	equal(t, "classes", len(h.model("m").learner.Classes()), 2)
+}

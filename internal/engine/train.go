@@ -3,6 +3,7 @@ package engine
 import (
 	"fmt"
 
+	"github.com/margin/margin/internal/features"
 	"github.com/margin/margin/online"
 	"github.com/margin/margin/point"
 	"github.com/margin/margin/wire"
@@ -47,6 +48,15 @@ func (m *Model) check(batch *point.Batch, used int64) error {
 	if err != nil {
 		return err
 	}
+	if err = m.checkClasses(batch, growth, used); err != nil {
+		m.binder.Abandon()
+	}
+	return err
+}
+
+// checkClasses reports whether the batch's labels are allowed, and whether there
+// is room for its classes and columns.
+func (m *Model) checkClasses(batch *point.Batch, growth features.Growth, used int64) error {
 	for i := range batch.Points {
 		if _, known := m.learner.Class(batch.Points[i].Label); known {
 			continue
@@ -54,7 +64,10 @@ func (m *Model) check(batch *point.Batch, used int64) error {
 		labels := newLabelCheck(m.spec.Classes, m.learner.Classes())
 		for ; i < len(batch.Points); i++ {
 			if err := labels.admit(&batch.Points[i]); err != nil {
-				return err
+				// A class of the model's may be spelled at any length.
+				if _, known := m.learner.Class(batch.Points[i].Label); !known {
+					return err
+				}
 			}
 		}
 		return m.checkGrowth(growth.Columns, len(labels.keys), used)

@@ -45,7 +45,9 @@ func train(t *testing.T, spec wire.Spec, format point.Format, data string, rng *
 	}
 	for i, p := range batch.Points {
 		e := online.Example{Label: p.Label, Importance: p.Importance}
-		m.binder.Bind(batch, i, m, &e.Point)
+		if err := m.binder.Bind(batch, i, m, &e.Point); err != nil {
+			t.Fatal(err)
+		}
 		if _, err := m.Train(&e); err != nil {
 			t.Fatal(err)
 		}

@@ -17,12 +17,11 @@ type Target interface {
 	SlotLimit() int
 }
 
-// Bind sets out to the features of point i of a batch that passed
-// [Binder.Check], adding any that are new. The target must be trained on out
-// before the next Bind, which reuses its slices; they may also alias the batch.
+// Bind sets out to the features of point i of a batch, adding any that are new.
+// The next Bind reuses the slices of out, which may also alias the batch.
 //
-// Points must be bound in the order they were checked in. One of importance 0
-// changes nothing, nor does one that would not pass Check, whose fault is returned.
+// A batch's points must be bound in order. One of importance 0 changes nothing,
+// nor does one that would not pass [Binder.Check], whose fault is returned.
 func (b *Binder) Bind(batch *point.Batch, i int, to Target, out *online.Point) (err error) {
 	p, w := &batch.Points[i], &b.work
 	switch {
@@ -33,7 +32,7 @@ func (b *Binder) Bind(batch *point.Batch, i int, to Target, out *online.Point) (
 	default:
 		*out, err = b.bindCells(batch, i, to)
 	}
-	if i == len(batch.Points)-1 && len(w.cells)+len(w.spare)+len(w.header.sites) > 0 {
+	if i == len(batch.Points)-1 && (w.checked != nil || len(w.cells)+len(w.spare)+len(w.header.sites) > 0) {
 		w.release()
 	}
 	return err
@@ -52,10 +51,10 @@ func (b *Binder) bindColumns(batch *point.Batch, p *point.Point, dense []float64
 
 func (b *Binder) bindCells(batch *point.Batch, i int, to Target) (online.Point, error) {
 	p, s, w := &batch.Points[i], &b.shape, &b.work
-	if w.checked == p {
-		w.checked = nil
-	} else if fault := s.inspect(w, batch, i, true); fault != nil {
-		return online.Point{}, fault
+	if w.checked != p {
+		if fault := s.inspect(w, batch, i, true); fault != nil {
+			return online.Point{}, fault
+		}
 	}
 	if !teaches(p) {
 		return b.gather(w, p), nil

@@ -6,8 +6,8 @@
 // Gathering turns the values into an [online.Point]. [Binder.Check] settles
 // into a draft that it throws away, and [Binder.Read] settles nothing.
 //
-// One writer calls [Binder.Check], [Binder.Bind] and a Save of changes. Every
-// other method may run beside the others, and beside Check.
+// One writer calls [Binder.Check], [Binder.Abandon], [Binder.Bind] and a Save of
+// changes. Every other method may run beside the others, and beside the first two.
 package features
 
 import (

@@ -21,7 +21,7 @@ func (r *rig) bindOne(p point.Point) (out online.Point) {
 	if _, err := r.Check(&r.batch); err != nil {
 		r.tb.Fatal(err)
 	}
-	r.Bind(&r.batch, 0, r, &out)
+	r.bindPoint(&r.batch, 0, &out)
 	return out
 }
 

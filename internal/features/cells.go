@@ -38,7 +38,7 @@ func (s *shape) checkCells(w *scratch, learning bool) *point.Error {
 			return fault
 		}
 	}
-	if s.count >= maxFields && w.places == 0 && w.novelDiffer() {
+	if s.count >= maxFields && s.form != "" && w.places == 0 && w.novelDiffer() {
 		w.novel = w.novel[:0] // none can be added, so they need no order
 	}
 	if len(w.novel) > 0 {

@@ -15,7 +15,8 @@ type Growth struct {
 }
 
 // Check reports whether [Binder.Bind] can take every point of batch, in order.
-// Its error is a [*point.Error].
+// Its error is a [*point.Error]. A batch that passes must then be bound, or given
+// up with [Binder.Abandon].
 func (b *Binder) Check(batch *point.Batch) (Growth, error) {
 	s, w := &b.shape, &b.work
 	w.checked = nil
@@ -40,6 +41,9 @@ func (b *Binder) Check(batch *point.Batch) (Growth, error) {
 	}
 	return Growth{Columns: s.columns}, nil
 }
+
+// Abandon lets go of a batch that passed [Binder.Check] and will not be bound.
+func (b *Binder) Abandon() { b.work.release() }
 
 // teaches reports whether a point may leave a trace.
 func teaches(p *point.Point) bool { return p.Importance != 0 }

@@ -46,6 +46,12 @@ func (r *rig) decode(message string, unlabelled bool) *point.Batch {
 	return &r.batch
 }
 
+func (r *rig) bindPoint(batch *point.Batch, i int, out *online.Point) {
+	if err := r.Bind(batch, i, r, out); err != nil {
+		r.tb.Fatalf("binding point %d: %v", i, err)
+	}
+}
+
 // bind checks and binds a batch, and describes its points.
 func (r *rig) bind(batch *point.Batch) ([]string, error) {
 	r.tb.Helper()
@@ -56,7 +62,7 @@ func (r *rig) bind(batch *point.Batch) ([]string, error) {
 	var bound []string
 	for i := range batch.Points {
 		var p online.Point
-		r.Bind(batch, i, r, &p)
+		r.bindPoint(batch, i, &p)
 		bound = append(bound, r.describe(p))
 	}
 	if growth.Columns != r.Columns() {

@@ -45,7 +45,7 @@ type scratch struct {
 	// What gathering builds.
 	dense   []float64
 	sought  []sought
-	amounts []float64 // of each sought, and then of each LIBSVM entry
+	amounts []float64 // of each LIBSVM entry, and then of each sought
 	found   []hit
 	fetched int32 // keeps the compiler from dropping the fetches
 	fresh   []newcomer
@@ -55,7 +55,6 @@ type scratch struct {
 
 func (w *scratch) begin(fields int) {
 	w.forget()
-	w.checked = nil
 	w.spare, w.novel, w.keys = w.spare[:0], w.novel[:0], w.keys[:0]
 	w.prefix, w.places, w.news, w.known = 0, 0, false, false
 	if w.stamp++; w.stamp == 0 {
@@ -71,7 +70,7 @@ func (w *scratch) has(f *field) bool { return w.stamps[f.id] == w.stamp }
 
 func (w *scratch) forget() {
 	clear(w.cells)
-	w.cells = w.cells[:0]
+	w.cells, w.checked = w.cells[:0], nil
 }
 
 // release drops what refers to a batch, so that an idle model holds on to no
@@ -84,5 +83,4 @@ func (w *scratch) release() {
 	}
 	w.forget()
 	w.header.forget()
-	clear(w.fresh[:cap(w.fresh)])
 }

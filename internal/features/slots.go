@@ -29,13 +29,13 @@ type newcomer struct {
 // slot go to w.found, and the others, if they are to be learned, to w.fresh.
 func (b *Binder) gatherSlots(w *scratch, p *point.Point, learning bool) {
 	w.found, w.amounts, w.sought, w.fresh = w.found[:0], w.amounts[:0], w.sought[:0], w.fresh[:0]
+	if len(w.spare) > 0 {
+		b.findIndices(w, p, learning)
+	}
 	for i := range w.cells {
 		if c := &w.cells[i]; c.value != point.Missing && (c.kind != number || c.field == nil || c.field.column == none) {
 			b.seekCell(w, int32(i))
 		}
-	}
-	if len(w.spare) > 0 {
-		b.findIndices(w, p, learning)
 	}
 	if len(w.sought) > 0 {
 		b.findSought(w, learning)
@@ -72,13 +72,13 @@ func (b *Binder) findSought(w *scratch, learning bool) {
 		fetched += b.slots.fetch(w.sought[i].code)
 	}
 	w.fetched = fetched
-	found := w.found
+	found, first := w.found, len(w.amounts)-len(w.sought)
 	for i := range w.sought {
 		s := &w.sought[i]
 		if slot := b.slots.find(s.code); slot != none {
-			found = append(found, hitOf(slot, i))
+			found = append(found, hitOf(slot, first+i))
 		} else if learning {
-			w.fresh = append(w.fresh, newcomer{w.spell(s), s.code, i})
+			w.fresh = append(w.fresh, newcomer{w.spell(s), s.code, first + i})
 		}
 	}
 	w.found = found
@@ -181,4 +181,5 @@ func (b *Binder) admit(w *scratch, to Target) {
 		w.fresh = slices.CompactFunc(w.fresh, func(a, b newcomer) bool { return a.code == b.code })
 	}
 	w.found = b.slots.admit(w.fresh, w.found, to)
+	clear(w.fresh) // a key may lie in the message
 }

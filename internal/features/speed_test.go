@@ -63,7 +63,7 @@ func (w workload) warm(tb testing.TB, points int) (*rig, *point.Batch) {
 func bindAll(r *rig, batch *point.Batch) {
 	var out online.Point
 	for i := range batch.Points {
-		r.Bind(batch, i, r, &out)
+		r.bindPoint(batch, i, &out)
 	}
 }
 
@@ -88,7 +88,7 @@ func TestRowsOfNumbersAreNotCopied(t *testing.T) {
 	for _, w := range workloads[:2] {
 		r, batch := w.warm(t, 3)
 		var out online.Point
-		if r.Bind(batch, 1, r, &out); &out.Dense[0] != &batch.Points[1].Values[0] {
+		if r.bindPoint(batch, 1, &out); &out.Dense[0] != &batch.Points[1].Values[0] {
 			t.Errorf("%s is copied", w.name)
 		}
 	}

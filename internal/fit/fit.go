@@ -91,6 +91,11 @@ func File(ctx context.Context, path string, o Options) (*Result, error) {
 }
 
 func (f *fitter) restart() (err error) {
+	if f.course != nil {
+		if err := f.course.Wait(); err != nil {
+			return err
+		}
+	}
 	f.point, f.Passes, f.weighty = 0, 1, 0
 	f.Model, err = engine.NewModel(f.Name, f.Spec)
 	f.course = engine.NewCourse(f.Model, func(train func()) { go train() })
