@@ -15,6 +15,9 @@ const (
 	shareBytes = 64 << 10
 	// maxAhead is how many shares are decoded before their turn.
 	maxAhead = 3
+	// maxShareRoom bounds the memory of a share that is used again, in bytes of
+	// messages. In time each of its places would grow to fit the largest message.
+	maxShareRoom = 2 << 20
 )
 
 // decoder decodes an entry's larger learns on other cores, ahead of the fold.
@@ -31,9 +34,22 @@ type decoder struct {
 // A share is the messages that one goroutine decodes.
 type share struct {
 	numbers []int
-	decoded []*engine.Decoded
-	taken   int // by the fold
+	places  []*place // for each of numbers, and those that earlier uses left
+	taken   int      // by the fold
 	done    sync.WaitGroup
+}
+
+// A place is where a message is decoded. It keeps the memory that its largest took.
+type place struct {
+	decoded engine.Decoded
+	largest int
+}
+
+func (s *share) room() (bytes int) {
+	for _, p := range s.places {
+		bytes += p.largest
+	}
+	return bytes
 }
 
 // apply is [engine.Engine.Apply].
@@ -73,7 +89,7 @@ func (d *decoder) ahead(number int) *engine.Decoded {
 	s := d.shares[0]
 	s.done.Wait()
 	s.taken++
-	return s.decoded[s.taken-1]
+	return &s.places[s.taken-1].decoded
 }
 
 func (d *decoder) start() {
@@ -85,20 +101,24 @@ func (d *decoder) start() {
 		d.spare.Put(s)
 		return
 	}
-	for len(s.decoded) < len(s.numbers) {
-		s.decoded = append(s.decoded, new(engine.Decoded))
+	for len(s.places) < len(s.numbers) {
+		s.places = append(s.places, new(place))
 	}
 	d.shares = append(d.shares, s)
 	eng, messages := d.engine, d.messages
 	s.done.Go(func() {
 		for i, number := range s.numbers {
-			eng.Decode(&messages[number], s.decoded[i])
+			m, p := &messages[number], s.places[i]
+			p.largest = max(p.largest, len(m.Data))
+			eng.Decode(m, &p.decoded)
 		}
 	})
 }
 
 func (d *decoder) retire() {
-	d.shares[0].done.Wait()
-	d.spare.Put(d.shares[0])
+	s := d.shares[0]
+	if s.done.Wait(); s.room() <= maxShareRoom {
+		d.spare.Put(s)
+	}
 	d.shares[0], d.shares = nil, d.shares[1:]
 }
