@@ -8,7 +8,7 @@ type input struct {
 	dense []float64
 	index []int32
 	value []float64
-	rows  [][]float64 // of the slots, in the slotTable
+	rows  [][]float64 // of the slots, in the slotTable; stale once that grows
 }
 
 // A view is one point in the forms that the learners take. It is scratch
