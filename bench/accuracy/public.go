@@ -53,12 +53,11 @@ func readFile(path, label string) (*stream, error) {
 	defer set.Close()
 	s := &stream{name: strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))}
 	return s, set.Each(ctx, func(batch *point.Batch) error {
-		if _, err := binder.Check(batch); err != nil {
-			return err
-		}
 		for i := range batch.Points {
 			var p online.Point
-			binder.Bind(batch, i, s, &p)
+			if err := binder.Bind(batch, i, s, &p); err != nil {
+				return err
+			}
 			s.add(p, strings.Clone(batch.Points[i].Label))
 		}
 		return nil

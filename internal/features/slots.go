@@ -137,7 +137,10 @@ func (w *scratch) seekPlainWords(cell int32, s string) string {
 	stem, list, amounts, keys := w.cells[cell].code.stem(), w.sought, w.amounts, w.keys
 	for s != "" {
 		word, n := plainWord(firstBytes(s))
-		if n == 0 {
+		if n == 0 && s[0] == ' ' {
+			s = s[1:]
+			continue
+		} else if n == 0 {
 			break
 		}
 		list = append(list, sought{stem.with(shortCode(word, n)), cell, int32(len(keys)), int32(len(keys) + n)})

@@ -80,7 +80,8 @@ func nextWord(s string) (word, rest string) {
 
 // plainWord is nextWord for the commonest case, without a branch on the word's
 // length: text starts with up to seven ASCII letters and digits, the first a
-// letter, and a space or a zero follows. It returns them folded, or a length of 0.
+// letter, and a gap follows, or a full stop or comma and a gap. It returns them
+// folded, or a length of 0.
 func plainWord(text uint64) (word uint64, n int) {
 	const ones, tops = 0x0101010101010101, 0x8080808080808080
 	// Each sum carries into a byte's top bit where the byte has reached a bound.
@@ -89,7 +90,11 @@ func plainWord(text uint64) (word uint64, n int) {
 	letters := (lower + (0x80-'a')*ones) &^ (lower + (0x7F-'z')*ones) &^ text
 	digits := (ascii + (0x80-'0')*ones) &^ (ascii + (0x7F-'9')*ones) &^ text
 	end := uint(bits.TrailingZeros64(^(letters|digits)&tops)) &^ 7
-	if letters&0x80 == 0 || end == 64 || byte(text>>(end&63))&^' ' != 0 {
+	after := text >> (end & 63)
+	if byte(after)|2 == '.' && end < 56 { // or a comma
+		after >>= 8
+	}
+	if letters&0x80 == 0 || end == 64 || byte(after) >= utf8.RuneSelf || asciiRoles[after&0x7F] != gap {
 		return 0, 0
 	}
 	return lower & (1<<(end&63) - 1), int(end / 8)
