@@ -28,22 +28,28 @@ func (c *Client) Classify(ctx context.Context, model string, p point.Point) (wir
 }
 
 // A large batch is asked about in parts of partSize bytes, partsAtOnce at a time,
-// so that the daemon answers some while the replies to others are read.
+// so that the daemon answers some while the replies to others are read. Parts to
+// be explained are smaller, since each of their answers lists every class.
 const (
-	partSize    = 64 << 10
-	partsAtOnce = 4
+	partSize          = 64 << 10
+	explainedPartSize = 32 << 10
+	partsAtOnce       = 4
 )
 
 // ClassifyBatch returns an answer for each of any number of points.
 func (c *Client) ClassifyBatch(ctx context.Context, model string, batch *point.Batch, q Question) ([]wire.Answer, error) {
 	all := make([]wire.Answer, len(batch.Points))
+	size := partSize
+	if q.Explain {
+		size = explainedPartSize
+	}
 	var flying []chan error
 	var failure error // that of the earliest points
 	land := func() { failure, flying = cmp.Or(failure, <-flying[0]), flying[1:] }
 	for first, room := 0, 0; first < len(all) && failure == nil; {
-		frame, next := batch.AppendFrameUpTo(make([]byte, 0, room), first, min(partSize, c.messageLimit()))
+		frame, next := batch.AppendFrameUpTo(make([]byte, 0, room), first, min(size, c.messageLimit()))
 		into := all[first:next]
-		room = len(frame) + len(frame)/8
+		room = len(frame) + len(frame)/8 // the next frame is most likely as long
 		if first = next; next == len(all) && len(flying) == 0 {
 			failure = c.classifyInto(ctx, model, frame, q, into)
 			break

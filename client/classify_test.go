@@ -1,13 +1,17 @@
 package client_test
 
 import (
+	"errors"
 	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/nats-io/nats.go"
+
 	"github.com/margin/margin/client"
 	"github.com/margin/margin/internal/testenv"
 	"github.com/margin/margin/point"
+	"github.com/margin/margin/wire"
 )
 
 func TestALargeBatchKeepsItsOrderAndNamesItsFirstFault(t *testing.T) {
@@ -33,5 +37,29 @@ func TestALargeBatchKeepsItsOrderAndNamesItsFirstFault(t *testing.T) {
 	_, err = c.ClassifyBatch(t.Context(), "m", batch, client.Question{})
 	if is(t, err, client.ErrBadInput); !strings.HasPrefix(err.Error(), "line 12346:") {
 		t.Error(err)
+	}
+}
+
+func TestExplanationsAreAskedForInSmallerParts(t *testing.T) {
+	t.Parallel()
+	conn, err := nats.Connect(testenv.StartDaemon(t).URL)
+	must(t, err)
+	defer conn.Close()
+	c := client.New(conn, client.Options{})
+	_, err = c.Learn(t.Context(), "m", run(100)...)
+	must(t, err)
+	largestPart := func(q client.Question) (size int) {
+		parts := make(chan *nats.Msg, 100)
+		sub, err := conn.ChanSubscribe(wire.DefaultPrefix.Classify("m"), parts)
+		must(t, err)
+		_, err = c.ClassifyBatch(t.Context(), "m", &point.Batch{Points: run(5000)}, q)
+		must(t, errors.Join(err, conn.Flush(), sub.Unsubscribe()))
+		for len(parts) > 0 {
+			size = max(size, len((<-parts).Data))
+		}
+		return size
+	}
+	if plain, explained := largestPart(client.Question{}), largestPart(client.Question{Explain: true}); explained == 0 || explained > plain*2/3 {
+		t.Errorf("parts have %d bytes, and %d with explanations", plain, explained)
 	}
 }

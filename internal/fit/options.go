@@ -24,6 +24,9 @@ func Teaching(o load.Options, e wire.Expectation) load.Options {
 func Asking(o load.Options, e wire.Expectation, labelled bool) load.Options {
 	checker := engine.NewChecker(e)
 	o.Point, o.KnownClasses = checker.Options("", !labelled), true
+	// A model that remembers keeps the last point of an id, and lets the oldest go
+	// first. Labelled points are asked about without their ids.
+	o.OneAtATime = e.Spec.Remember != nil && !labelled
 	if o.SkipBad {
 		o.Check = checker.Checker.Check
 	}

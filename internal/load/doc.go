@@ -15,8 +15,8 @@
 // that are sorted by class, and refuse labels that look like a regression target
 // or an id.
 //
-// A batch is valid only during the call that receives it, and must not be
-// changed. All callbacks run on the caller's goroutine. Errors name the file and
-// are ready to print; a callback's [*point.Error] gets the file's name too,
-// where it is known.
+// Except as [Stream] says, callbacks run on the caller's goroutine, and a batch
+// is valid only during the call that receives it, and must not be changed. Errors
+// name the file and are ready to print; a callback's [*point.Error] gets the
+// file's name too, where it is known.
 package load

@@ -26,6 +26,8 @@ type Options struct {
 	// KnownClasses says that the model lists its classes, so that labels which
 	// hardly repeat are no sign of a mistake.
 	KnownClasses bool
+	// OneAtATime keeps [Stream] from overlapping batches, for work whose order matters.
+	OneAtATime bool
 
 	// Check, unless nil, sees every point in file order, and may refuse it with a
 	// [*point.Error]. Any other error ends the reading, even with SkipBad, and is

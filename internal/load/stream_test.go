@@ -14,6 +14,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"testing/iotest"
+	"testing/synctest"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 
@@ -222,7 +224,42 @@ func inOrder(ctx context.Context, path string, o Options, each func(*point.Batch
 	return Stream(ctx, path, o, func(*point.Batch) (struct{}, error) { return struct{}{}, nil }, func(b *point.Batch, _ struct{}) error { return each(b) })
 }
 
+func TestStreamOverlapsOnlyQuickWorkWhoseOrderIsFree(t *testing.T) {
+	path := write(t, "rows.csv", strings.Repeat("1,0.5,0\n2,0.5,1\n", partSize))
+	for _, c := range []struct {
+		o        Options
+		takes    time.Duration
+		overlaps bool
+	}{
+		{Options{}, slowWork / 2, true},
+		{Options{}, 2 * slowWork, false},
+		{Options{OneAtATime: true}, slowWork / 2, false},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			var working atomic.Int64
+			overlapped := false
+			_, err := Stream(t.Context(), path, c.o, func(*point.Batch) (bool, error) {
+				defer working.Add(-1)
+				beside := working.Add(1) > 1
+				time.Sleep(c.takes) // on the bubble's clock
+				return beside, nil
+			}, func(_ *point.Batch, beside bool) error {
+				overlapped = overlapped || beside
+				return nil
+			})
+			if err != nil || overlapped != c.overlaps {
+				t.Errorf("work of %s with OneAtATime %t: overlapped is %t, error %v", c.takes, c.o.OneAtATime, overlapped, err)
+			}
+		})
+	}
+}
+
+// The bubble's clock stands still, so no work is taken for slow.
 func TestStreamUsesResultsInOrderUpToTheFirstFailure(t *testing.T) {
+	synctest.Test(t, streamUpToTheFirstFailure)
+}
+
+func streamUpToTheFirstFailure(t *testing.T) {
 	const rows, failing = 200_000, 150_000
 	var text strings.Builder
 	for i := range rows {
