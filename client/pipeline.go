@@ -13,8 +13,8 @@ import (
 	"github.com/margin/margin/wire"
 )
 
-// The most that a writer has in flight. One commit acknowledges all of it, so
-// this is what a slow disk is paid with.
+// The most that a writer has in flight. One commit can acknowledge all of it, so
+// the more there is, the less a slow disk holds the writer up.
 const (
 	maxFlights     = 256
 	maxFlightBytes = 16 << 20

@@ -9,8 +9,8 @@ import (
 	"github.com/margin/margin/internal/page"
 )
 
-// A plane is a hyperplane, but for its slots. Its weights still lack the factor
-// of the linear that holds it.
+// A plane is a hyperplane's bias and column weights; those of its slots lie in a
+// [band]. The weights are yet to be multiplied by the factor of its [linear].
 type plane struct {
 	bias    float64
 	columns []float64
@@ -21,7 +21,7 @@ type plane struct {
 // one for each class beyond that.
 type linear struct {
 	planes []plane
-	slots  band // their weights
+	slots  band // the planes' weights for the slots
 	// matrix holds the planes' columns, a row every stride values, so that one
 	// call scores them all. The first packed planes lie in it.
 	matrix         []float64
@@ -89,7 +89,8 @@ func (l *linear) decay() {
 	}
 }
 
-// fold is rare, and in line it would keep decay from being so.
+// fold multiplies the factor into the weights. It is rare, and is kept out of
+// line so that decay is small enough to be inlined.
 //
 //go:noinline
 func (l *linear) fold() {

@@ -9,7 +9,7 @@ import (
 // A Model is a stream of points and the learners that train on it.
 //
 // Methods that only read, and the model's classifiers, may run at the same time
-// as each other, but not while Learn, Train, AddZeroColumns, Forget or
+// as each other, but not while Learn, Train, Fit, AddZeroColumns, Forget or
 // SetChampion runs.
 type Model struct {
 	config      Config // resolved

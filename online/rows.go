@@ -29,7 +29,7 @@ func (m *Model) Fit(rows []float64, labels []string) error {
 	return nil
 }
 
-// trainAlone tries the short way for one example.
+// trainAlone tries [Model.repeatAlone] for one example.
 func (m *Model) trainAlone(e *Example) (out Outcome, done bool) {
 	l := &m.members[0]
 	before := l.updates

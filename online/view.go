@@ -130,7 +130,8 @@ func (v *view) findRows(s *scaler) bool {
 	return true
 }
 
-// mendSlots is the slow way through the slots: it bounds what is huge, and leaves out the rest of those.
+// mendSlots is the slow way through the slots: it bounds what is huge, and leaves
+// out those that are unknown, zero or missing.
 func (v *view) mendSlots(s *scaler, p *Point) {
 	index, values := v.kept.index[:0], v.kept.value[:0]
 	for i, slot := range p.Index[:min(len(p.Index), len(p.Value))] {

@@ -76,6 +76,8 @@ func (d *decoder) choose(numbers []int) []int {
 	return numbers
 }
 
+// ahead returns a message as its share decoded it, or nil if it is in no share.
+// The engine asks for each message in turn, which is what keeps shares under way.
 func (d *decoder) ahead(number int) *engine.Decoded {
 	if len(d.shares) > 0 && d.shares[0].taken == len(d.shares[0].numbers) {
 		d.retire()

@@ -15,9 +15,9 @@ import (
 const (
 	// commitEvery is how long changes that nobody waits for may stay unwritten.
 	commitEvery = 100 * time.Millisecond
-	// restFactor is how many times as long as a commit took the next may be put off,
-	// while more entries wait. A commit of a large model rewrites most of it, and
-	// back to back such commits would take a core from learning.
+	// While more entries wait, a commit is put off for restFactor times as long as
+	// the last one took. A commit of a large model rewrites most of it, and back to
+	// back such commits would take a core from learning.
 	restFactor = 3
 	// maxHeldEvents bounds the events that wait for a disk that has failed.
 	maxHeldEvents = 10_000

@@ -35,7 +35,7 @@ type Course struct {
 	err     error
 }
 
-// A bound is points that are ready for the learners. It shares no memory with their batch.
+// A bound holds points that are ready for the learners. It shares no memory with their batch.
 type bound struct {
 	points  []boundPoint
 	values  []float64 // of each point, the dense values and then the sparse ones
@@ -56,8 +56,8 @@ type boundPoint struct {
 // A notice is what the binder told its target before a point.
 type notice struct {
 	point int
-	zeros int   // columns to add, or 0 for
-	slot  int32 // a slot to forget
+	zeros int   // how many columns to add
+	slot  int32 // the slot to forget, if zeros is 0
 }
 
 // NewCourse returns a course for m. It calls start to have a function run beside the caller.

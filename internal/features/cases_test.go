@@ -230,8 +230,8 @@ func TestNamesKeepTheirFirstSpelling(t *testing.T) {
 	if got, want := r.Names(), []string{"Size", "colour=red", "colour=blue"}; !slices.Equal(got, want) || r.Name(3) != "" {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	if got := remoteChecker(r).TextFields(); !slices.Equal(got, []string{"Colour"}) {
-		t.Errorf("the text fields are %q", got)
+	if got := remoteChecker(r).shape.find("colour"); got.name != "Colour" || got.kind != text {
+		t.Errorf("a checker has the field as %+v", got)
 	}
 }
 

@@ -118,14 +118,3 @@ func (c *Checker) Check(batch *point.Batch, i int) error {
 	}
 	return nil
 }
-
-// TextFields names the fields that hold text or categories, in the order met.
-func (c *Checker) TextFields() []string {
-	var names []string
-	for _, f := range c.shape.fields {
-		if f.kind == text || f.kind == category {
-			names = append(names, f.name)
-		}
-	}
-	return names
-}

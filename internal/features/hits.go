@@ -5,8 +5,8 @@ import (
 	"sync"
 )
 
-// A hit is a slot, above the place of its value in scratch.amounts, so that
-// hits sort as plain integers.
+// A hit is a slot that a point has. The slot is in the high 32 bits, so that hits
+// sort as plain integers, and the place of its value in scratch.amounts in the low.
 type hit uint64
 
 func hitOf(slot int32, amount int) hit { return hit(slot)<<32 | hit(amount) }

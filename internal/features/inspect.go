@@ -160,7 +160,7 @@ func (s *shape) resolveAll(w *scratch, cells []cell) {
 	for i := range cells {
 		cells[i].field = s.findCode(cells[i].code)
 	}
-	for i := range cells {
+	for i := range cells { // only brings the fields into the cache
 		if f := cells[i].field; f != nil {
 			fetched += int32(len(f.key)) + int32(f.kind)
 		}

@@ -47,7 +47,7 @@ type scratch struct {
 	sought  []sought
 	amounts []float64 // of each LIBSVM entry, and then of each sought
 	found   []hit
-	fetched int32 // keeps the compiler from dropping the fetches
+	fetched int32 // never read: keeps the compiler from dropping the reads that fill the cache
 	fresh   []newcomer
 	index   []int32
 	value   []float64

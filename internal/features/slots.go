@@ -10,7 +10,7 @@ import (
 )
 
 // A sought is a sparse feature of a cell, whose slot is to be found. Its key is
-// spelled only if it proves to have none.
+// spelled out only if it proves to have no slot.
 type sought struct {
 	code code
 	cell int32

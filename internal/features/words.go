@@ -80,8 +80,8 @@ func nextWord(s string) (word, rest string) {
 
 // plainWord is nextWord for the commonest case, without a branch on the word's
 // length: text starts with up to seven ASCII letters and digits, the first a
-// letter, and a gap follows, or a full stop or comma and a gap. It returns them
-// folded, or a length of 0.
+// letter, and a gap follows, or a full stop or comma and a gap. Text and word hold
+// bytes as [firstBytes] gives them. The word is folded; in any other case n is 0.
 func plainWord(text uint64) (word uint64, n int) {
 	const ones, tops = 0x0101010101010101, 0x8080808080808080
 	// Each sum carries into a byte's top bit where the byte has reached a bound.

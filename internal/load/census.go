@@ -64,7 +64,7 @@ func (c *census) add(label string) {
 	c.classes[n-1].points++
 	c.classes[n-1].positions += c.points
 	c.points++
-	c.runs += float64(min(1, n^c.last)) // with no branch, which could not be predicted
+	c.runs += float64(min(1, n^c.last)) // 1 where the class changes, without a branch to mispredict
 	c.last = n
 }
 

@@ -30,7 +30,7 @@ type part struct {
 	skipped int64
 	err     error
 	decoded chan struct{}
-	busy    <-chan struct{} // see reader.busy
+	busy    <-chan struct{} // unless nil, the part may be filled again only once this closes
 }
 
 // cut sends the source's parts in order, each already being decoded, and takes

@@ -14,7 +14,7 @@ const limit = 4000
 const maxQuick = 512
 
 // A Cache holds a number for each of some texts. Its zero value is ready, and
-// [Cache.Find] may run beside itself.
+// calls of [Cache.Find] may run at the same time.
 //
 // Labels come in no order that a processor could predict, so the usual ones are
 // found without a branch on which they are.
@@ -71,7 +71,8 @@ func (c *Cache) Add(text string, number int) bool {
 	}
 	text = strings.Clone(text)
 	c.all[text] = number
-	// More places part most texts that meet, up to a size in proportion to the texts.
+	// Where two texts want one place, more places mostly separate them. The table
+	// stays in proportion to the texts, and one that still has no place is found in all.
 	for !c.enter(text, number) && len(c.quick) < min(16*len(c.all), maxQuick) {
 		size := bits.Len(uint(len(c.quick)) | 1)
 		c.quick, c.shift = make([]spelled, 1<<size), uint8(64-size)
