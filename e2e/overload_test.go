@@ -221,7 +221,7 @@ func TestEndlessStreamTakesBoundedDiskAndMemory(t *testing.T) {
 	if limit := sized[int64](1024, 1024, 8192); sizes[parts-1] > limit {
 		t.Errorf("the file is past %d KiB", limit)
 	}
-	checkPeakMemory(t, d, 100)
+	checkPeakMemory(t, d, 125) // of which the daemon lets 24 be garbage
 	if seen := info(t, d, "m").Seen; seen != int64(total) {
 		t.Errorf("seen %d, want %d", seen, total)
 	}
