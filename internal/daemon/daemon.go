@@ -135,7 +135,7 @@ func (d *Daemon) joinNATS(ctx context.Context) error {
 	d.intake = transport.NewIntake(transport.IntakeOptions{
 		Conn: intake, Prefix: d.config.Prefix, Queue: queue, ID: d.id, Server: d.server, Obstacle: d.obstacle, Refused: d.reports.turnedAway,
 	})
-	alone := awaitable{single{d.intake.Backlog}, make(chan struct{}, 1)}
+	alone := single{d.intake.Backlog, make(chan struct{}, 1)}
 	d.fold, d.awaitApplied = newFold(d, alone), alone.await
 	reached := func(string) func(context.Context) error { return nil }
 	if *d.config.Replicated {

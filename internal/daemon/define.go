@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/margin/margin/internal/config"
-	"github.com/margin/margin/internal/engine"
 	"github.com/margin/margin/internal/entry"
 )
 
@@ -36,33 +35,6 @@ func (d *Daemon) define(ctx context.Context, c config.Config) error {
 	defer cancel()
 	if errors.Is(d.awaitApplied(ctx), context.DeadlineExceeded) {
 		d.log.Warn().Msg("the config's models are still queued, and will be defined in their turn")
-	}
-	return nil
-}
-
-// awaitable is the feed of a single daemon, which one caller at a time can wait on.
-type awaitable struct {
-	single
-	applied chan struct{} // holds one token
-}
-
-func (a awaitable) Applied(e *entry.Entry, result engine.Result) engine.Result {
-	result = a.single.Applied(e, result)
-	select {
-	case a.applied <- struct{}{}:
-	default:
-	}
-	return result
-}
-
-// await returns once all that is queued now is applied.
-func (a awaitable) await(ctx context.Context) error {
-	for passed := a.Mark(); !passed(); {
-		select {
-		case <-a.applied:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"context"
 	"fmt"
 	"sync/atomic"
 	"time"
@@ -35,11 +36,30 @@ type feed interface {
 }
 
 // single feeds the fold of a single daemon, straight from intake.
-type single struct{ *transport.Backlog }
+type single struct {
+	*transport.Backlog
+	applied chan struct{} // holds one token, for await
+}
 
 func (s single) Applied(e *entry.Entry, result engine.Result) engine.Result {
 	s.Done(e)
+	select {
+	case s.applied <- struct{}{}:
+	default:
+	}
 	return result
+}
+
+// await returns once all that is queued now is applied. It serves one caller at a time.
+func (s single) await(ctx context.Context) error {
+	for passed := s.Mark(); !passed(); {
+		select {
+		case <-s.applied:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
 }
 
 // fold is the one loop that changes models. It goes on applying entries while
