@@ -70,9 +70,12 @@ func (c *labelCheck) admit(p *point.Point) error {
 	return err
 }
 
+// knows reports whether a label has passed in this spelling.
+func (c *labelCheck) knows(label string) bool { return c.spellings.Find(label) >= 0 }
+
 // check reports whether the point's label is allowed, and new in that spelling.
 func (c *labelCheck) check(p *point.Point) (fresh bool, err error) {
-	if c.spellings.Find(p.Label) >= 0 {
+	if c.knows(p.Label) {
 		return false, nil
 	}
 	refuse := func(limit bool, format string, args ...any) (bool, error) {

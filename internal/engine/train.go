@@ -57,19 +57,24 @@ func (m *Model) check(batch *point.Batch, used int64) error {
 // checkClasses reports whether the batch's labels are allowed, and whether there
 // is room for its classes and columns.
 func (m *Model) checkClasses(batch *point.Batch, growth features.Growth, used int64) error {
+	var labels *labelCheck
 	for i := range batch.Points {
-		if _, known := m.learner.Class(batch.Points[i].Label); known {
+		p := &batch.Points[i]
+		// The learner would parse a new class's label afresh for every point.
+		if labels != nil && labels.knows(p.Label) {
 			continue
 		}
-		labels := newLabelCheck(m.spec.Classes, m.learner.Classes())
-		for ; i < len(batch.Points); i++ {
-			if err := labels.admit(&batch.Points[i]); err != nil {
-				// A class of the model's may be spelled at any length.
-				if _, known := m.learner.Class(batch.Points[i].Label); !known {
-					return err
-				}
-			}
+		if _, known := m.learner.Class(p.Label); known {
+			continue
 		}
+		if labels == nil {
+			labels = newLabelCheck(m.spec.Classes, m.learner.Classes())
+		}
+		if err := labels.admit(p); err != nil {
+			return err
+		}
+	}
+	if labels != nil {
 		return m.checkGrowth(growth.Columns, len(labels.keys), used)
 	}
 	if growth.Columns <= m.learner.Columns() {
