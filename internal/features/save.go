@@ -193,8 +193,11 @@ func (d *dictionary) codeName(c *page.Coder, slot int) {
 		key = view(d.name(slot))
 	}
 	c.Text(&key)
-	if c.Reading() && c.Check(len(key) <= maxKey, "a long name") && c.Check(d.find(codeOf(key)) == none, "a name given twice") {
-		d.push(key, codeOf(key))
+	if !c.Reading() || !c.Check(len(key) <= maxKey, "a long name") {
+		return
+	}
+	if code := codeOf(key); c.Check(d.find(code) == none, "a name given twice") {
+		d.push(key, code)
 	}
 }
 

@@ -26,7 +26,8 @@ func Stream[T any](ctx context.Context, path string, o Options, work func(*point
 	var failure error      // belongs to whichever batch has its turn
 	var last chan struct{} // closed once the latest batch is done with
 	var slow atomic.Bool   // whether the work that ended last was slow
-	r := reader{o: &o, total: sizeOf(path), live: sizeOf(path) < 0}
+	r := reader{o: &o, total: sizeOf(path)}
+	r.live = r.total < 0
 	r.each = func(b *point.Batch) error {
 		turn, done, name := last, make(chan struct{}), r.src.name
 		last, r.busy = done, done
