@@ -18,7 +18,7 @@ type reader struct {
 	o      *Options
 	each   func(*point.Batch) error
 	busy   <-chan struct{} // set by an each that keeps its batch, and closed once it lets go
-	labels *census         // nil unless the points are to be learned
+	labels *labelStats     // nil unless the points are to be learned
 	live   bool            // hand over points as they arrive
 	total  int64           // bytes in all the files, or -1
 	before int64           // bytes in the files already read

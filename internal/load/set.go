@@ -76,7 +76,7 @@ func (s *Set) orNil(err error) (*Set, error) {
 
 // direct makes a pass straight from the file, and reports whether it stands.
 func (s *Set) direct(ctx context.Context, each func(*point.Batch) error, restart func() error) (bool, error) {
-	labels, begun := newCensus(), false
+	labels, begun := newLabelStats(), false
 	s.o.Note = once(s.o.Note)
 	sorted, err := s.scan(ctx, labels, func(b *point.Batch) error {
 		// Such a file is likely to be sorted, and the pass to be wasted.
@@ -109,7 +109,7 @@ func once(note func(string)) func(string) {
 }
 
 // scan reads the files, and reports whether their points should be shuffled.
-func (s *Set) scan(ctx context.Context, labels *census, each func(*point.Batch) error) (bool, error) {
+func (s *Set) scan(ctx context.Context, labels *labelStats, each func(*point.Batch) error) (bool, error) {
 	r := reader{o: &s.o, each: each, labels: labels}
 	for _, path := range s.paths {
 		if size := sizeOf(path); size < 0 || r.total < 0 {
@@ -142,7 +142,7 @@ func (s *Set) scan(ctx context.Context, labels *census, each func(*point.Batch) 
 
 func (s *Set) fill(ctx context.Context) error {
 	s.spool = &spool{limit: spoolMemory}
-	sorted, err := s.scan(ctx, newCensus(), func(b *point.Batch) error {
+	sorted, err := s.scan(ctx, newLabelStats(), func(b *point.Batch) error {
 		return s.spool.add(s.layoutOf(b), nil, b.Points)
 	})
 	if err == nil && sorted {
