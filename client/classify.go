@@ -43,25 +43,25 @@ func (c *Client) ClassifyBatch(ctx context.Context, model string, batch *point.B
 	if q.Explain {
 		size = explainedPartSize
 	}
-	var flying []chan error
-	var failure error // that of the earliest points
-	land := func() { failure, flying = cmp.Or(failure, <-flying[0]), flying[1:] }
+	var running []chan error
+	var failure error // the error of the earliest part that failed
+	awaitOldest := func() { failure, running = cmp.Or(failure, <-running[0]), running[1:] }
 	for first, room := 0, 0; first < len(all) && failure == nil; {
 		frame, next := batch.AppendFrameUpTo(make([]byte, 0, room), first, min(size, c.messageLimit()))
 		into := all[first:next]
 		room = len(frame) + len(frame)/8 // the next frame is most likely as long
-		if first = next; next == len(all) && len(flying) == 0 {
+		if first = next; next == len(all) && len(running) == 0 {
 			failure = c.classifyInto(ctx, model, frame, q, into)
 			break
 		}
 		done := make(chan error, 1)
 		go func() { done <- c.classifyInto(ctx, model, frame, q, into) }()
-		if flying = append(flying, done); len(flying) == partsAtOnce {
-			land()
+		if running = append(running, done); len(running) == partsAtOnce {
+			awaitOldest()
 		}
 	}
-	for len(flying) > 0 {
-		land()
+	for len(running) > 0 {
+		awaitOldest()
 	}
 	if failure != nil {
 		return nil, failure
@@ -83,8 +83,8 @@ func (c *Client) ClassifyMessage(ctx context.Context, model string, m Message, q
 	if err := wire.CheckName(model); err != nil {
 		return nil, err
 	}
-	reply, err := c.read(ctx, c.o.Prefix.Classify(model), m.Data, quick,
-		wire.HeaderContentType, m.contentType(), wire.HeaderLearner, string(q.Learner), wire.HeaderExplain, flag(q.Explain))
+	reply, err := c.read(ctx, c.o.Prefix.Classify(model), m.Data, resend,
+		wire.HeaderContentType, m.contentType(), wire.HeaderLearner, string(q.Learner), wire.HeaderExplain, boolHeader(q.Explain))
 	if err != nil {
 		return nil, err
 	}

@@ -8,7 +8,7 @@
 // A daemon's refusal is a [*wire.Error], which [errors.Is] matches with
 // [ErrNotFound] and its siblings; nothing was changed. The way to get hurt is
 // any other error from a learn, such as [ErrNoAnswer] or the context's: those
-// points may or may not have been learned. To settle that, send them again with
+// points may or may not have been learned. To be sure, send them again with
 // [Client.LearnMessage] under an id of your own.
 package client
 
@@ -64,10 +64,10 @@ type Client struct {
 	ownConn bool
 	o       Options
 
-	answered   atomic.Bool
-	stuckSince atomic.Int64 // the first retry since the last success, or 0
-	mu         sync.Mutex
-	position   string // the latest that replicas have acknowledged
+	everAnswered atomic.Bool  // some daemon has replied, if only to refuse
+	stuckSince   atomic.Int64 // the time of the first retry since the last success, in Unix nanoseconds, or 0
+	mu           sync.Mutex
+	position     string // the latest place in the replicas' stream that was acknowledged
 }
 
 // Connect returns a client with a connection of its own, which outlasts restarts of the server.
@@ -112,22 +112,6 @@ func (c *Client) Close() {
 	}
 }
 
-// moveEvery is how long a client stays with a server through which nothing gets done.
-const moveEvery = 5 * time.Second
-
-// retrying notes that a request is to be sent again. A server that is cut off
-// from its cluster still keeps its clients, so after a while another is tried.
-func (c *Client) retrying(cause error) {
-	c.o.Retrying(cause)
-	now := time.Now().UnixNano()
-	since := c.stuckSince.Load()
-	if since == 0 {
-		c.stuckSince.CompareAndSwap(0, now)
-	} else if now-since > int64(moveEvery) && c.ownConn && len(c.conn.Servers()) > 1 && c.stuckSince.CompareAndSwap(since, now) {
-		_ = c.conn.ForceReconnect() // it fails only on a closed connection
-	}
-}
-
 // maxFrame is the size at which points are cut into messages. Larger ones are
 // no quicker, and hold up other senders for longer.
 const maxFrame = 256 << 10
@@ -137,8 +121,9 @@ func (c *Client) FrameSize() int { return min(maxFrame, c.messageLimit()) }
 
 func (c *Client) messageLimit() int { return wire.MessageLimit(c.conn.MaxPayload()) }
 
-// reach records a position, so that later reads see what was learned there on any replica.
-func (c *Client) reach(position string) {
+// notePosition records the position of an acknowledged change, so that later
+// reads see that change on any replica.
+func (c *Client) notePosition(position string) {
 	if position != "" {
 		c.mu.Lock()
 		defer c.mu.Unlock()
@@ -146,7 +131,7 @@ func (c *Client) reach(position string) {
 	}
 }
 
-func (c *Client) reached() string {
+func (c *Client) latestPosition() string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.position

@@ -24,7 +24,7 @@ type Agreement struct {
 func (c *Client) Compare(ctx context.Context) ([]wire.Status, *Agreement, error) {
 	try, cancel := context.WithTimeout(ctx, compareWait)
 	defer cancel()
-	_, _ = c.request(try, newMsg(c.o.Prefix.Model(wire.Compare, ""), nil), slow) // the statuses say what is wrong
+	_, _ = c.request(try, newMsg(c.o.Prefix.Model(wire.Compare, ""), nil), keepWaiting) // the statuses say what is wrong
 	daemons, err := c.Status(ctx)
 	at := map[uint64]*Agreement{}
 	var best *Agreement

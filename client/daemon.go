@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	// statusWait is how long the first daemon has to answer, and othersWait how
-	// long each further replica has.
+	// statusWait is how long the first daemon has to answer a request for statuses.
 	statusWait = 5 * time.Second
+	// othersWait is how long each further replica has to give its status.
 	othersWait = 300 * time.Millisecond
 )
 
@@ -29,14 +29,14 @@ func (c *Client) Status(ctx context.Context) ([]wire.Status, error) {
 	defer inbox.Unsubscribe() //nolint:errcheck // it fails only on a closed connection
 	before := c.conn.LastError()
 	if err := c.conn.PublishRequest(c.o.Prefix.Status(), inbox.Subject, nil); err != nil {
-		return nil, c.judge(nil, err)
+		return nil, c.errorOf(nil, err)
 	}
 	var daemons []wire.Status
 	for wait := statusWait; len(daemons) == 0 || daemons[0].Replicated; wait = othersWait {
 		next, cancel := context.WithTimeout(ctx, wait)
 		reply, err := inbox.NextMsgWithContext(next)
 		cancel()
-		if err = c.judge(reply, err); errors.Is(err, ErrNoAnswer) && len(daemons) > 0 {
+		if err = c.errorOf(reply, err); errors.Is(err, ErrNoAnswer) && len(daemons) > 0 {
 			break
 		} else if err != nil {
 			return nil, cmp.Or(c.forbidden(c.o.Prefix.Status(), before), err)
@@ -54,7 +54,7 @@ func (c *Client) Status(ctx context.Context) ([]wire.Status, error) {
 // Backup writes to w a consistent copy of the daemon's data file, with every
 // learn that was acknowledged before the call. Progress may be nil.
 func (c *Client) Backup(ctx context.Context, w io.Writer, progress func(done, total int64)) error {
-	offer, err := c.request(ctx, newMsg(c.o.Prefix.Backup(), nil, wire.HeaderChunked, "true", wire.HeaderAfter, c.reached()), slow)
+	offer, err := c.request(ctx, newMsg(c.o.Prefix.Backup(), nil, wire.HeaderChunked, "true", wire.HeaderAfter, c.latestPosition()), keepWaiting)
 	if err != nil {
 		return err
 	}

@@ -31,7 +31,7 @@ func (m *Message) contentType() string {
 
 func (c *Client) learnMsg(model string, m *Message, follows string) *nats.Msg {
 	return newMsg(c.o.Prefix.Learn(model), m.Data,
-		wire.HeaderContentType, m.contentType(), wire.HeaderID, m.ID, wire.HeaderFollows, follows, wire.HeaderRepeat, flag(m.Repeat))
+		wire.HeaderContentType, m.contentType(), wire.HeaderID, m.ID, wire.HeaderFollows, follows, wire.HeaderRepeat, boolHeader(m.Repeat))
 }
 
 // Learn teaches labelled points, all or none, and returns once they are on
@@ -47,12 +47,12 @@ func (c *Client) LearnMessage(ctx context.Context, model string, m Message) (wir
 	}
 	given := m.ID != ""
 	m.ID = cmp.Or(m.ID, rand.Text())
-	reply, err := c.request(ctx, c.learnMsg(model, &m, ""), quick)
+	reply, err := c.request(ctx, c.learnMsg(model, &m, ""), resend)
 	if err != nil {
 		return wire.Learned{}, err
 	}
 	learned, err := parse[wire.Learned](reply.Data, nil)
-	c.reach(learned.Position)
+	c.notePosition(learned.Position)
 	learned.Duplicate = learned.Duplicate && given // this client's own retries are no news
 	return learned, err
 }

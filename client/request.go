@@ -18,25 +18,8 @@ import (
 	"github.com/margin/margin/wire"
 )
 
-const (
-	// firstWait is how long a quick request first waits for its answer. Each
-	// later try waits twice as long, up to longestWait.
-	firstWait   = time.Second
-	longestWait = 16 * time.Second
-	// pause comes before trying again where the last try failed at once.
-	pause = 50 * time.Millisecond
-)
-
-// pace says what silence means.
-type pace int
-
-const (
-	// quick requests are harmless to repeat, and silence means that one was lost.
-	quick pace = iota
-	// slow requests may take long or must not happen twice, so they are sent
-	// again only if they are known not to have arrived.
-	slow
-)
+// watchEvery is how often a request that has no answer yet looks at its connection.
+const watchEvery = 50 * time.Millisecond
 
 // newMsg returns a request with the headers, given as pairs, that have a value.
 func newMsg(subject string, data []byte, pairs ...string) *nats.Msg {
@@ -49,65 +32,44 @@ func newMsg(subject string, data []byte, pairs ...string) *nats.Msg {
 	return msg
 }
 
-func flag(on bool) string {
+// boolHeader returns the value of a header that is left out when it is false.
+func boolHeader(on bool) string {
 	if on {
 		return "true"
 	}
 	return ""
 }
 
-// deadline returns when to give up, if there is no progress from now on.
-func (c *Client) deadline(ctx context.Context) time.Time {
-	if end, ok := ctx.Deadline(); ok {
-		return end
-	}
-	return time.Now().Add(c.o.Patience)
-}
-
-// request sends msg until it has an answer, or a refusal that trying again cannot mend.
-func (c *Client) request(ctx context.Context, msg *nats.Msg, p pace) (*nats.Msg, error) {
+// request sends msg until it has an answer, or the [retrier] gives up.
+func (c *Client) request(ctx context.Context, msg *nats.Msg, silence onSilence) (*nats.Msg, error) {
 	if err := c.checkSize(msg.Data); err != nil {
 		return nil, err
 	}
-	end, wait := c.deadline(ctx), firstWait
-	unsure := false // some try may have arrived
-	for {
-		if p == slow {
-			wait = time.Until(end)
-		}
-		reply, err := c.try(ctx, msg, p, min(wait, time.Until(end)))
+	for retry := c.newRetrier(ctx, silence); ; retry.retrying() {
+		reply, err := c.try(ctx, msg, silence, retry.timeout())
 		if err == nil {
 			return reply, nil
 		}
-		silent := errors.Is(err, ErrNoAnswer)
-		switch {
-		case ctx.Err() != nil:
-			return nil, ctx.Err()
-		case silent:
-			unsure, wait = true, min(2*wait, longestWait)
-		case !c.passing(err) && (!unsure || !errors.Is(err, ErrNoDaemon)):
+		if err := cmp.Or(ctx.Err(), retry.failed(err)); err != nil {
 			return nil, err
 		}
-		if !time.Now().Add(pause).Before(end) || silent && p == slow {
-			return nil, giveUp(ctx, err, unsure)
-		}
-		c.retrying(err)
 		select {
 		case <-ctx.Done():
-		case <-time.After(pause):
+			return nil, ctx.Err()
+		case <-time.After(retryPause):
 		}
 	}
 }
 
 // try sends msg once, and waits for its answer.
-func (c *Client) try(ctx context.Context, msg *nats.Msg, p pace, wait time.Duration) (*nats.Msg, error) {
-	ctx, cancel := context.WithTimeout(ctx, wait)
+func (c *Client) try(ctx context.Context, msg *nats.Msg, silence onSilence, timeout time.Duration) (*nats.Msg, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	before, reconnects := c.conn.LastError(), c.conn.Stats().Reconnects
 	// A request is not told when the server forbids it, or when its connection breaks.
-	watch := time.AfterFunc(pause, func() {
-		for ticks := time.Tick(pause); ctx.Err() == nil; <-ticks {
-			if c.forbidden(msg.Subject, before) != nil || p == quick && c.conn.Stats().Reconnects != reconnects {
+	watch := time.AfterFunc(watchEvery, func() {
+		for ticks := time.Tick(watchEvery); ctx.Err() == nil; <-ticks {
+			if c.forbidden(msg.Subject, before) != nil || silence == resend && c.conn.Stats().Reconnects != reconnects {
 				cancel()
 			}
 		}
@@ -121,11 +83,12 @@ func (c *Client) try(ctx context.Context, msg *nats.Msg, p pace, wait time.Durat
 			return nil, ErrNoAnswer
 		}
 	}
-	return reply, c.judge(reply, err)
+	return reply, c.errorOf(reply, err)
 }
 
-// forbidden returns the server's refusal to pass a request on subject, made
-// since its error before, or its refusal to pass any reply.
+// forbidden returns the server's refusal to pass a request on subject, or to
+// pass any reply, or else nil. A connection keeps only its last error, so the
+// caller gives the one that it had before the request, which does not count.
 func (c *Client) forbidden(subject string, before error) error {
 	last := c.conn.LastError()
 	if !errors.Is(last, nats.ErrPermissionViolation) {
@@ -133,21 +96,10 @@ func (c *Client) forbidden(subject string, before error) error {
 	}
 	inbox := cmp.Or(c.conn.Opts.InboxPrefix, "_INBOX")
 	if strings.Contains(last.Error(), `Publish to "`+subject+`"`) && !errors.Is(last, before) ||
-		strings.Contains(last.Error(), `Subscription to "`+inbox+".") && !c.answered.Load() {
+		strings.Contains(last.Error(), `Subscription to "`+inbox+".") && !c.everAnswered.Load() {
 		return last
 	}
 	return nil
-}
-
-// giveUp returns the last error, unless that would wrongly say that nothing was changed.
-func giveUp(ctx context.Context, last error, unsure bool) error {
-	if unsure && !errors.Is(last, ErrNoAnswer) {
-		last = fmt.Errorf("%w, and then: %s", ErrNoAnswer, last.Error())
-	}
-	if _, ok := ctx.Deadline(); ok {
-		return fmt.Errorf("%w: %w", context.DeadlineExceeded, last)
-	}
-	return last
 }
 
 func (c *Client) checkSize(data []byte) error {
@@ -157,8 +109,9 @@ func (c *Client) checkSize(data []byte) error {
 	return nil
 }
 
-// judge turns what a request came to into this package's errors.
-func (c *Client) judge(reply *nats.Msg, err error) error {
+// errorOf turns a reply, or the failure to get one, into this package's error,
+// which is nil for a reply that does not refuse. It notes that a daemon has answered.
+func (c *Client) errorOf(reply *nats.Msg, err error) error {
 	switch {
 	case errors.Is(err, nats.ErrNoResponders), err == nil && len(reply.Data) == 0 && reply.Header.Get("Status") == "503":
 		return fmt.Errorf("%w under the prefix %q", ErrNoDaemon, c.o.Prefix)
@@ -172,7 +125,7 @@ func (c *Client) judge(reply *nats.Msg, err error) error {
 		}
 		return err
 	}
-	c.answered.Store(true)
+	c.everAnswered.Store(true)
 	if reply.Header.Get(micro.ErrorCodeHeader) == "" {
 		c.stuckSince.Store(0)
 		return nil
@@ -184,14 +137,9 @@ func (c *Client) judge(reply *nats.Msg, err error) error {
 	return refusal.Error
 }
 
-// passing reports whether an error, after which nothing was applied, is worth waiting out.
-func (c *Client) passing(err error) bool {
-	return errors.Is(err, ErrBusy) || errors.Is(err, ErrNoDaemon) && c.answered.Load()
-}
-
 // read makes a request that changes nothing, and returns its whole reply.
-func (c *Client) read(ctx context.Context, subject string, data []byte, p pace, headers ...string) ([]byte, error) {
-	reply, err := c.request(ctx, newMsg(subject, data, append(headers, wire.HeaderChunked, "true", wire.HeaderAfter, c.reached())...), p)
+func (c *Client) read(ctx context.Context, subject string, data []byte, silence onSilence, headers ...string) ([]byte, error) {
+	reply, err := c.request(ctx, newMsg(subject, data, append(headers, wire.HeaderChunked, "true", wire.HeaderAfter, c.latestPosition())...), silence)
 	if err != nil {
 		return nil, err
 	}
@@ -215,7 +163,7 @@ func (c *Client) fetch(ctx context.Context, offer []byte, w io.Writer, progress 
 	}
 	defer c.conn.PublishMsg(ask(transfer.Size)) //nolint:errcheck // a transfer that is not ended times out
 	for offset := int64(0); offset < transfer.Size; {
-		chunk, err := c.request(ctx, ask(offset), quick)
+		chunk, err := c.request(ctx, ask(offset), resend)
 		if err != nil {
 			return err
 		}
@@ -232,7 +180,7 @@ func (c *Client) fetch(ctx context.Context, offer []byte, w io.Writer, progress 
 	return nil
 }
 
-// parse reads a reply, unless getting it failed.
+// parse decodes a JSON reply. It passes on err, so that it can wrap the call that got the reply.
 func parse[T any](data []byte, err error) (value T, _ error) {
 	if err != nil {
 		return value, err

@@ -14,7 +14,7 @@ const idsAtOnce = 500
 // Waiting reports, for each id, whether its classified point waits for a label.
 func (c *Client) Waiting(ctx context.Context, model string, ids []string) (waits []bool, err error) {
 	for some := range slices.Chunk(ids, idsAtOnce) {
-		reply, err := parse[wire.Waiting](ask(ctx, c, wire.Waits, model, wire.WaitingRequest{IDs: some}, quick))
+		reply, err := parse[wire.Waiting](readVerb(ctx, c, wire.Waits, model, wire.WaitingRequest{IDs: some}, resend))
 		if err != nil {
 			return nil, err
 		}

@@ -31,8 +31,8 @@ type Writer struct {
 
 	mu     sync.Mutex
 	frame  point.FrameWriter
-	timer  *time.Timer
-	size   int
+	timer  *time.Timer // sends a frame that has lingered
+	size   int         // the most bytes in a frame
 	closed bool
 }
 
@@ -48,12 +48,13 @@ func (c *Client) NewWriter(ctx context.Context, model string) (*Writer, error) {
 	w := &Writer{pipe: pipe, size: c.FrameSize()}
 	w.frame.Start(nil, &point.Batch{})
 	w.timer = time.AfterFunc(linger, func() {
-		_ = w.do(w.cut) // the next call returns the error
+		_ = w.whileOpen(w.sendFrame) // the next call returns the error
 	})
 	return w, nil
 }
 
-func (w *Writer) do(work func() error) error {
+// whileOpen runs work under the lock, unless the writer has failed or is closed.
+func (w *Writer) whileOpen(work func() error) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if err := w.pipe.failure(); err != nil {
@@ -67,14 +68,14 @@ func (w *Writer) do(work func() error) error {
 
 // Write queues labelled points, which it does not keep.
 func (w *Writer) Write(points ...point.Point) error {
-	return w.do(func() error {
+	return w.whileOpen(func() error {
 		for len(points) > 0 {
 			if w.frame.Points() == 0 {
 				w.timer.Reset(linger)
 			}
 			room := min(len(points), maxFramePoints-w.frame.Points())
 			if points = points[w.frame.Add(points[:room], w.size):]; len(points) > 0 {
-				if err := w.cut(); err != nil {
+				if err := w.sendFrame(); err != nil {
 					return err
 				}
 			}
@@ -86,8 +87,8 @@ func (w *Writer) Write(points ...point.Point) error {
 // WriteMessage queues points that are already written, as a message of their
 // own. It does not keep m.Data.
 func (w *Writer) WriteMessage(m Message) error {
-	return w.do(func() error {
-		if err := w.cut(); err != nil {
+	return w.whileOpen(func() error {
+		if err := w.sendFrame(); err != nil {
 			return err
 		}
 		m.Data = bytes.Clone(m.Data)
@@ -95,8 +96,8 @@ func (w *Writer) WriteMessage(m Message) error {
 	})
 }
 
-// cut sends the points gathered so far.
-func (w *Writer) cut() error {
+// sendFrame sends the points gathered so far.
+func (w *Writer) sendFrame() error {
 	if w.frame.Points() == 0 {
 		return nil
 	}
@@ -107,8 +108,8 @@ func (w *Writer) cut() error {
 
 // Flush returns once all that was written is learned and on disk.
 func (w *Writer) Flush() error {
-	return w.do(func() error {
-		if err := w.cut(); err != nil {
+	return w.whileOpen(func() error {
+		if err := w.sendFrame(); err != nil {
 			return err
 		}
 		return w.pipe.flush()
@@ -128,4 +129,4 @@ func (w *Writer) Close() error {
 
 // Learned returns what the daemon has acknowledged so far: the points of this
 // writer, and the model's seen at the last of them.
-func (w *Writer) Learned() wire.Learned { return w.pipe.progress() }
+func (w *Writer) Learned() wire.Learned { return w.pipe.flight.acknowledged() }

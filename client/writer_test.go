@@ -197,3 +197,16 @@ func TestWriterEndsWithItsContext(t *testing.T) {
 	is(t, err, context.Canceled)
 	is(t, w.Close(), context.Canceled)
 }
+
+// The first server stands for one that is cut off from its cluster: it takes learns, and nobody answers.
+func TestWriterLeavesAServerThroughWhichNothingGetsDone(t *testing.T) {
+	t.Parallel()
+	cutOff, d := testenv.StartDaemon(t, "--prefix", "other"), testenv.StartDaemon(t)
+	conn := cutOff.Conn()
+	_, err := conn.SubscribeSync("margin.learn.m")
+	must(t, errors.Join(err, conn.Flush()))
+	c := connect(t, cutOff.URL+","+d.URL, client.Options{NATS: []nats.Option{nats.DontRandomize()}})
+	w := newWriter(t, c)
+	must(t, errors.Join(w.Write(run(10)...), w.Close()))
+	sameAsOneLearn(t, c, 10)
+}
