@@ -18,14 +18,23 @@ func TestPublicDataAsItIs(t *testing.T) {
 	t.Parallel()
 	d := testenv.StartDaemon(t)
 	for _, set := range []struct {
-		file             string
-		rows             int64
-		online, refitted float64 // the least test-then-train accuracy, and that of fit on its own file
+		file, preset string
+		rows         int64
+		// The least accuracies: test-then-train, on the file after one pass, and on the file after fit's passes.
+		online, once, refitted float64
 	}{
-		{"lab.csv", 4, 0, 1}, {"phishing.csv", 1250, 0.87, 0.87}, {"wdbc.csv", 569, 0.93, 0.95}, {"banana.csv", 5300, 0.5, 0.5},
-		{"segment.csv", 2310, 0.8, 0.85}, {"digits.csv", 1797, 0.85, 0.95}, {"iris.csv", 150, 0.7, 0.95}, {"wine.csv", 178, 0.85, 0.95},
-		{"penguins.csv", 344, 0.9, 0.95}, {"mammography.csv", 11183, 0.975, 0.975}, {"elec.csv", 45312, 0.85, 0.4},
-		{"heart_scale", 270, 0.75, 0.8}, {"sms.tsv", 5574, 0.981, 0.99},
+		{"phishing.csv", "default", 1250, 0.87, 0.84, 0.87},
+		{"wdbc.csv", "default", 569, 0.93, 0.9, 0.95},
+		{"banana.csv", "nonlinear", 5300, 0.85, 0.85, 0.85}, // no line does much better than a constant guess
+		{"segment.csv", "default", 2310, 0.8, 0.77, 0.85},
+		{"digits.csv", "default", 1797, 0.85, 0.82, 0.95},
+		{"iris.csv", "default", 150, 0.7, 0.67, 0.95},
+		{"wine.csv", "default", 178, 0.85, 0.82, 0.95},
+		{"penguins.csv", "default", 344, 0.9, 0.87, 0.95},
+		{"mammography.csv", "default", 11183, 0.979, 0.979, 0.979},
+		{"elec.csv", "default", 45312, 0.85, 0.6, 0.6}, // the last state of a time series suits its past less
+		{"heart_scale", "default", 270, 0.75, 0.72, 0.8},
+		{"sms.tsv", "default", 5574, 0.981, 0.95, 0.99},
 	} {
 		t.Run(set.file, func(t *testing.T) {
 			model, _, _ := strings.Cut(set.file, ".")
@@ -33,25 +42,44 @@ func TestPublicDataAsItIs(t *testing.T) {
 			if model == "penguins" {
 				file = append(file, "--label", "species")
 			}
+			if set.preset != "default" {
+				d.Margin("model", "define", model, "--preset", set.preset)
+			}
 			d.Margin(append([]string{"learn", model}, file...)...)
 			learned := info(t, d, model)
 			if learned.Seen != set.rows || learned.Accuracy < set.online {
 				t.Errorf("learn: accuracy %.4f on %d points, want %.4f on %d", learned.Accuracy, learned.Seen, set.online, set.rows)
 			}
 			scored := testenv.JSON[online.Report](t, d.Margin("eval", model, file[0], "--json"))
-			once := fit(t, append(file, "--epochs", "1", "--test", file[0])...)
+			if guess := constantGuess(scored.Confusion); min(set.online, set.once, set.refitted) <= guess {
+				t.Errorf("a constant guess has an accuracy of %.4f, and would pass", guess)
+			}
+			file = append(file, "--preset", set.preset, "--test", file[0])
+			once := fit(t, append(file, "--epochs", "1")...)
 			if once.Digest != learned.Digest || once.Test.Accuracy != scored.Accuracy || scored.Points != set.rows {
 				t.Errorf("fit and the daemon differ: digests %s and %s, accuracy %g and %g", once.Digest, learned.Digest, once.Test.Accuracy, scored.Accuracy)
 			}
-			// The last state of a time series need not suit its past.
-			if scored.Accuracy < set.online-0.03 && model != "elec" {
-				t.Errorf("eval: accuracy %.4f", scored.Accuracy)
+			if scored.Accuracy < set.once {
+				t.Errorf("eval: accuracy %.4f, want %.4f", scored.Accuracy, set.once)
 			}
-			if got := fit(t, append(file, "--test", file[0])...).Test.Accuracy; got < set.refitted {
+			if got := fit(t, file...).Test.Accuracy; got < set.refitted {
 				t.Errorf("fit: accuracy %.4f, want %.4f", got, set.refitted)
 			}
 		})
 	}
+}
+
+// constantGuess returns the accuracy of always answering the commonest class.
+func constantGuess(confusion [][]int64) float64 {
+	var most, all int64
+	for _, answers := range confusion {
+		var points int64
+		for _, n := range answers {
+			points += n
+		}
+		most, all = max(most, points), all+points
+	}
+	return float64(most) / float64(all)
 }
 
 func TestAFileWithABadRowTeachesNothing(t *testing.T) {

@@ -67,6 +67,13 @@ func repeatList(list string, n int) string {
 	return strings.Repeat(items+",", n-1) + items
 }
 
+func TestTheDefaultLearnersSeparateTheLabsPoints(t *testing.T) {
+	t.Parallel()
+	if got := fit(t, example("lab.csv"), "--test", example("lab.csv")).Test; got.Points != 4 || got.Accuracy != 1 {
+		t.Errorf("accuracy %g on %d points", got.Accuracy, got.Points)
+	}
+}
+
 func TestLabExactSolution(t *testing.T) {
 	t.Parallel()
 	d := testenv.StartDaemon(t)
