@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// maxBundle closes a bundle, unless it holds a single message.
+	// maxBundle is the most bytes in a bundle of more than one message.
 	maxBundle = 1 << 20
 	// headerRoom is what a message may take besides its body.
 	headerRoom = 12 << 10
@@ -31,18 +31,19 @@ var (
 // A Backlog bundles messages into entries. It never waits to fill a bundle:
 // under load, bundles grow by themselves while the one before is applied.
 type Backlog struct {
-	limit, largest int // of a bundle, and of a message by itself
+	bundleLimit, messageLimit int // in bytes; a message past bundleLimit is a bundle by itself
 
 	grouper grouper
 
-	mu      sync.Mutex
-	bundles []bundle
-	spare   [][]entry.Message
-	closed  bool
-	last    int64 // the time of the last entry
-	filled  chan struct{}
+	mu       sync.Mutex
+	bundles  []bundle
+	spare    [][]entry.Message // emptied lists, to be used again
+	closed   bool
+	lastTime int64 // the time of the last entry
+	filled   chan struct{}
 
-	bytes, added, done atomic.Int64
+	bytes       atomic.Int64 // of the bundles that are not yet taken
+	added, done atomic.Int64 // counts of messages
 }
 
 type bundle struct {
@@ -52,7 +53,7 @@ type bundle struct {
 
 // NewBacklog returns a backlog whose entries fit in a message of that many bytes.
 func NewBacklog(messageLimit int) *Backlog {
-	return &Backlog{limit: min(maxBundle, messageLimit), largest: messageLimit + headerRoom, filled: make(chan struct{}, 1)}
+	return &Backlog{bundleLimit: min(maxBundle, messageLimit), messageLimit: messageLimit + headerRoom, filled: make(chan struct{}, 1)}
 }
 
 // Add queues a message, or says why not.
@@ -69,16 +70,17 @@ func (b *Backlog) AddWhenFree(ctx context.Context, m *entry.Message) error {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-time.After(pause):
+		case <-time.After(congestionPoll):
 		}
 	}
 	return b.add(m)
 }
 
+// add queues a message, however large the backlog is.
 func (b *Backlog) add(m *entry.Message) error {
 	size := m.Size()
-	if size > b.largest {
-		return wire.ErrTooLarge.With("the message comes to %d bytes with what is kept beside it, and the limit is %d; split it", size, b.largest)
+	if size > b.messageLimit {
+		return wire.ErrTooLarge.With("the message comes to %d bytes with what is kept beside it, and the limit is %d; split it", size, b.messageLimit)
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -86,12 +88,12 @@ func (b *Backlog) add(m *entry.Message) error {
 		return errStopping
 	}
 	n := len(b.bundles)
-	if n == 0 || b.bundles[n-1].bytes+size > b.limit {
+	if n == 0 || b.bundles[n-1].bytes+size > b.bundleLimit {
 		room := 0
 		if n > 0 {
 			room = len(b.bundles[n-1].messages) * 9 / 8
 		}
-		b.bundles = append(b.bundles, bundle{messages: b.list(room)})
+		b.bundles = append(b.bundles, bundle{messages: b.emptyList(room)})
 		b.wake()
 	}
 	open := &b.bundles[len(b.bundles)-1]
@@ -101,8 +103,8 @@ func (b *Backlog) add(m *entry.Message) error {
 	return nil
 }
 
-// list returns an empty list with room for n messages. The caller holds the lock.
-func (b *Backlog) list(n int) (messages []entry.Message) {
+// emptyList returns an empty list with room for n messages. The caller holds the lock.
+func (b *Backlog) emptyList(n int) (messages []entry.Message) {
 	if last := len(b.spare) - 1; last >= 0 {
 		messages, b.spare = b.spare[last], b.spare[:last]
 	}
@@ -133,7 +135,7 @@ func (b *Backlog) Filled() <-chan struct{} { return b.filled }
 func (b *Backlog) Take() (e *entry.Entry, more bool) {
 	if e, more = b.take(); e != nil && b.grouper.plan(e.Messages) {
 		b.mu.Lock()
-		grouped := b.list(len(e.Messages))[:len(e.Messages)]
+		grouped := b.emptyList(len(e.Messages))[:len(e.Messages)]
 		b.mu.Unlock()
 		b.grouper.arrange(grouped, e.Messages)
 		b.recycle(e.Messages)
@@ -156,10 +158,10 @@ func (b *Backlog) take() (e *entry.Entry, more bool) {
 	b.bytes.Add(-int64(first.bytes))
 	// Ids of events are made from the time, so no two entries may share one.
 	now := time.Now().UnixNano()
-	if now <= b.last && b.last-now < int64(time.Second) {
-		now = b.last + 1
+	if now <= b.lastTime && b.lastTime-now < int64(time.Second) {
+		now = b.lastTime + 1
 	}
-	b.last = now
+	b.lastTime = now
 	return &entry.Entry{Time: now, Messages: first.messages}, true
 }
 

@@ -73,11 +73,11 @@ func (e *Entries) Checkpoints(ctx context.Context) ([]Checkpoint, error) {
 // retries a chunk from a buffer that it has used again. A change of leader would
 // so leave a broken checkpoint, and the entries behind it would be purged.
 func (e *Entries) SaveCheckpoint(ctx context.Context, stream jetstream.Stream, c Checkpoint, file io.Reader) error {
-	objects, err := e.objects(ctx)
+	objects, err := e.objectStream(ctx)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
 		config := jetstream.ObjectStoreConfig{Bucket: e.bucket(), Description: "What margin's replicas start from.", Replicas: stream.CachedInfo().Config.Replicas}
 		if _, err = e.js.CreateObjectStore(ctx, config); err == nil {
-			objects, err = e.objects(ctx)
+			objects, err = e.objectStream(ctx)
 		}
 	}
 	if err != nil {
@@ -116,7 +116,7 @@ func (e *Entries) putChunks(ctx context.Context, info *jetstream.ObjectInfo, fil
 // FetchCheckpoint writes a checkpoint's data file to w. The library's Get cannot
 // be cancelled, and would wait for the chunks of one that is deleted meanwhile.
 func (e *Entries) FetchCheckpoint(ctx context.Context, c Checkpoint, w io.Writer) error {
-	objects, err := e.objects(ctx)
+	objects, err := e.objectStream(ctx)
 	if err != nil {
 		return err
 	}
@@ -140,7 +140,7 @@ func (e *Entries) FetchCheckpoint(ctx context.Context, c Checkpoint, w io.Writer
 // DeleteCheckpoints removes old checkpoints, and what saves that were cut short
 // have left. The library's own delete would leave a marker for each, for ever.
 func (e *Entries) DeleteCheckpoints(ctx context.Context, old []Checkpoint, keep Checkpoint) error {
-	objects, err := e.objects(ctx)
+	objects, err := e.objectStream(ctx)
 	if err != nil {
 		return err
 	}
@@ -166,8 +166,8 @@ func (e *Entries) DeleteCheckpoints(ctx context.Context, old []Checkpoint, keep 
 	return nil
 }
 
-// objects returns the stream behind the object store.
-func (e *Entries) objects(ctx context.Context) (jetstream.Stream, error) {
+// objectStream returns the stream behind the object store.
+func (e *Entries) objectStream(ctx context.Context) (jetstream.Stream, error) {
 	return e.js.Stream(ctx, "OBJ_"+e.bucket())
 }
 

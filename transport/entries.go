@@ -48,7 +48,7 @@ func (e *Entries) Create(ctx context.Context) error {
 	_, err := e.js.Stream(ctx, e.name)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
 		config := jetstream.StreamConfig{
-			Name: e.name, Description: "The entries that margin's replicas fold. Do not purge it by hand.",
+			Name: e.name, Description: "The entries that margin's replicas apply. Do not purge it by hand.",
 			Subjects: []string{e.subject}, Discard: jetstream.DiscardNew, Replicas: copies,
 		}
 		if _, err = e.js.CreateStream(ctx, config); errors.Is(err, &jetstream.APIError{ErrorCode: errNotClustered}) {

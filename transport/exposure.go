@@ -15,26 +15,26 @@ import (
 // without asking who sends them.
 func checkExposure(o *server.Options) error {
 	operator := len(o.TrustedOperators)+len(o.TrustedKeys) > 0
-	clients := operator || o.Authorization != "" || o.Password != "" || o.AuthCallout != nil || len(accounts(o)) > 0 && o.NoAuthUser == "" && !hasOpenUser(o)
+	clientsLogIn := operator || o.Authorization != "" || o.Password != "" || o.AuthCallout != nil || len(userAccounts(o)) > 0 && o.NoAuthUser == "" && !hasOpenUser(o)
 	ws, mqtt, leaf := &o.Websocket, &o.MQTT, &o.LeafNode
 	for _, l := range []struct {
 		name, host string
 		port       int
-		guarded    bool
+		needsLogin bool
 	}{
-		{"NATS", o.Host, o.Port, clients || verifies(o.TLSConfig)},
-		{"NATS websockets", ws.Host, ws.Port, ws.NoAuthUser == "" && (clients || ws.Token != "" || ws.Password != "") || verifies(ws.TLSConfig)},
-		{"MQTT", mqtt.Host, mqtt.Port, mqtt.NoAuthUser == "" && (clients || mqtt.Token != "" || mqtt.Password != "") || verifies(mqtt.TLSConfig)},
-		{"NATS leaf nodes", leaf.Host, leaf.Port, clients || leaf.Password != "" || leaf.Nkey != "" || len(leaf.Users) > 0 || verifies(leaf.TLSConfig)},
-		{"NATS routes", o.Cluster.Host, o.Cluster.Port, o.Cluster.Password != "" || verifies(o.Cluster.TLSConfig)},
-		{"NATS gateways", o.Gateway.Host, o.Gateway.Port, o.Gateway.Password != "" || verifies(o.Gateway.TLSConfig)},
+		{"NATS", o.Host, o.Port, clientsLogIn || requiresClientCert(o.TLSConfig)},
+		{"NATS websockets", ws.Host, ws.Port, ws.NoAuthUser == "" && (clientsLogIn || ws.Token != "" || ws.Password != "") || requiresClientCert(ws.TLSConfig)},
+		{"MQTT", mqtt.Host, mqtt.Port, mqtt.NoAuthUser == "" && (clientsLogIn || mqtt.Token != "" || mqtt.Password != "") || requiresClientCert(mqtt.TLSConfig)},
+		{"NATS leaf nodes", leaf.Host, leaf.Port, clientsLogIn || leaf.Password != "" || leaf.Nkey != "" || len(leaf.Users) > 0 || requiresClientCert(leaf.TLSConfig)},
+		{"NATS routes", o.Cluster.Host, o.Cluster.Port, o.Cluster.Password != "" || requiresClientCert(o.Cluster.TLSConfig)},
+		{"NATS gateways", o.Gateway.Host, o.Gateway.Port, o.Gateway.Password != "" || requiresClientCert(o.Gateway.TLSConfig)},
 	} {
-		if l.port != 0 && !l.guarded && !Loopback(l.host) {
+		if l.port != 0 && !l.needsLogin && !Loopback(l.host) {
 			address := net.JoinHostPort(cmp.Or(l.host, "0.0.0.0"), strconv.Itoa(l.port))
 			return fmt.Errorf("%s on %s %w; listen on 127.0.0.1, or give --nats-config a nats-server config file with an authorization block", l.name, address, ErrUnsafe)
 		}
 	}
-	// These two have no login at all.
+	// The monitor and the profiler have no login at all.
 	if host := cmp.Or(o.HTTPHost, o.Host); o.HTTPPort|o.HTTPSPort != 0 && !Loopback(host) {
 		return fmt.Errorf("the NATS monitor on %s %w; give it an address like http: 127.0.0.1:8222", cmp.Or(host, "0.0.0.0"), ErrUnsafe)
 	}
@@ -44,10 +44,10 @@ func checkExposure(o *server.Options) error {
 	return nil
 }
 
-// accounts returns those that have users, with nil for the default one. It
+// userAccounts returns the accounts that have users, with nil for the default one. It
 // leaves out the system account: where there is no other, the server lets
 // strangers into the account that margin serves.
-func accounts(o *server.Options) (list []*server.Account) {
+func userAccounts(o *server.Options) (list []*server.Account) {
 	add := func(a *server.Account) {
 		if (a == nil || a.Name != cmp.Or(o.SystemAccount, server.DEFAULT_SYSTEM_ACCOUNT)) && !slices.Contains(list, a) {
 			list = append(list, a)
@@ -67,4 +67,6 @@ func hasOpenUser(o *server.Options) bool {
 	return !o.TLSMap && slices.ContainsFunc(o.Users, func(u *server.User) bool { return u.Password == "" })
 }
 
-func verifies(c *tls.Config) bool { return c != nil && c.ClientAuth == tls.RequireAndVerifyClientCert }
+func requiresClientCert(c *tls.Config) bool {
+	return c != nil && c.ClientAuth == tls.RequireAndVerifyClientCert
+}

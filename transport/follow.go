@@ -22,16 +22,20 @@ type Follower struct {
 	Start func(context.Context, jetstream.Stream) (jetstream.ConsumerConfig, error)
 	// Deliver takes a message.
 	Deliver func(ctx context.Context, msg jetstream.Msg, at entry.Position) error
-	// Recover, unless nil, may mend what broke reading off. It returns what is left of it.
+	// Recover, unless nil, is given the error that broke reading off. It returns
+	// nil if it has mended the cause, and else the error to report.
 	Recover func(context.Context, error) error
 	// Trouble is told why reading broke off, and with nil that it goes on.
 	Trouble func(error)
 }
 
 const (
+	// followHeartbeat is the silence after which a consumer counts as gone.
 	followHeartbeat = time.Second
-	followRetry     = 250 * time.Millisecond
-	followBuffer    = 16 << 20
+	// followRetry is the wait before reading again after a break.
+	followRetry = 250 * time.Millisecond
+	// followBuffer is how many bytes are asked for ahead of their delivery.
+	followBuffer = 16 << 20
 	// followTimeout bounds setting a consumer up, since a request to a leader
 	// that has just died is never answered.
 	followTimeout = 2 * time.Second
@@ -80,8 +84,7 @@ func (f *Follower) read(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// The consumer would also go by itself, so no answer is awaited.
-	defer f.Conn.PublishRequest("$JS.API.CONSUMER.DELETE."+f.Stream+"."+consumer.CachedInfo().Name, nats.NewInbox(), nil) //nolint:errcheck // see above
+	defer f.Conn.PublishRequest("$JS.API.CONSUMER.DELETE."+f.Stream+"."+consumer.CachedInfo().Name, nats.NewInbox(), nil) //nolint:errcheck // an idle consumer also goes by itself
 
 	// A pull must have room for the largest message.
 	room := max(followBuffer, 2*int(f.Conn.MaxPayload()))

@@ -6,15 +6,15 @@ import "github.com/margin/margin/internal/entry"
 // order. With many models in turn, a point otherwise finds its model out of the
 // processor's cache, which triples what it costs.
 type grouper struct {
-	groups map[string]int // by model
-	of     []int          // each message's group
-	next   []int          // where each group's next message goes
+	groups  map[string]int // by model
+	groupOf []int          // each message's group
+	next    []int          // where each group's next message goes
 }
 
 // worthGrouping is the least number of messages whose grouping repays its cost.
 const worthGrouping = 256
 
-// plan reports whether grouping would help.
+// plan works out where each message would go, and reports whether grouping would help.
 func (g *grouper) plan(messages []entry.Message) bool {
 	if len(messages) < worthGrouping {
 		return false
@@ -23,7 +23,7 @@ func (g *grouper) plan(messages []entry.Message) bool {
 		g.groups = map[string]int{}
 	}
 	defer clear(g.groups)
-	g.of, g.next = g.of[:0], g.next[:0]
+	g.groupOf, g.next = g.groupOf[:0], g.next[:0]
 	runs, group := 0, 0
 	for i := range messages {
 		m := &messages[i]
@@ -38,7 +38,7 @@ func (g *grouper) plan(messages []entry.Message) bool {
 			}
 			runs++
 		}
-		g.of = append(g.of, group)
+		g.groupOf = append(g.groupOf, group)
 		g.next[group]++
 	}
 	start := 0
@@ -48,9 +48,9 @@ func (g *grouper) plan(messages []entry.Message) bool {
 	return runs >= 2*len(g.next) && runs >= len(messages)/4
 }
 
-// arrange fills into with the messages that were planned for.
+// arrange fills into with the messages of the last plan, grouped.
 func (g *grouper) arrange(into, messages []entry.Message) {
-	for i, group := range g.of {
+	for i, group := range g.groupOf {
 		into[g.next[group]] = messages[i]
 		g.next[group]++
 	}

@@ -38,20 +38,20 @@ type IntakeOptions struct {
 type Intake struct {
 	*Backlog
 	o        IntakeOptions
-	limit    int
+	limit    int // of a message's body, in bytes
 	lossless bool
 	lost     atomic.Uint64
 
-	mu    sync.Mutex
-	subs  []*nats.Subscription
-	marks atomic.Pointer[[][]byte] // the literal start of each subject
+	mu            sync.Mutex
+	subs          []*nats.Subscription
+	subjectStarts atomic.Pointer[[][]byte] // each subject up to its first wildcard
 }
 
 // NewIntake returns an intake that has yet to subscribe.
 func NewIntake(o IntakeOptions) *Intake {
 	limit := wire.MessageLimit(o.Conn.MaxPayload())
 	in := &Intake{Backlog: NewBacklog(limit), o: o, limit: limit, lossless: o.Server != nil && o.Server.Lossless()}
-	in.marks.Store(new([][]byte))
+	in.subjectStarts.Store(new([][]byte))
 	return in
 }
 
@@ -101,15 +101,15 @@ func (in *Intake) subscribe(subject, queue string, handle nats.MsgHandler) (*nat
 	in.mu.Lock()
 	in.subs = append(in.subs, sub)
 	literal := subject[:strings.IndexAny(subject+"*", "*>")]
-	marks := append(slices.Clone(*in.marks.Load()), []byte(literal))
-	in.marks.Store(&marks)
+	starts := append(slices.Clone(*in.subjectStarts.Load()), []byte(literal))
+	in.subjectStarts.Store(&starts)
 	in.mu.Unlock()
-	return sub, confirm(in.o.Conn)
+	return sub, confirmSubscriptions(in.o.Conn)
 }
 
-// confirm waits until the server has the connection's subscriptions, and
+// confirmSubscriptions waits until the server has the connection's subscriptions, and
 // reports one that it does not permit.
-func confirm(conn *nats.Conn) error {
+func confirmSubscriptions(conn *nats.Conn) error {
 	if err := conn.Flush(); err != nil {
 		return err
 	}
@@ -120,7 +120,7 @@ func confirm(conn *nats.Conn) error {
 }
 
 func (in *Intake) receive(msg *nats.Msg, m entry.Message) {
-	err := in.fill(&m, msg.Data, msg.Header)
+	err := in.readInto(&m, msg.Data, msg.Header)
 	if err == nil {
 		err = in.Submit(&m)
 	}
@@ -130,8 +130,8 @@ func (in *Intake) receive(msg *nats.Msg, m entry.Message) {
 	}
 }
 
-// fill gives m a message's body and headers.
-func (in *Intake) fill(m *entry.Message, data []byte, header nats.Header) error {
+// readInto gives m a message's body and headers.
+func (in *Intake) readInto(m *entry.Message, data []byte, header nats.Header) error {
 	if len(header) > 0 {
 		h, err := readHeaders(header)
 		if err != nil {
@@ -171,7 +171,7 @@ func (in *Intake) Lost() uint64 { return in.lost.Load() }
 
 // Teaches implements [Gate].
 func (in *Intake) Teaches(chunk []byte) bool {
-	return slices.ContainsFunc(*in.marks.Load(), func(mark []byte) bool { return bytes.Contains(chunk, mark) })
+	return slices.ContainsFunc(*in.subjectStarts.Load(), func(start []byte) bool { return bytes.Contains(chunk, start) })
 }
 
 // Congested implements [Gate]. Work gathers in three places: in the server, in

@@ -21,17 +21,21 @@ type Gate interface {
 
 const (
 	relayBuffer = 32 << 10
-	// checkEvery is how many bytes pass between two looks at the gate, which
-	// cost tens of microseconds.
-	checkEvery = 512 << 10
-	// allowance is what a client may send past a closed gate, so that one that
-	// teaches a point now and then is not held up with the floods.
+	// gateCheckBytes is how many bytes pass between two checks of the gate,
+	// which cost tens of microseconds.
+	gateCheckBytes = 512 << 10
+	// allowance is what a client may send while intake is congested, so that one
+	// that teaches a point now and then is not held up with the floods.
 	allowance = 16 << 10
-	pause     = time.Millisecond
+	// congestionPoll is how often a sender that is held up looks whether it may go on.
+	congestionPoll = time.Millisecond
+	// acceptRetry is the wait after a failure to accept a client.
+	acceptRetry = 100 * time.Millisecond
 
-	// At shutdown, clients have quietFor to go on sending, and lastCall in all.
-	quietFor = 20 * time.Millisecond
-	lastCall = 2 * time.Second
+	// shutdownQuiet is how long no client must have taught for the relay to stop passing learns.
+	shutdownQuiet = 20 * time.Millisecond
+	// shutdownGrace is the longest that the relay waits for clients to stop teaching.
+	shutdownGrace = 2 * time.Second
 )
 
 // relay copies each client's socket to the server. The server's own listener
@@ -42,14 +46,14 @@ type relay struct {
 	server   *server.Server
 	gate     Gate
 
-	unchecked atomic.Int64 // bytes since the last look at the gate
-	shut      atomic.Bool  // what that look found
-	taught    atomic.Int64 // counts chunks for intake, and waits at the gate
-	stopping  atomic.Bool
-	closed    atomic.Bool
-	looking   sync.Mutex
-	seal      sync.RWMutex // locked from quiesce to close, if sealed
-	sealed    bool
+	unchecked  atomic.Int64 // bytes since the gate was last checked
+	congested  atomic.Bool  // what the gate last said
+	activity   atomic.Int64 // grows while any client teaches or is held up
+	stopping   atomic.Bool
+	closed     atomic.Bool
+	checking   sync.Mutex
+	holdLearns sync.RWMutex // locked from quiesce to close, so that nothing from a client that teaches passes
+	quiesced   bool         // whether close must unlock holdLearns
 
 	mu      sync.Mutex
 	sockets map[net.Conn]struct{}
@@ -68,7 +72,7 @@ func (r *relay) start(gate Gate) {
 			if errors.Is(err, net.ErrClosed) {
 				return
 			} else if err != nil { // out of file descriptors, most likely
-				time.Sleep(100 * pause)
+				time.Sleep(acceptRetry)
 				continue
 			}
 			r.mu.Lock()
@@ -105,80 +109,82 @@ func (r *relay) serve(socket net.Conn) {
 	<-sent
 }
 
-// receive copies from a client until either side ends.
+// receive copies from a client to the server until either side ends.
 func (r *relay) receive(socket, pipe net.Conn) {
 	buf := make([]byte, relayBuffer)
-	teacher, spent := false, 0
+	teaches, sinceWait := false, 0
 	for {
 		n, err := socket.Read(buf)
 		// The middle of a large message does not name its subject.
-		if teacher && n >= allowance || r.gate.Teaches(buf[:n]) {
-			teacher = true
-			r.taught.Add(1)
-			if r.unchecked.Add(int64(n)) > checkEvery {
-				r.look()
+		if teaches && n >= allowance || r.gate.Teaches(buf[:n]) {
+			teaches = true
+			r.activity.Add(1)
+			if r.unchecked.Add(int64(n)) > gateCheckBytes {
+				r.checkGate()
 			}
-			if spent += n; spent > allowance && r.shut.Load() {
-				r.wait()
-				spent = 0
+			if sinceWait += n; sinceWait > allowance && r.congested.Load() {
+				r.waitAtGate()
+				sinceWait = 0
 			}
 		}
-		if n > 0 && r.pass(pipe, buf[:n], teacher) != nil || err != nil {
+		if n > 0 && r.forward(pipe, buf[:n], teaches) != nil || err != nil {
 			return
 		}
 	}
 }
 
-// pass gives the server a chunk. Once intake is stopping, a teacher's is held
-// back, so that no flush can confirm a publish that will not be learned.
-func (r *relay) pass(pipe net.Conn, chunk []byte, teacher bool) error {
-	if teacher {
-		r.seal.RLock()
-		defer r.seal.RUnlock()
+// forward gives the server a chunk. Once intake is stopping, one from a client that
+// teaches is held back, so that no flush can confirm a publish that will not be learned.
+func (r *relay) forward(pipe net.Conn, chunk []byte, teaches bool) error {
+	if teaches {
+		r.holdLearns.RLock()
+		defer r.holdLearns.RUnlock()
 	}
 	_, err := pipe.Write(chunk)
-	if err == nil && teacher && r.stopping.Load() {
+	if err == nil && teaches && r.stopping.Load() {
 		_, err = pipe.Write(nil) // the server reads again only when it has routed the chunk
 	}
 	return err
 }
 
-// look asks the gate, unless another client is asking now.
-func (r *relay) look() {
-	if r.looking.TryLock() {
+// checkGate asks the gate, unless another client is asking now.
+func (r *relay) checkGate() {
+	if r.checking.TryLock() {
 		r.unchecked.Store(0)
-		r.shut.Store(r.gate.Congested())
-		r.looking.Unlock()
+		r.congested.Store(r.gate.Congested())
+		r.checking.Unlock()
 	}
 }
 
-func (r *relay) wait() {
-	for r.shut.Load() && !r.closed.Load() {
-		r.taught.Add(1)
-		time.Sleep(pause)
-		r.look()
+// waitAtGate returns once intake is no longer congested.
+func (r *relay) waitAtGate() {
+	for r.congested.Load() && !r.closed.Load() {
+		r.activity.Add(1)
+		time.Sleep(congestionPoll)
+		r.checkGate()
 	}
 }
 
+// quiesce takes no new clients, lets those that teach finish, and then holds back all that they send.
 func (r *relay) quiesce() {
 	r.listener.Close()
 	r.stopping.Store(true)
-	for end := time.Now().Add(lastCall); time.Now().Before(end); {
-		before := r.taught.Load()
-		if time.Sleep(quietFor); r.taught.Load() == before {
+	for end := time.Now().Add(shutdownGrace); time.Now().Before(end); {
+		before := r.activity.Load()
+		if time.Sleep(shutdownQuiet); r.activity.Load() == before {
 			break
 		}
 	}
-	r.seal.Lock()
-	r.sealed = true
+	r.holdLearns.Lock()
+	r.quiesced = true
 }
 
 // close ends the relay once the server has stopped. Clients get a moment to
 // take the server's last words.
 func (r *relay) close() {
 	r.closed.Store(true)
-	if r.sealed {
-		r.seal.Unlock()
+	if r.quiesced {
+		r.holdLearns.Unlock()
 	}
 	r.listener.Close()
 	r.mu.Lock()

@@ -36,13 +36,13 @@ func (r *Request) Respond(body []byte) error {
 	if !r.Chunked {
 		return wire.ErrTooLarge.With("the reply has %d bytes, and a message may have %d; ask for less, or use the margin command or its Go client", len(body), s.limit)
 	}
-	return r.Offer(newBlob(body), int64(len(body)))
+	return r.Offer(newMemoryContent(body), int64(len(body)))
 }
 
 // RespondAfter is [Request.Respond] once wait has returned, on a goroutine of its own.
 func (r *Request) RespondAfter(wait func(context.Context) error, body []byte) error {
 	body = bytes.Clone(body)
-	return r.service.later(r, nil, func(ctx context.Context, r *Request) error {
+	return r.service.runInTurn(r, nil, func(ctx context.Context, r *Request) error {
 		if err := wait(ctx); err != nil {
 			return err
 		}

@@ -37,11 +37,11 @@ type ServerOptions struct {
 
 // A Server is the embedded NATS server.
 type Server struct {
-	options ServerOptions
-	nats    *server.Server
-	relay   *relay // nil with a config file
-	secret  string // the password of ownUser
-	login   []nats.Option
+	options     ServerOptions
+	nats        *server.Server
+	relay       *relay // nil with a config file
+	ownPassword string // of ownUser
+	login       []nats.Option
 }
 
 // ownUser is the daemon's user on its own server.
@@ -51,7 +51,7 @@ const ownUser = "margin-daemon"
 // a config file they are served only from [Server.Admit] on, so that nothing is
 // published before the daemon subscribes.
 func StartServer(o ServerOptions, log zerolog.Logger) (_ *Server, err error) {
-	s := &Server{options: o, secret: rand.Text()}
+	s := &Server{options: o, ownPassword: rand.Text()}
 	opts, err := s.configure()
 	if err != nil {
 		return nil, err
@@ -143,31 +143,31 @@ func (s *Server) configure() (*server.Options, error) {
 		return nil, err
 	}
 	if !s.options.HasCredentials {
-		err = s.enrol(opts)
+		err = s.addOwnLogin(opts)
 	}
 	return opts, err
 }
 
-// enrol finds the daemon a way into its own server.
-func (s *Server) enrol(opts *server.Options) error {
+// addOwnLogin finds the daemon a way into its own server.
+func (s *Server) addOwnLogin(opts *server.Options) error {
 	if opts.Username != "" { // its password may be hashed
 		opts.Users = append(opts.Users, &server.User{Username: opts.Username, Password: opts.Password})
 		opts.Username, opts.Password = "", ""
 	}
-	switch homes := accounts(opts); {
+	switch withUsers := userAccounts(opts); {
 	case strings.HasPrefix(opts.Authorization, "$2"):
 		return errors.New("the NATS config has only the hash of its token; give margin the token with --token")
 	case opts.Authorization != "":
 		s.login = []nats.Option{nats.Token(opts.Authorization)}
-	case len(homes) == 0 || opts.NoAuthUser != "":
-	case len(homes) > 1 && !slices.Contains(homes, nil):
+	case len(withUsers) == 0 || opts.NoAuthUser != "":
+	case len(withUsers) > 1 && !slices.Contains(withUsers, nil):
 		return errors.New("the NATS config has several accounts; give --user and --password of the one that margin is to serve")
 	default:
-		user := &server.User{Username: ownUser, Password: s.secret}
-		if len(homes) == 1 {
-			user.Account = homes[0]
+		user := &server.User{Username: ownUser, Password: s.ownPassword}
+		if len(withUsers) == 1 {
+			user.Account = withUsers[0]
 		}
-		opts.Users, s.login = append(opts.Users, user), []nats.Option{nats.UserInfo(ownUser, s.secret)}
+		opts.Users, s.login = append(opts.Users, user), []nats.Option{nats.UserInfo(ownUser, s.ownPassword)}
 	}
 	return nil
 }

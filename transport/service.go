@@ -51,8 +51,8 @@ type Service struct {
 	micro     micro.Service
 	transfers transfers
 	// Large classifies and long reads take turns apart, so that neither starves the other.
-	classifiers, readers chan struct{}
-	queued               atomic.Int64 // bytes of the requests that wait for a turn
+	classifyTurns, readTurns chan struct{}
+	queued                   atomic.Int64 // bytes of the requests that wait for a turn
 
 	ctx     context.Context
 	cancel  context.CancelFunc
@@ -64,8 +64,9 @@ const (
 	// smallRequest is the largest classify that is answered in line, where the
 	// requests behind it wait.
 	smallRequest = 4 << 10
-	// maxQueued bounds the requests that wait for a turn, each counted as at least queuedOverhead.
-	maxQueued      = 256 << 20
+	// maxQueued bounds the bytes of the requests that wait for a turn.
+	maxQueued = 256 << 20
+	// queuedOverhead is what a waiting request is taken to need besides its body.
 	queuedOverhead = 16 << 10
 )
 
@@ -75,7 +76,7 @@ func NewService(o ServiceOptions) (*Service, error) {
 	cores := runtime.GOMAXPROCS(0)
 	s := &Service{
 		o: o, conn: o.Conn, limit: wire.MessageLimit(o.Conn.MaxPayload()),
-		classifiers: make(chan struct{}, cores), readers: make(chan struct{}, cores+1),
+		classifyTurns: make(chan struct{}, cores), readTurns: make(chan struct{}, cores+1),
 	}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	for subject, handle := range map[string]Handler{o.Prefix.Status(): o.Status, o.Prefix.Transfer(o.ID): s.transfers.serve} {
@@ -86,7 +87,7 @@ func NewService(o ServiceOptions) (*Service, error) {
 			return nil, err
 		}
 	}
-	return s, confirm(s.conn)
+	return s, confirmSubscriptions(s.conn)
 }
 
 // Start adds the endpoints, unless they are there.
@@ -110,12 +111,12 @@ func (s *Service) Start() (err error) {
 		address func(rest string) (wire.Verb, string)
 		route   func(*Request) error
 	}{
-		{"classify", prefix.Classify(">"), func(model string) (wire.Verb, string) { return "classify", model }, s.classify},
+		{"classify", prefix.Classify(">"), func(model string) (wire.Verb, string) { return "classify", model }, s.routeClassify},
 		{"model", prefix.Model(">", ""), func(rest string) (wire.Verb, string) {
 			verb, model, _ := strings.Cut(rest, ".")
 			return wire.Verb(verb), model
-		}, s.model},
-		{"backup", prefix.Backup(), func(string) (wire.Verb, string) { return "backup", "" }, s.backup},
+		}, s.routeVerb},
+		{"backup", prefix.Backup(), func(string) (wire.Verb, string) { return "backup", "" }, s.routeBackup},
 	} {
 		handler := micro.HandlerFunc(func(req micro.Request) {
 			r := &Request{Reply: req.Reply(), Data: req.Data(), service: s}
@@ -126,10 +127,11 @@ func (s *Service) Start() (err error) {
 			return err
 		}
 	}
-	return confirm(s.conn)
+	return confirmSubscriptions(s.conn)
 }
 
-// handle refuses through the endpoint, so that the service's statistics count it.
+// handle checks a request and routes it. It refuses through the endpoint, so
+// that the service's statistics count it.
 func (s *Service) handle(req micro.Request, r *Request, route func(*Request) error) {
 	var err error
 	r.Headers, err = readHeaders(nats.Header(req.Headers()))
@@ -138,30 +140,30 @@ func (s *Service) handle(req micro.Request, r *Request, route func(*Request) err
 	}
 	if err != nil {
 		if e := s.o.Refused(r, err); s.mayReply(r.Reply) {
-			_ = req.Error(strconv.Itoa(e.Code), headerText(e.Description), e.Body()) // as in Reply
+			_ = req.Error(strconv.Itoa(e.Code), headerText(e.Description), e.Body()) // if it is lost, the sender asks again
 		}
 	}
 }
 
-func (s *Service) classify(r *Request) error {
+func (s *Service) routeClassify(r *Request) error {
 	if len(r.Data) > smallRequest || r.After != "" && s.o.Reached(r.After) != nil {
-		return s.later(r, s.classifiers, s.o.Classify)
+		return s.runInTurn(r, s.classifyTurns, s.o.Classify)
 	}
 	return s.o.Classify(s.ctx, r)
 }
 
-func (s *Service) model(r *Request) error {
+func (s *Service) routeVerb(r *Request) error {
 	if r.Verb.Changes() {
 		return s.o.Change(s.ctx, r)
 	}
-	return s.later(r, s.readers, s.o.Read)
+	return s.runInTurn(r, s.readTurns, s.o.Read)
 }
 
-func (s *Service) backup(r *Request) error { return s.later(r, s.readers, s.o.Backup) }
+func (s *Service) routeBackup(r *Request) error { return s.runInTurn(r, s.readTurns, s.o.Backup) }
 
-// later answers a request on a goroutine of its own, when it has a turn. Nil
-// turns are endless.
-func (s *Service) later(r *Request, turns chan struct{}, handle Handler) error {
+// runInTurn answers a request on a goroutine of its own, once the daemon has
+// reached its After position and turns has room. Nil turns set no limit.
+func (s *Service) runInTurn(r *Request, turns chan struct{}, handle Handler) error {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	if s.ctx.Err() != nil {
@@ -195,6 +197,7 @@ func (s *Service) later(r *Request, turns chan struct{}, handle Handler) error {
 	return nil
 }
 
+// run calls a handler, and sends its refusal if it returns one.
 func (s *Service) run(r *Request, handle Handler) {
 	err := handle(s.ctx, r)
 	if err != nil && s.ctx.Err() != nil {

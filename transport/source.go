@@ -20,10 +20,10 @@ type StreamSource struct {
 	Filter, Answers string
 	// From is the last message that the model has read.
 	From entry.Position
-	// Trouble is as in [Follower]. Missed is told of messages that the stream
-	// dropped before they were read.
+	// Trouble is told why reading broke off, and with nil that it goes on.
 	Trouble func(error)
-	Missed  func(first, last uint64)
+	// Missed is told of messages that the stream dropped before they were read.
+	Missed func(first, last uint64)
 }
 
 // Follow queues a stream's messages until ctx ends. The engine commits each
@@ -33,12 +33,12 @@ func (in *Intake) Follow(ctx context.Context, s StreamSource) {
 	follower := Follower{
 		Conn: in.o.Conn, Stream: s.Stream, Trouble: s.Trouble,
 		Start: func(ctx context.Context, stream jetstream.Stream) (jetstream.ConsumerConfig, error) {
-			return s.start(ctx, stream, at)
+			return s.consumerConfig(ctx, stream, at)
 		},
 		Deliver: func(ctx context.Context, msg jetstream.Msg, position entry.Position) error {
 			m := entry.Message{Verb: entry.Observe, Model: s.Model, Reply: s.Answers}
 			m.Source = &entry.Source{Stream: s.Stream, Position: position}
-			if err := in.fill(&m, msg.Data(), msg.Headers()); err != nil {
+			if err := in.readInto(&m, msg.Data(), msg.Headers()); err != nil {
 				in.o.Refused(&m, err)
 			} else if err := in.AddWhenFree(ctx, &m); err != nil {
 				return err
@@ -50,7 +50,8 @@ func (in *Intake) Follow(ctx context.Context, s StreamSource) {
 	follower.Run(ctx)
 }
 
-func (s *StreamSource) start(ctx context.Context, stream jetstream.Stream, at entry.Position) (jetstream.ConsumerConfig, error) {
+// consumerConfig says how to read the stream from just after a position, or why it must not be read.
+func (s *StreamSource) consumerConfig(ctx context.Context, stream jetstream.Stream, at entry.Position) (jetstream.ConsumerConfig, error) {
 	config, info := jetstream.ConsumerConfig{FilterSubject: s.Filter}, stream.CachedInfo()
 	if info.Config.Retention != jetstream.LimitsPolicy {
 		return config, fmt.Errorf("the stream has %s retention, and would not keep messages for margin; use limits retention, or a mirror that has it",

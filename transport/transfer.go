@@ -27,11 +27,13 @@ type Content interface {
 	io.Closer
 }
 
-type blob struct{ *bytes.Reader }
+type memoryContent struct{ *bytes.Reader }
 
-func newBlob(data []byte) blob { return blob{bytes.NewReader(bytes.Clone(data))} }
+func newMemoryContent(data []byte) memoryContent {
+	return memoryContent{bytes.NewReader(bytes.Clone(data))}
+}
 
-func (blob) Close() error { return nil }
+func (memoryContent) Close() error { return nil }
 
 // transfers holds the large replies that clients fetch chunk by chunk, at their own pace.
 type transfers struct {
