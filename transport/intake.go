@@ -90,6 +90,7 @@ func (in *Intake) Observe(model, subject, answers string) (stop func(), err erro
 }
 
 func (in *Intake) subscribe(subject, queue string, handle nats.MsgHandler) (*nats.Subscription, error) {
+	earlier := in.o.Conn.LastError()
 	sub, err := in.o.Conn.QueueSubscribe(subject, queue, handle)
 	if err != nil {
 		return nil, err
@@ -100,20 +101,26 @@ func (in *Intake) subscribe(subject, queue string, handle nats.MsgHandler) (*nat
 	}
 	in.mu.Lock()
 	in.subs = append(in.subs, sub)
-	literal := subject[:strings.IndexAny(subject+"*", "*>")]
-	starts := append(slices.Clone(*in.subjectStarts.Load()), []byte(literal))
-	in.subjectStarts.Store(&starts)
+	starts, start := *in.subjectStarts.Load(), []byte(subject[:strings.IndexAny(subject+"*", "*>")])
+	if !slices.ContainsFunc(starts, func(known []byte) bool { return bytes.Equal(known, start) }) {
+		in.subjectStarts.Store(new(append(slices.Clone(starts), start)))
+	}
 	in.mu.Unlock()
-	return sub, confirmSubscriptions(in.o.Conn)
+	err = confirmSubscriptions(in.o.Conn, earlier)
+	if errors.Is(err, nats.ErrPermissionViolation) {
+		in.drain(sub) // or else the library would subscribe again at each reconnect
+	}
+	return sub, err
 }
 
-// confirmSubscriptions waits until the server has the connection's subscriptions, and
-// reports one that it does not permit.
-func confirmSubscriptions(conn *nats.Conn) error {
+// confirmSubscriptions waits until the server has the connection's subscriptions,
+// and reports one that it does not permit. A connection keeps its last error, so
+// the caller gives the one that it had before subscribing, which does not count.
+func confirmSubscriptions(conn *nats.Conn, earlier error) error {
 	if err := conn.Flush(); err != nil {
 		return err
 	}
-	if err := conn.LastError(); errors.Is(err, nats.ErrPermissionViolation) {
+	if err := conn.LastError(); errors.Is(err, nats.ErrPermissionViolation) && !errors.Is(err, earlier) && strings.Contains(err.Error(), "for Subscription to") {
 		return err
 	}
 	return nil

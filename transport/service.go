@@ -79,6 +79,7 @@ func NewService(o ServiceOptions) (*Service, error) {
 		classifyTurns: make(chan struct{}, cores), readTurns: make(chan struct{}, cores+1),
 	}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
+	earlier := s.conn.LastError()
 	for subject, handle := range map[string]Handler{o.Prefix.Status(): o.Status, o.Prefix.Transfer(o.ID): s.transfers.serve} {
 		_, err := s.conn.Subscribe(subject, func(msg *nats.Msg) {
 			s.run(&Request{Reply: msg.Reply, Data: msg.Data, service: s}, handle)
@@ -87,7 +88,7 @@ func NewService(o ServiceOptions) (*Service, error) {
 			return nil, err
 		}
 	}
-	return s, confirmSubscriptions(s.conn)
+	return s, confirmSubscriptions(s.conn, earlier)
 }
 
 // Start adds the endpoints, unless they are there.
@@ -95,7 +96,7 @@ func (s *Service) Start() (err error) {
 	if s.micro != nil {
 		return nil
 	}
-	prefix := s.o.Prefix
+	prefix, earlier := s.o.Prefix, s.conn.LastError()
 	s.micro, err = micro.AddService(s.conn, micro.Config{
 		Name: "margin", Version: s.o.Version, Description: "A streaming classifier. Teach it on " + prefix.Learn("<model>"),
 		QueueGroup: s.o.Queue, QueueGroupDisabled: s.o.Queue == "",
@@ -127,7 +128,7 @@ func (s *Service) Start() (err error) {
 			return err
 		}
 	}
-	return confirmSubscriptions(s.conn)
+	return confirmSubscriptions(s.conn, earlier)
 }
 
 // handle checks a request and routes it. It refuses through the endpoint, so
