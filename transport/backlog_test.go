@@ -1,10 +1,13 @@
 package transport
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
+	"testing/synctest"
 
 	"github.com/margin/margin/internal/entry"
 	"github.com/margin/margin/wire"
@@ -54,5 +57,90 @@ func TestTheBacklogKeepsEachModelsOrderAndEveryMessage(t *testing.T) {
 		if fmt.Sprint(taken) != fmt.Sprint(sent) || b.Len() != 0 || !errors.Is(b.Add(&entry.Message{}), wire.ErrBusy) {
 			t.Fatalf("seed %d: sent %v, took %v", seed, sent, taken)
 		}
+	}
+}
+
+// fillPast adds messages, which share one body, until the backlog holds more than that many bytes.
+func fillPast(t *testing.T, b *Backlog, bytes int64) {
+	t.Helper()
+	for m := (entry.Message{Verb: entry.Learn, Data: make([]byte, b.bundleLimit)}); b.bytes.Load() <= bytes; {
+		must(t, b.Add(&m))
+	}
+}
+
+func TestTheBacklogIsBounded(t *testing.T) {
+	b := NewBacklog(maxBundle)
+	is(t, b.Add(&entry.Message{Data: make([]byte, maxBundle+headerRoom)}), wire.ErrTooLarge)
+	equal(t, "messages after a refusal", b.Len(), 0)
+	fillPast(t, b, maxBacklog)
+	is(t, b.Add(&entry.Message{}), wire.ErrBusy)
+	e, _ := b.Take()
+	equal(t, "messages in a full bundle", len(e.Messages), 1)
+	must(t, b.Add(&entry.Message{}))
+}
+
+func TestAddWhenFreeWaitsForRoomOrItsContext(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b, results := NewBacklog(maxBundle), make(chan error, 2)
+		fillPast(t, b, highWater)
+		before := b.Len()
+		impatient, cancel := context.WithCancel(t.Context())
+		for _, ctx := range []context.Context{t.Context(), impatient} {
+			go func() { results <- b.AddWhenFree(ctx, &entry.Message{}) }()
+		}
+		synctest.Wait()
+		equal(t, "messages while there is no room", b.Len(), before)
+		cancel()
+		is(t, <-results, context.Canceled)
+		b.Take()
+		must(t, <-results)
+		equal(t, "messages", b.Len(), before+1)
+	})
+}
+
+func TestAMarkPassesOnceAllBeforeItIsDone(t *testing.T) {
+	b := NewBacklog(maxBundle)
+	equal(t, "a mark on an empty backlog", b.Mark()(), true)
+	must(t, b.Add(&entry.Message{}))
+	passed := b.Mark()
+	e, _ := b.Take()
+	must(t, b.Add(&entry.Message{}))
+	equal(t, "the mark, with its message taken", passed(), false)
+	b.Done(e)
+	equal(t, "the mark, with its message done", passed(), true)
+	equal(t, "messages", b.Len(), 1)
+}
+
+// The clock of a bubble stands still, so every entry is taken at the same moment.
+func TestAReaderThatWaitsOnFilledMissesNothingAndNoTimeRepeats(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := NewBacklog(maxBundle)
+		fillPast(t, b, 3*maxBundle)
+		b.Close()
+		var times []int64
+		for more := true; more; {
+			<-b.Filled()
+			var e *entry.Entry
+			if e, more = b.Take(); e != nil {
+				times = append(times, e.Time)
+			}
+		}
+		equal(t, "different times", len(slices.Compact(times)), 3)
+	})
+}
+
+func TestOnlyLearnsAreGroupedByModel(t *testing.T) {
+	for verb, wantRuns := range map[wire.Verb]int{entry.Learn: 4, wire.Reset: worthGrouping} {
+		b := NewBacklog(maxBundle)
+		for i := range worthGrouping {
+			m := entry.Message{Verb: entry.Learn, Model: fmt.Sprint(i % 4)}
+			if i == worthGrouping/2 {
+				m.Verb = verb
+			}
+			must(t, b.Add(&m))
+		}
+		e, _ := b.Take()
+		runs := slices.CompactFunc(e.Messages, func(a, b entry.Message) bool { return a.Model == b.Model })
+		equal(t, "runs of one model, with a "+string(verb)+" among them", len(runs), wantRuns)
 	}
 }

@@ -1,0 +1,130 @@
+package transport
+
+import (
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/nats-io/nats.go"
+	"github.com/rs/zerolog"
+
+	"github.com/margin/margin/internal/testenv"
+	"github.com/margin/margin/wire"
+)
+
+// meet checks that what a user publishes reaches the daemon.
+func meet(t *testing.T, daemon, user *nats.Conn) {
+	t.Helper()
+	subject := nats.NewInbox()
+	heard := subscribe(t, daemon, subject)
+	must(t, user.Publish(subject, []byte("hello")))
+	equal(t, "the message", string(next(t, heard).Data), "hello")
+}
+
+// tryLogin returns the server's answer to a user.
+func tryLogin(s *testServer, options ...nats.Option) error {
+	conn, err := nats.Connect(s.URL(), append(options, nats.Timeout(testenv.Patience))...)
+	if err == nil {
+		conn.Close()
+	}
+	return err
+}
+
+func TestOnlyAServerWithoutAConfigFileIsLossless(t *testing.T) {
+	t.Parallel()
+	for config, want := range map[string]bool{"": true, "server_name: a": false} {
+		s := startServer(t, config)
+		s.Admit(new(testGate))
+		equal(t, "lossless", s.Lossless(), want)
+		user := s.userConn(t)
+		meet(t, s.daemonConn(t), user)
+		if user.MaxPayload() <= wire.MaxMessage {
+			t.Errorf("the server would hang up on a message of %d bytes before margin could refuse it", wire.MaxMessage+1)
+		}
+		must(t, s.Reload())
+		s.Quiesce()
+	}
+}
+
+func TestAConfigFilesAddressWinsAndJetStreamGetsAFolder(t *testing.T) {
+	t.Parallel()
+	address := testenv.FreeAddress(t)
+	o := serverOptions(t, withJetStream+"\nlisten: "+address)
+	equal(t, "the URL", startWith(t, o).URL(), "nats://"+address)
+	_, err := os.Stat(filepath.Join(o.StoreDir, "jetstream"))
+	must(t, err)
+}
+
+func TestAPortInUseIsNamedWithTheWayOut(t *testing.T) {
+	t.Parallel()
+	taken, err := new(net.ListenConfig).Listen(t.Context(), "tcp", anyPort)
+	must(t, err)
+	defer taken.Close()
+	for _, config := range []string{"", "server_name: a"} {
+		o := serverOptions(t, config)
+		o.Listen = taken.Addr().String()
+		_, err := StartServer(o, zerolog.Nop())
+		says(t, err, "--server nats://"+o.Listen)
+	}
+	_, err = StartServer(serverOptions(t, "http: "+taken.Addr().String()), zerolog.Nop())
+	says(t, err, "monitor")
+}
+
+func TestBadOptionsAreRefusedWithTheirCause(t *testing.T) {
+	t.Parallel()
+	const twoAccounts = "accounts { A { users: [{user: a, password: p}] }, B { users: [{user: b, password: p}] } }"
+	const hashedToken = `authorization { token: "$2a$11$hash" }`
+	for _, c := range []struct{ listen, config, phrase string }{
+		{"127.0.0.1", "", "missing port"},
+		{"127.0.0.1:nats", "", `"nats" is not a port`},
+		{anyPort, "no_such_option: 1", "no_such_option"},
+		{anyPort, hashedToken, "--token"},
+		{anyPort, twoAccounts, "--user"},
+	} {
+		o := serverOptions(t, c.config)
+		o.Listen = c.listen
+		says(t, CheckServer(o), c.phrase)
+		_, err := StartServer(o, zerolog.Nop())
+		says(t, err, c.phrase)
+		if o.HasCredentials = true; strings.HasPrefix(c.phrase, "--") {
+			is(t, CheckServer(o), nil)
+		}
+	}
+}
+
+func TestTheDaemonGetsIntoTheAccountOfItsUsersAndStrangersDoNot(t *testing.T) {
+	t.Parallel()
+	login := nats.UserInfo("u", "p")
+	for config, option := range map[string]nats.Option{
+		"authorization { token: t }":                         nats.Token("t"),
+		"authorization { user: u, password: p }":             login,
+		"authorization { users: [{user: u, password: p}] }":  login,
+		"accounts { A { users: [{user: u, password: p}] } }": login,
+		"accounts { A { users: [{user: u, password: p}] }, S { users: [{user: s, password: p}] } }\nsystem_account: S": login,
+	} {
+		s := startServer(t, config)
+		meet(t, s.daemonConn(t), s.userConn(t, option))
+		is(t, tryLogin(s), nats.ErrAuthorization)
+		is(t, tryLogin(s, nats.UserInfo(ownUser, "")), nats.ErrAuthorization)
+	}
+}
+
+func TestReloadChangesUsersAndKeepsTheOldOnesAfterAnError(t *testing.T) {
+	t.Parallel()
+	users := func(name string) string { return "authorization { users: [{user: " + name + ", password: p}] }\n" }
+	o := serverOptions(t, users("old"))
+	s := startWith(t, o)
+	daemon := s.daemonConn(t)
+	reload := func(config string) error {
+		must(t, os.WriteFile(o.ConfigFile, []byte(config), 0o600))
+		return s.Reload()
+	}
+	says(t, reload(users("new")+"no_such_option: 1"), "no_such_option")
+	must(t, tryLogin(s, nats.UserInfo("old", "p")))
+	must(t, reload(users("new")))
+	is(t, tryLogin(s, nats.UserInfo("old", "p")), nats.ErrAuthorization)
+	meet(t, daemon, s.userConn(t, nats.UserInfo("new", "p")))
+	equal(t, "the daemon's reconnects", daemon.Stats().Reconnects, 0)
+}
