@@ -53,9 +53,9 @@ func NumberField(name string, v float64) Field {
 // BoolField returns a named boolean.
 func BoolField(name string, v bool) Field {
 	if v {
-		return TextField(name, "true")
+		return Field{Name: name, Kind: Bool, Number: 1, Text: "true"}
 	}
-	return TextField(name, "false")
+	return Field{Name: name, Kind: Bool, Text: "false"}
 }
 
 // TextField returns a named string, read as one in JSON is: it may spell a
@@ -65,7 +65,7 @@ func TextField(name, text string) Field {
 	if kind == Text || math.IsInf(v, 0) {
 		return Field{Name: name, Kind: Text, Text: text}
 	}
-	return Field{Name: name, Kind: kind, Number: v, Text: text}
+	return Field{Name: name, Kind: kind, Untyped: kind != Missing, Number: v, Text: text}
 }
 
 // ItemField returns one string of the list called name, such as one tag.

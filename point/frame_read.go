@@ -143,7 +143,7 @@ func (b *Batch) frame(s string, o *Options) *Error {
 // unless it succeeds.
 func (b *Batch) plainPoint(r *frameReader, p *Point) bool {
 	s, m := r.s, &b.mem
-	if len(s) < 5 || s[0] != 0 || s[1] > 2 {
+	if len(s) < 5 || s[0]&^isUntyped != 0 || s[1] > 2 {
 		return false
 	}
 	label := s[2 : 2+s[1]]
@@ -159,7 +159,7 @@ func (b *Batch) plainPoint(r *frameReader, p *Point) bool {
 	if !finite(sum) {
 		return false
 	}
-	p.Label, p.Values = label, values[len(m.values):len(values):len(values)]
+	p.Label, p.Values, p.Untyped = label, values[len(m.values):len(values):len(values)], r.s[0] != 0
 	m.values, r.s = values, s
 	return true
 }
@@ -172,7 +172,7 @@ func (b *Batch) framePoint(r *frameReader, p *Point, sieve bool, o *Options) *Er
 	n := r.count(8)
 	m.values = slices.Grow(m.values, n)[:from.values+n]
 	allFinite := r.floats(m.values[from.values:])
-	if flags != 0 {
+	if p.Untyped = flags&isUntyped != 0; flags&^isUntyped != 0 {
 		if err := m.frameExtras(r, p, flags, from); err != nil && !r.damaged {
 			return err
 		}
@@ -241,7 +241,8 @@ func (m *memory) frameExtras(r *frameReader, p *Point, flags byte, from mark) *E
 }
 
 func (m *memory) frameField(r *frameReader) Field {
-	f := Field{Kind: Kind(r.byte())}
+	kind := r.byte()
+	f := Field{Kind: Kind(kind &^ untypedKind), Untyped: kind&untypedKind != 0}
 	f.Name = r.string()
 	f.Text = r.string()
 	switch f.Kind {

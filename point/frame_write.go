@@ -24,8 +24,12 @@ const (
 	hasID
 	hasImportance
 	hasLine
+	isUntyped
 	pointFlags = 1<<iota - 1
 )
+
+// untypedKind is added to the kind of a field in a frame, for [Field.Untyped].
+const untypedKind = 8
 
 // AppendFrame appends b as a binary frame. It only reads b.
 func (b *Batch) AppendFrame(dst []byte) []byte {
@@ -103,6 +107,9 @@ func (p *Point) appendTo(dst []byte, line int) []byte {
 	flags := len(dst)
 	dst = appendString(append(dst, 0), p.Label)
 	dst = appendFloats(binary.AppendUvarint(dst, uint64(len(p.Values))), p.Values)
+	if p.Untyped {
+		dst[flags] |= isUntyped
+	}
 	if p.Sparse {
 		dst[flags] |= hasIndex
 		for i := range p.Values {
@@ -118,7 +125,11 @@ func (p *Point) appendTo(dst []byte, line int) []byte {
 		dst = binary.AppendUvarint(dst, uint64(len(p.Fields)))
 		for i := range p.Fields {
 			f := &p.Fields[i]
-			dst = appendString(appendString(append(dst, byte(f.Kind)), f.Name), f.Text)
+			kind := byte(f.Kind)
+			if f.Untyped {
+				kind |= untypedKind
+			}
+			dst = appendString(appendString(append(dst, kind), f.Name), f.Text)
 			if f.Kind == Number || f.Kind == Bool {
 				dst = appendFloat(dst, f.Number)
 			}

@@ -142,6 +142,10 @@ func (t *table) weigh(s string, r row, below []row, o *Options, m *memory) evide
 			}
 		case Text:
 			w := o.meaning(text)
+			if w == plainWord && IsPlaceholder(text) {
+				e.counting = false
+				break // as likely a value as a name
+			}
 			e.texts, state = e.texts+1, 1
 			e.reserved = e.reserved || w >= idWord && w != yWord
 			e.sure = e.sure || w >= labelWord
@@ -162,6 +166,7 @@ func (t *table) weigh(s string, r row, below []row, o *Options, m *memory) evide
 				continue
 			}
 			switch _, kind, _ := m.cellValue(c.text, markUnknown); {
+			case kind == Text && !again && IsPlaceholder(c.text):
 			case kind == Text:
 				e.recurs, t.hashes[k] = e.recurs || again, 0
 			case kind != Missing && t.hashes[k] == 1:

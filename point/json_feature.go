@@ -58,6 +58,9 @@ func (d *jsonDecoder) element(depth int) *Error {
 		return infiniteField("x." + strconv.Itoa(n))
 	}
 	m.values = push(m.values, v)
+	if f.Untyped {
+		d.b.Points[len(d.b.Points)-1].Untyped = true
+	}
 	return nil
 }
 

@@ -123,7 +123,7 @@ func (d *jsonDecoder) record() (err *Error) {
 	if err != nil || waiting.n == 0 {
 		return err
 	}
-	return d.settleClaims(waiting.list[:waiting.n], structured)
+	return d.readClaims(waiting.list[:waiting.n], structured)
 }
 
 // lastLabel reads a label that ends its record, so that none with a better right
@@ -143,8 +143,8 @@ func (d *jsonDecoder) isVector(x string) bool {
 	return (d.o.Label == "" || !Covers(x, d.o.Label)) && (!d.o.Foreign || d.o.keeps(x) || d.o.keeps("x1"))
 }
 
-// settleClaims goes back to read the best claim as the label and the others as features.
-func (d *jsonDecoder) settleClaims(waiting []claim, structured bool) (err *Error) {
+// readClaims goes back to read the best claim as the label and the others as features.
+func (d *jsonDecoder) readClaims(waiting []claim, structured bool) (err *Error) {
 	winner := -1
 	for i, c := range waiting {
 		if !d.labelled && (c.word != yWord || structured) && (winner < 0 || c.word > waiting[winner].word) {

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// Known is what a model has settled about its points. It decides how rows
+// Known is what a model knows of its points. It decides how rows
 // without a header are read, where a new model has only the rows to go by.
 type Known struct {
 	// Columns are the positions of a bare vector.
@@ -20,7 +20,8 @@ type Known struct {
 // A Column is one position of a model's bare vectors.
 type Column struct {
 	Name string
-	// Kind is [Number], [Text], [Item] for a category, or [Missing] if there is none yet.
+	// Kind is [Number], [Text] if the column has held any, [Item] for a category or
+	// a time, or [Missing] if it has had no value yet.
 	Kind Kind
 }
 
@@ -113,6 +114,8 @@ func (t *table) namesColumns(s string, i int, o *Options, m *memory) bool {
 			values++
 		case known, w >= idWord && w != yWord:
 			names++
+		case IsPlaceholder(text):
+			values++
 		case len(below) == 0 || e.recurs:
 		case column.Kind == Number, k == label && !o.Unlabelled && e.lastOverNumber && o.afterLabel() == 0:
 			names++

@@ -119,7 +119,7 @@ type Options struct {
 	// LabelColumn is the column or field that gave the model its labels. It is
 	// the label where present.
 	LabelColumn string
-	// Known, unless nil, is what the model has settled. Width then counts its Columns.
+	// Known, unless nil, is what the model knows of its points. Width then counts its Columns.
 	Known *Known
 	// IsClass, unless nil, reports whether a text names one of the model's classes.
 	IsClass func(text string) bool
@@ -131,6 +131,8 @@ type Options struct {
 	// their text as written, even where they spell a number, as 01234 does. It is
 	// also asked about unnamed positions, as x1, x2 and so on.
 	Text func(name string) bool
+	// Time, unless nil, chooses those of the Text columns and fields that hold times.
+	Time func(name string) bool
 	// Ignore lists columns and fields to read as if they were not there, so that
 	// none of them is taken as the label either. A name covers what is nested under it.
 	Ignore []string

@@ -30,6 +30,9 @@ type Point struct {
 	Index []int32
 	// Sparse marks a LIBSVM point, in which an absent index is zero.
 	Sparse bool
+	// Untyped marks a point whose numbers were written as text: a row, or a JSON
+	// vector with a number in quotes. Such a number may be a code in a field of text.
+	Untyped bool
 	// Fields are the features given by name, and the cells of a row that hold text.
 	Fields []Field
 
@@ -49,6 +52,8 @@ type Field struct {
 	// Name is the field's dotted path as written, such as "geo.lat" or "emb.0".
 	Name string
 	Kind Kind
+	// Untyped marks a [Number] or a [Bool] that was written as a string.
+	Untyped bool
 	// Number is the value of a [Number] or a [Bool].
 	Number float64
 	// Text is the value as written, whatever its kind, without quotes or escapes.

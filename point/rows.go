@@ -104,6 +104,7 @@ var misshapen = &Error{}
 func (b *Batch) row(p *Point, s string, start int, o *Options) (next, lines int, err *Error) {
 	m, t := &b.mem, &b.mem.table
 	from := m.mark()
+	p.Untyped = true
 	dot, sep := byte('.'), t.sep
 	if t.mark == markComma && sep != ',' {
 		dot = ','
@@ -184,7 +185,7 @@ func (m *memory) takeCell(p *Point, col *column, text string) *Error {
 	case col.role == importances:
 		return p.setImportance(text, v, kind)
 	case kind == Missing || kind == Text:
-		if kind == Text && col.role == undecided {
+		if kind == Text && col.role == undecided && !IsPlaceholder(text) {
 			col.role = texts
 		}
 		m.textCell(col.name, text)

@@ -2,6 +2,7 @@ package point
 
 import (
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -51,6 +52,22 @@ func isMissing(text string) bool {
 		return true
 	}
 	return false
+}
+
+// placeholders are the words that people write in place of a number that they lack.
+var placeholders = []string{
+	"none", "nil", "null", "na", "n/a", "n.a.", "nan", "nat", "unknown", "missing", "undefined",
+	"blank", "empty", "unavailable", "not available", "not applicable", "no data", `\n`,
+}
+
+// IsPlaceholder reports whether text stands for a missing value where a number or
+// a time belongs, as None, unknown and a dash do. In a field of text it is a word.
+func IsPlaceholder(text string) bool {
+	if text = trim(text); len(text) > len("(not applicable)") {
+		return false
+	}
+	word := strings.Trim(text, "()<>")
+	return strings.Trim(text, "-–—.?") == "" || slices.ContainsFunc(placeholders, func(p string) bool { return strings.EqualFold(p, word) })
 }
 
 func finite(v float64) bool { return v-v == 0 }

@@ -81,8 +81,8 @@ func (s Spec) Validate() error {
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Fields)) {
-		if kind := s.Fields[name]; !slices.Contains([]FieldKind{Number, Category, Text, Ignore}, kind) {
-			return fmt.Errorf("fields: %q has the kind %q; use number, category, text or ignore", name, kind)
+		if kind := s.Fields[name]; !slices.Contains([]FieldKind{Number, Category, Text, Time, Ignore}, kind) {
+			return fmt.Errorf("fields: %q has the kind %q; use number, category, text, time or ignore", name, kind)
 		}
 	}
 	if n := s.WindowPoints(); n < 0 || n > MaxWindow {

@@ -12,6 +12,7 @@ const (
 	Number   FieldKind = "number"   // one numeric feature
 	Category FieldKind = "category" // the feature field=value
 	Text     FieldKind = "text"     // the feature field=word for each word
+	Time     FieldKind = "time"     // features for the hour of the day and the day of the week
 	Ignore   FieldKind = "ignore"   // no feature
 )
 
@@ -24,7 +25,7 @@ type Spec struct {
 	// Features, if given, are the only fields that the model reads. A name
 	// covers all that is nested under it.
 	Features []string `json:"features,omitempty" toml:"features,omitempty"`
-	// Fields gives the kind of a field, which its first value shows otherwise.
+	// Fields gives the kind of a field, which its first values show otherwise.
 	// A name covers all that is nested under it.
 	Fields map[string]FieldKind `json:"fields,omitempty" toml:"fields,omitempty"`
 	// Window is how many recent points are kept for plots and the exact SVM.

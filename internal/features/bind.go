@@ -59,7 +59,7 @@ func (b *Binder) bindCells(batch *point.Batch, i int, to Target) (online.Point, 
 	if !teaches(p) {
 		return b.gather(w, p), nil
 	}
-	if w.news {
+	if w.extends {
 		b.grow(batch, i, to)
 	}
 	b.gatherColumns(w, p)
@@ -75,17 +75,16 @@ func (b *Binder) bindCells(batch *point.Batch, i int, to Target) (online.Point, 
 	return w.point(), nil
 }
 
-// grow settles what is new in an inspected point, and inspects it afresh.
+// grow records what is new in an inspected point, and inspects it afresh.
 func (b *Binder) grow(batch *point.Batch, i int, to Target) {
 	s, w := &b.shape, &b.work
-	fields := s.count
-	zeros := s.settle(w, batch, i)
+	zeros := s.extend(w, batch, i)
 	if zeros > 0 && b.points > 0 {
 		to.AddZeroColumns(zeros)
 	}
-	b.addColumns(fields, zeros)
+	b.addColumns(zeros)
 	s.publish()
-	_ = s.inspect(w, batch, i, true) // a point fits the shape that was settled from it
+	_ = s.inspect(w, batch, i, true) // a point fits the shape that was extended for it
 }
 
 func (b *Binder) counted(batch *point.Batch) {
@@ -125,7 +124,7 @@ func (b *Binder) Read(r *Reader, batch *point.Batch, i int) (online.Point, error
 	}
 	fault := s.inspect(w, batch, i, false)
 	if fault == nil {
-		fault = b.blindFault(w, p)
+		fault = b.noKnownFieldFault(w, p)
 	}
 	if fault != nil {
 		return online.Point{}, fault
@@ -133,12 +132,12 @@ func (b *Binder) Read(r *Reader, batch *point.Batch, i int) (online.Point, error
 	return b.gather(w, p), nil
 }
 
-// blindFault finds a record that has none of the fields that the model always
+// noKnownFieldFault finds a record that has none of the fields that the model always
 // learned from. Its answer would look sound, and be the same for any values.
 // Where fields are words, an unknown one is nothing unusual.
-func (b *Binder) blindFault(w *scratch, p *point.Point) *point.Error {
+func (b *Binder) noKnownFieldFault(w *scratch, p *point.Point) *point.Error {
 	s := &b.shape
-	if w.known || len(p.Values) > 0 || s.loose || s.sparse {
+	if w.known || len(p.Values) > 0 || s.slotNumbers > 0 || s.sparse {
 		return nil
 	}
 	oneText := s.count == 1 && s.at(0).kind == text

@@ -156,10 +156,10 @@ func TestFields(t *testing.T) {
 		{name: "twice", after: []string{ab}, learn: `{"a":1,"A":2,"label":1}`, want: `error: line 1: field "A" is given twice`},
 		{name: "new, and twice", learn: `{"a":1,"A":2,"label":1}`, want: `error: line 1: field "A" is given twice`},
 
-		{name: "text among numbers", learn: "amount,n,label\n1,2,1\nERR,2,1", want: `error: line 3: field "amount" holds numbers, but found "ERR"`},
+		{name: "text among numbers", learn: "amount,n,label\n" + strings.Repeat("1,2,1\n", 11) + "ERR,2,1", want: `error: line 13: field "amount" holds numbers, but found "ERR"`},
 		{name: "text after numbers", after: []string{ab}, read: `{"a":"ERR"}`, want: `error: line 1: field "a" holds numbers`},
 		{name: "list after numbers", after: []string{ab}, learn: `{"a":["x"],"label":1}`, want: `error: line 1: field "a" holds numbers`},
-		{name: "missing, then a number, then text", learn: "a,b,label\n,1,1\n2,1,1\nERR,1,1", want: `error: line 4: field "a" holds numbers`},
+		{name: "missing, then numbers, then text", learn: "a,b,label\n,1,1\n" + strings.Repeat("2,1,1\n", 11) + "ERR,1,1", want: `error: line 14: field "a" holds numbers`},
 		{name: "missing, then text", learn: "a,b,label\nNA,1,1\nred,2,1", want: "a:NaN b:2 | a=red"},
 		{name: "number among text", after: []string{`{"t":"abc","label":1}`}, learn: `{"t":3.50,"label":1}`, want: "| t=3.5"},
 		{name: "number among text, in a row", after: []string{`{"t":"abc","label":1}`}, learn: "t,label\n3.50,1", want: "| t=3.5"},
@@ -176,7 +176,7 @@ func TestFields(t *testing.T) {
 		{name: "records alike", after: []string{ab, ab}, learn: `[{"b":3,"a":4,"label":1},{"b":5,"a":true,"label":1}]`, want: "a:1 b:5"},
 		{name: "records alike but for text", after: []string{ab, ab}, learn: `[{"b":3,"a":4,"label":1},{"b":5,"a":"x","label":1}]`, want: `error: line 1: field "a" holds numbers`},
 		{name: "unknown counts", after: []string{`{"free":1,"label":1}`}, read: `{"hello":1}`, want: "free:0"},
-		{name: "importance 0 settles nothing", after: []string{`{"a":"x","importance":0,"label":1}`}, learn: ab, want: "a:1.5 b:2"},
+		{name: "importance 0 decides nothing", after: []string{`{"a":"x","importance":0,"label":1}`}, learn: ab, want: "a:1.5 b:2"},
 		{name: "importance 0 is still checked", after: []string{ab}, learn: `{"a":"x","importance":0,"label":1}`, want: `error: line 1: field "a" holds numbers`},
 	})
 }

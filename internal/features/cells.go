@@ -12,8 +12,10 @@ func (s *shape) checkCells(w *scratch, learning bool) *point.Error {
 	var stranger *cell
 	for i := range w.cells {
 		c := &w.cells[i]
-		if c.kind == number && c.value >= point.Text {
-			return notNumber(c)
+		if c.kind <= number && c.value >= point.Text || c.kind == timed {
+			if fault := c.conform(); fault != nil {
+				return fault
+			}
 		}
 		if c.field == nil {
 			if c.kind != ignored && stranger == nil {
@@ -21,7 +23,7 @@ func (s *shape) checkCells(w *scratch, learning bool) *point.Error {
 			}
 			w.known = w.known || s.knows(&c.site)
 			if learning && (c.kind != ignored || i < w.places) {
-				w.novel = append(w.novel, int32(i))
+				w.unknown = append(w.unknown, int32(i))
 			}
 			continue
 		}
@@ -29,29 +31,41 @@ func (s *shape) checkCells(w *scratch, learning bool) *point.Error {
 			return givenTwice(c)
 		}
 		w.stamps[c.field.id], w.known = w.stamp, true
-		if c.kind == unsettled && c.value != point.Missing {
-			w.news = true
-		}
+		w.extends = w.extends || c.votes()
 	}
 	if !w.known && w.prefix+len(w.spare) == 0 {
-		if fault := s.strangeFault(w, stranger); fault != nil {
+		if fault := s.mixedFormFault(w, stranger); fault != nil {
 			return fault
 		}
 	}
-	if s.count >= maxFields && s.form != "" && w.places == 0 && w.novelDiffer() {
-		w.novel = w.novel[:0] // none can be added, so they need no order
+	if s.count >= maxFields && s.form != "" && w.places == 0 && w.unknownDiffer() {
+		w.unknown = w.unknown[:0] // none can be added, so they need no order
 	}
-	if len(w.novel) > 0 {
-		return s.checkNovel(w)
+	if len(w.unknown) > 0 {
+		return s.checkUnknown(w)
 	}
 	return nil
 }
 
-// novelDiffer reports whether the unknown fields surely have different keys.
-func (w *scratch) novelDiffer() bool {
+// conform reads a cell whose value is not plainly of its field's kind.
+func (c *cell) conform() *point.Error {
+	switch {
+	case c.value == point.Missing:
+	case c.value == point.Text && point.IsPlaceholder(c.text):
+		c.value = point.Missing
+	case c.kind == timed:
+		return c.readTime()
+	case c.kind == number && (c.value == point.Item || c.field == nil || !c.field.votes.admits(c.text)):
+		return notNumber(c)
+	}
+	return nil
+}
+
+// unknownDiffer reports whether the unknown fields surely have different keys.
+func (w *scratch) unknownDiffer() bool {
 	var room [64]uint64
 	met := bitset(room[:])
-	for _, i := range w.novel {
+	for _, i := range w.unknown {
 		mark := int(w.cells[i].code.hash() >> 52)
 		if met.has(mark) {
 			return false
@@ -61,10 +75,10 @@ func (w *scratch) novelDiffer() bool {
 	return true
 }
 
-// strangeFault judges a point with no field of the model's, given the first of
+// mixedFormFault checks a point with no field of the model's, given the first of
 // its fields that the spec lets in. Named fields come and go, but a point that
 // mixes them up with positions would teach features that nothing else has.
-func (s *shape) strangeFault(w *scratch, stranger *cell) *point.Error {
+func (s *shape) mixedFormFault(w *scratch, stranger *cell) *point.Error {
 	switch {
 	case stranger == nil && w.places > 0:
 		return faultf("the model's spec leaves out all of the point's features, which have no names but x1, x2 and so on; send a header or named fields")
@@ -81,17 +95,17 @@ func (c *cell) repeats() bool {
 	return c.value == point.Item && c.kind != number || c.kind == category || c.kind == ignored
 }
 
-// checkNovel puts the unknown fields in the order of their keys, which is the
+// checkUnknown puts the unknown fields in the order of their keys, which is the
 // order they are added in: the one that they were written in leaves no trace.
-func (s *shape) checkNovel(w *scratch) *point.Error {
-	slices.SortFunc(w.novel, func(a, b int32) int {
+func (s *shape) checkUnknown(w *scratch) *point.Error {
+	slices.SortFunc(w.unknown, func(a, b int32) int {
 		if c := compareKeys(w.cells[a].key, w.cells[b].key); c != 0 {
 			return c
 		}
 		return int(a - b)
 	})
-	kept, last := w.novel[:0], (*cell)(nil)
-	for _, i := range w.novel {
+	kept, last := w.unknown[:0], (*cell)(nil)
+	for _, i := range w.unknown {
 		c := &w.cells[i]
 		if last != nil && last.key == c.key {
 			if int(i) < w.places || !c.repeats() || !last.repeats() {
@@ -103,7 +117,7 @@ func (s *shape) checkNovel(w *scratch) *point.Error {
 			kept = append(kept, i)
 		}
 	}
-	w.novel = kept
-	w.news = w.news || w.places > 0 || len(kept) > 0 && (s.count < maxFields || s.form == "")
+	w.unknown = kept
+	w.extends = w.extends || w.places > 0 || len(kept) > 0 && (s.count < maxFields || s.form == "")
 	return nil
 }

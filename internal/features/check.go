@@ -32,11 +32,11 @@ func (b *Binder) Check(batch *point.Batch) (Growth, error) {
 		if len(batch.Points) == 1 {
 			w.checked = p
 		}
-		if w.news && teaches(p) {
+		if w.extends && teaches(p) {
 			if s.under == nil {
 				s = s.draft()
 			}
-			s.settle(w, batch, i)
+			s.extend(w, batch, i)
 		}
 	}
 	return Growth{Columns: s.columns}, nil
@@ -55,13 +55,21 @@ func (b *Binder) Schema() wire.Schema {
 	if s.count > 0 {
 		schema.Kinds = make(map[string]wire.FieldKind, s.count)
 	}
+	describe := func(key string, f *field) {
+		if schema.Kinds[key] = kindNames[f.kind]; f.votes.begun() {
+			if schema.Votes == nil {
+				schema.Votes = map[string]wire.Votes{}
+			}
+			schema.Votes[key] = wire.Votes(f.votes)
+		}
+	}
 	for _, f := range s.fields {
 		if f.id < s.width {
 			schema.Columns = append(schema.Columns, f.name)
 		}
-		schema.Kinds[f.key] = kindNames[f.kind]
+		describe(f.key, f)
 		if f.index != none && f.name != f.key {
-			schema.Kinds[keyOf(f.name)] = kindNames[f.kind]
+			describe(keyOf(f.name), f)
 		}
 	}
 	return schema
@@ -75,7 +83,7 @@ type Checker struct {
 	work  scratch
 }
 
-// NewChecker returns a Checker that starts from what a model has settled.
+// NewChecker returns a Checker that starts from what a model knows.
 func NewChecker(spec wire.Spec, schema wire.Schema) *Checker {
 	c := &Checker{shape: newShape(spec), label: schema.LabelColumn}
 	s := &c.shape
@@ -88,7 +96,9 @@ func NewChecker(spec wire.Spec, schema wire.Schema) *Checker {
 	for i, name := range slices.Concat(schema.Columns, others) {
 		if key := keyOf(name); s.find(key) == nil {
 			k := kindNamed(schema.Kinds[key])
-			s.add(key, name, k, k <= number, i < len(schema.Columns))
+			if f := s.add(key, name, k, Votes(schema.Votes[key]), i < len(schema.Columns)); k <= number {
+				s.giveColumn(f)
+			}
 		}
 	}
 	return c
@@ -110,8 +120,8 @@ func (c *Checker) Check(batch *point.Batch, i int) error {
 	if fault := s.inspect(w, batch, i, true); fault != nil {
 		return fault
 	}
-	if w.news && teaches(&batch.Points[i]) {
-		s.settle(w, batch, i)
+	if w.extends && teaches(&batch.Points[i]) {
+		s.extend(w, batch, i)
 		if c.label == "" {
 			c.label = labelName(batch)
 		}

@@ -50,7 +50,7 @@ func (b *Binder) gatherColumns(w *scratch, p *point.Point) {
 		if c.field == nil || c.field.column == none {
 			continue
 		}
-		if c.kind == number && c.value != point.Missing {
+		if c.kind == number && (c.value == point.Number || c.value == point.Bool) {
 			w.dense[c.field.column] = c.number
 		} else {
 			w.dense[c.field.column] = math.NaN()
@@ -58,13 +58,10 @@ func (b *Binder) gatherColumns(w *scratch, p *point.Point) {
 	}
 }
 
-// addColumns catches up with the columns of the fields from id on. The first
-// zeros of them count as present in earlier points.
-func (b *Binder) addColumns(id, zeros int) {
-	for _, f := range b.shape.fields[id:] {
-		if f.column == none {
-			continue
-		}
+// addColumns catches up with the shape's new columns. The first zeros of them
+// count as present in earlier points.
+func (b *Binder) addColumns(zeros int) {
+	for _, f := range b.shape.byColumn[len(b.columns):] {
 		c := column{field: f, absent: b.points}
 		if zeros--; zeros >= 0 && b.points > 0 {
 			c.absent, c.shown = 0, varied

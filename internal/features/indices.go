@@ -23,7 +23,7 @@ func (s *shape) matchIndices(w *scratch, p *point.Point) *point.Error {
 			w.spare = append(w.spare, int32(i))
 		}
 	}
-	w.news = s.form == "" || len(w.spare) > 0 && !s.sparse
+	w.extends = s.form == "" || len(w.spare) > 0 && !s.sparse
 	return nil
 }
 
@@ -94,15 +94,15 @@ func (s *shape) matchVectorToIndices(w *scratch, p *point.Point, learning bool) 
 		s.resolveIndex(w.addNumber(x), w, origin+at)
 	}
 	if !s.sparse && s.count == s.width {
-		w.places, w.news = len(p.Values), true
+		w.places, w.extends = len(p.Values), true
 	}
 	return nil
 }
 
-// settleIndices makes columns of a point's low indices and of all below them,
+// extendIndices makes columns of a point's low indices and of all below them,
 // so that a dense set is learned as its CSV would be. The first index too high
 // for that shows the data to be sparse, and every new one from then on is a slot.
-func (s *shape) settleIndices(w *scratch, p *point.Point) {
+func (s *shape) extendIndices(w *scratch, p *point.Point) {
 	if s.sparse || len(p.Index) == 0 {
 		return
 	}
@@ -140,5 +140,8 @@ func (s *shape) addIndex(w *scratch, index int) {
 	var site site
 	s.resolveIndex(&site, w, index)
 	k := max(site.kind, number)
-	s.add(site.key, site.key, k, k == number, s.form == wire.Indices && (index > 0 || s.count == 0))
+	f := s.add(site.key, site.key, k, Votes{}, s.form == wire.Indices && (index > 0 || s.count == 0))
+	if k == number {
+		s.giveColumn(f)
+	}
 }

@@ -41,7 +41,7 @@ func (s *shape) inspect(w *scratch, batch *point.Batch, i int, learning bool) *p
 // bindSite makes at stand for f. Sites and cells are filled in place, because
 // copying them is a large part of the cost of a field.
 func (s *shape) bindSite(at *site, f *field, name string) {
-	at.field, at.name, at.key, at.code, at.kind = f, name, f.key, f.code, s.kindOf(f)
+	at.field, at.name, at.key, at.code, at.kind = f, name, f.key, f.code, f.kind
 }
 
 // resolve matches a name. A key that is not the name itself is kept in keys.
@@ -97,7 +97,7 @@ func (s *shape) matchRow(w *scratch, batch *point.Batch, i int) *point.Error {
 	for at, x := range values {
 		*w.addNumber(x) = h.sites[at]
 	}
-	if w.news = h.adopts; s.form == "" {
+	if w.extends = h.adopts; s.form == "" {
 		w.places = len(values)
 	}
 	return nil
@@ -146,6 +146,7 @@ func (s *shape) matchFields(w *scratch, p *point.Point, columns []string) {
 			c.setName(&w.keys, f.Name)
 		}
 		c.value, c.number, c.text = f.Kind, f.Number, f.Text
+		c.untyped = f.Untyped
 	}
 	s.resolveAll(w, w.cells[first:])
 }

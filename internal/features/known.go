@@ -7,7 +7,15 @@ import (
 	"github.com/margin/margin/point"
 )
 
-var columnKinds = [...]point.Kind{number: point.Number, category: point.Item, text: point.Text, ignored: point.Missing}
+var columnKinds = [...]point.Kind{number: point.Number, category: point.Item, text: point.Text, ignored: point.Missing, timed: point.Item}
+
+// asColumn describes a field to decoders.
+func (f *field) asColumn() point.Column {
+	if f.votes.Texts > 0 {
+		return point.Column{Name: f.name, Kind: point.Text}
+	}
+	return point.Column{Name: f.name, Kind: columnKinds[f.kind]}
+}
 
 // publish brings s.known up to date. Decoders on other goroutines may hold the
 // old one, so it is replaced and never changed, and only when it differs.
@@ -16,7 +24,7 @@ func (s *shape) publish() {
 		return
 	}
 	for id := len(s.positions); id < s.width; id++ {
-		s.positions = append(s.positions, point.Column{Name: s.at(id).name, Kind: columnKinds[s.at(id).kind]})
+		s.positions = append(s.positions, s.at(id).asColumn())
 	}
 	next := point.Known{AfterLabel: s.afterLabel}
 	if !s.sparse && s.width > 0 {

@@ -144,7 +144,7 @@ func wildBatch(rng *rand.Rand) *point.Batch {
 		batch.Columns = append(batch.Columns, pick(rng, wildNames...))
 	}
 	for line := range 1 + rng.IntN(4) {
-		p := point.Point{Line: line + 1, Importance: pick(rng, 1.0, 1, 1, 1, 0)}
+		p := point.Point{Line: line + 1, Untyped: form < 2 && rng.IntN(2) == 0, Importance: pick(rng, 1.0, 1, 1, 1, 0)}
 		number := func() float64 { return pick(rng, 0, 1, 2.5, math.NaN()) }
 		switch form {
 		case 0, 1:
@@ -169,6 +169,7 @@ func wildBatch(rng *rand.Rand) *point.Batch {
 		for n := rng.IntN(4); n > 0 && (form > 2 || rng.IntN(8) == 0); n-- {
 			name := pick(rng, wildNames...)
 			p.Fields = append(p.Fields, pick(rng, point.NumberField(name, number()), point.NumberField(name, 3),
+				point.TextField(name, "4"), point.TextField(name, "None"), point.TextField(name, "2024-01-02 03:04"),
 				point.BoolField(name, true), point.TextField(name, "p r"), point.ItemField(name, "s")))
 		}
 		batch.Points = append(batch.Points, p)
@@ -177,7 +178,7 @@ func wildBatch(rng *rand.Rand) *point.Batch {
 }
 
 func wildSpec(rng *rand.Rand) wire.Spec {
-	return pick(rng, wire.Spec{}, wire.Spec{}, kinds("t", "category", "x2", "text"), kinds("x1", "ignore", "a", "number"),
+	return pick(rng, wire.Spec{}, wire.Spec{}, kinds("t", "category", "x2", "text"), kinds("x1", "ignore", "a", "number"), kinds("c", "time", "x3", "time"),
 		wire.Spec{Features: []string{"t", "x1", "b"}})
 }
 
@@ -185,8 +186,8 @@ func only(batch *point.Batch, i int) *point.Batch {
 	return &point.Batch{Columns: batch.Columns, Points: batch.Points[i : i+1]}
 }
 
-// Whatever is sent, a batch is judged and bound as its points are one by one,
-// by a model that restarts after each, and as a Checker judges them.
+// Whatever is sent, a batch is checked and bound as its points are one by one,
+// by a model that restarts after each, and as a Checker checks them.
 func TestBatchesAndRestartsChangeNothing(t *testing.T) {
 	accepted, refused := 0, 0
 	for seed := range uint64(3000) {

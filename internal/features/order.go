@@ -23,7 +23,7 @@ func (o *order) note(s *shape, w *scratch) {
 	o.shape, o.fields = nil, o.fields[:0]
 	for i := range w.cells {
 		c := &w.cells[i]
-		if c.field == nil || c.kind != number || c.field.column == none {
+		if c.field == nil || c.kind != number || c.field.column == none || c.field.votes.Open() {
 			return
 		}
 		o.fields = append(o.fields, c.field)

@@ -10,18 +10,19 @@ import (
 	"github.com/margin/margin/wire"
 )
 
-// kind is a [wire.FieldKind] that is cheap to compare.
+// kind is a [wire.FieldKind] that is cheap to compare. Its values are stored.
 type kind uint8
 
 const (
-	unsettled kind = iota // every value so far was missing
+	undecided kind = iota // every value so far was missing
 	number
 	category
 	text
 	ignored
+	timed
 )
 
-var kindNames = []wire.FieldKind{number: wire.Number, category: wire.Category, text: wire.Text, ignored: wire.Ignore}
+var kindNames = []wire.FieldKind{number: wire.Number, category: wire.Category, text: wire.Text, ignored: wire.Ignore, timed: wire.Time}
 
 func kindNamed(name wire.FieldKind) kind {
 	return kind(max(0, slices.Index(kindNames, name)))
@@ -55,6 +56,8 @@ func newRules(spec wire.Spec) *rules {
 			r.decode.Keep = r.keeps
 		case text, category:
 			r.decode.Text = r.holdsText
+		case timed:
+			r.decode.Text, r.decode.Time = r.holdsText, r.holdsTime
 		}
 	}
 	return r
@@ -65,11 +68,11 @@ func (r *rules) empty() bool { return len(r.kinds)+len(r.listed) == 0 }
 // kind returns the kind that the spec gives a field. The longest name wins.
 func (r *rules) kind(key string) kind {
 	if r.empty() {
-		return unsettled
+		return undecided
 	}
-	k, listed := unsettled, len(r.listed) == 0
+	k, listed := undecided, len(r.listed) == 0
 	for ; key != ""; key = parent(key) {
-		if k == unsettled {
+		if k == undecided {
 			k = r.kinds[key]
 		}
 		listed = listed || r.listed[key]
@@ -89,15 +92,17 @@ func (r *rules) keeps(name string) bool { return r.kindOfName(name) != ignored }
 
 func (r *rules) holdsText(name string) bool {
 	k := r.kindOfName(name)
-	return k == text || k == category
+	return k == text || k == category || k == timed
 }
+
+func (r *rules) holdsTime(name string) bool { return r.kindOfName(name) == timed }
 
 // verbatim reports whether a number or a boolean is a word as written, such as
 // 01234 or true. Rows keep that text only for a field that the spec calls text,
 // so in any other it is spelled from the value, whatever the form.
 func (r *rules) verbatim(c *cell) bool {
 	whole := c.text != "" && leadingDigits(c.text) == len(c.text)
-	return (whole || c.value == point.Bool) && r.kind(c.key) != unsettled
+	return (whole || c.value == point.Bool) && r.kind(c.key) != undecided
 }
 
 // listOf returns the list that key is a numbered member of, if the spec makes

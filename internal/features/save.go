@@ -86,8 +86,8 @@ func (r run) load(pages page.Set) error {
 	return nil
 }
 
-func (b *Binder) fieldPages(h *head) run {
-	return run{fieldsKey, fieldsPerPage, h.fields, &b.shape.dirty, func(c *page.Coder, id int) { b.codeField(c, id, id < h.width) }}
+func (b *Binder) fieldPages(h *head, code func(c *page.Coder, id int)) run {
+	return run{fieldsKey, fieldsPerPage, h.fields, &b.shape.dirty, code}
 }
 
 func (b *Binder) columnPages() run {
@@ -114,7 +114,7 @@ func (b *Binder) Save(put func(key string, data []byte), all bool) {
 		slots: b.slots.count, hand: b.slots.hand, points: b.points, label: b.label, afterLabel: s.afterLabel,
 	}
 	put(headKey, page.Encode(h.code))
-	for _, r := range []run{b.fieldPages(&h), b.columnPages(), b.namePages(h.slots), b.markPages()} {
+	for _, r := range []run{b.fieldPages(&h, b.saveField), b.columnPages(), b.namePages(h.slots), b.markPages()} {
 		r.save(put, all)
 	}
 	if !all {
@@ -146,12 +146,12 @@ func (b *Binder) load(pages page.Set) error {
 		return err
 	}
 	b.shape.form, b.shape.sparse, b.points, b.label, b.slots.hand = forms[h.form], h.sparse, h.points, h.label, h.hand
-	if err := b.fieldPages(&h).load(pages); err != nil {
+	if err := b.loadFields(pages, &h); err != nil {
 		return err
 	}
 	b.shape.afterLabel = h.afterLabel
 	b.shape.publish()
-	b.addColumns(0, 0)
+	b.addColumns(0)
 	if err := b.columnPages().load(pages); err != nil {
 		return err
 	}
@@ -162,22 +162,74 @@ func (b *Binder) load(pages page.Set) error {
 	return b.markPages().load(pages)
 }
 
-func (b *Binder) codeField(c *page.Coder, id int, placed bool) {
-	s := &b.shape
-	var f field
-	if !c.Reading() {
-		f = *s.fields[id]
+// A storedField is a field as its page has it.
+type storedField struct {
+	field
+	dense bool
+}
+
+// hasVotes is added to a stored kind that is followed by votes, and by the place of a late column.
+const hasVotes = 16
+
+func (f *storedField) code(c *page.Coder) {
+	tag := f.kind
+	if f.votes.begun() || f.lateColumn {
+		tag |= hasVotes
 	}
-	dense := f.column != none
 	c.Text(&f.key)
 	c.Text(&f.name)
-	page.Int(c, &f.kind)
-	c.Bool(&dense)
-	if c.Reading() &&
-		c.Check(f.kind <= ignored && len(f.key) <= maxName && len(f.name) <= maxName, "a field out of range") &&
-		c.Check(s.find(f.key) == nil && s.find(keyOf(f.name)) == nil, "a field given twice") {
-		s.add(f.key, f.name, f.kind, dense, placed)
+	page.Int(c, &tag)
+	c.Bool(&f.dense)
+	if f.kind = tag &^ hasVotes; tag&hasVotes != 0 {
+		page.Int(c, &f.votes.Numbers)
+		page.Int(c, &f.votes.Texts)
+		c.Text(&f.votes.Only)
+		if c.Bool(&f.lateColumn); f.lateColumn {
+			c.Count(&f.column, maxFields)
+		}
 	}
+	c.Check(f.kind <= timed && len(f.key) <= maxName && len(f.name) <= maxName && (f.dense || !f.lateColumn) &&
+		len(f.votes.Only) <= maxName && (f.votes == Votes{} || f.votes.begun() && f.kind == f.votes.leader()), "a field out of range")
+}
+
+func (b *Binder) saveField(c *page.Coder, id int) {
+	f := b.shape.fields[id]
+	(&storedField{*f, f.column != none}).code(c)
+}
+
+// loadFields reads the fields, and gives them their columns.
+func (b *Binder) loadFields(pages page.Set, h *head) error {
+	s := &b.shape
+	var inOrder []*field
+	late := map[int]*field{}
+	err := b.fieldPages(h, func(c *page.Coder, id int) {
+		var stored storedField
+		stored.code(c)
+		if !c.Check(s.find(stored.key) == nil && s.find(keyOf(stored.name)) == nil, "a field given twice") {
+			return
+		}
+		f := s.add(stored.key, stored.name, stored.kind, stored.votes, id < h.width)
+		if f.lateColumn = stored.lateColumn; f.lateColumn {
+			c.Check(late[stored.column] == nil, "a column given twice")
+			late[stored.column] = f
+		} else if stored.dense {
+			inOrder = append(inOrder, f)
+		}
+	}).load(pages)
+	if err != nil {
+		return err
+	}
+	for column := range len(inOrder) + len(late) {
+		f := late[column]
+		if f == nil && len(inOrder) == 0 {
+			return fmt.Errorf("%w: a column out of range", page.ErrDamaged)
+		} else if f == nil {
+			f, inOrder = inOrder[0], inOrder[1:]
+		}
+		s.giveColumn(f)
+	}
+	s.dirty = page.Dirty{}
+	return nil
 }
 
 func (b *Binder) codeColumn(c *page.Coder, i int) {

@@ -16,9 +16,11 @@ type site struct {
 // A cell is one value of a point.
 type cell struct {
 	site
-	value  point.Kind
-	number float64
-	text   string
+	value   point.Kind
+	untyped bool   // a number that was written as text
+	time    moment // in a field of times
+	number  float64
+	text    string
 }
 
 // scratch is the working memory for one point at a time.
@@ -29,14 +31,14 @@ type scratch struct {
 	checked *point.Point
 
 	// What inspecting finds.
-	cells  []cell
-	prefix int     // how many LIBSVM entries lie in the shape's plain columns
-	spare  []int32 // the LIBSVM entries that have no field
-	places int     // how many leading cells are to be positions of a bare vector
-	novel  []int32 // the cells of other fields that are to be added, by key
-	news   bool    // whether settling would change the shape
-	known  bool    // whether the point names a field of the model
-	keys   []byte
+	cells   []cell
+	prefix  int     // how many LIBSVM entries lie in the shape's plain columns
+	spare   []int32 // the LIBSVM entries that have no field
+	places  int     // how many leading cells are to be positions of a bare vector
+	unknown []int32 // the cells of other fields that are to be added, by key
+	extends bool    // whether learning the point would change the shape
+	known   bool    // whether the point names a field of the model
+	keys    []byte
 
 	// stamps[id] equals stamp for the fields that the point has.
 	stamps []uint32
@@ -55,8 +57,8 @@ type scratch struct {
 
 func (w *scratch) begin(fields int) {
 	w.forget()
-	w.spare, w.novel, w.keys = w.spare[:0], w.novel[:0], w.keys[:0]
-	w.prefix, w.places, w.news, w.known = 0, 0, false, false
+	w.spare, w.unknown, w.keys = w.spare[:0], w.unknown[:0], w.keys[:0]
+	w.prefix, w.places, w.extends, w.known = 0, 0, false, false
 	if w.stamp++; w.stamp == 0 {
 		clear(w.stamps)
 		w.stamp = 1

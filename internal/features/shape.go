@@ -25,23 +25,35 @@ type field struct {
 	column int    // none where its features are slots
 	code   code   // of key
 	kind   kind
+	// votes is zero unless the kind may still change, or the field holds numbers
+	// and had text among its first values.
+	votes Votes
+	// lateColumn is set where the field began as text, so that its column is not
+	// in the order of the fields.
+	lateColumn bool
 }
+
+func (f *field) isSlotNumber() bool { return f.kind == number && f.column == none }
+
+// isPlain reports whether f holds numbers for good, in the column of its position.
+func (f *field) isPlain() bool { return f.kind == number && f.column == f.id && !f.votes.Open() }
 
 // A shape is all that decides whether a point is acceptable: the fields, their
 // kinds, and what a position means.
 type shape struct {
 	rules *rules
 	outline
-	fields []*field
-	byKey  codeTable  // each field's id, by its key and by that of a name that it adopted
-	dirty  page.Dirty // pages of fields
+	fields   []*field
+	byColumn []*field
+	byKey    codeTable  // each field's id, by its key and by that of a name that it adopted
+	dirty    page.Dirty // pages of fields
 
 	known     *point.Known   // for decoders; see publish
 	positions []point.Column // the first positions, as known has them
 
 	// A draft adds to the shape under it, and leaves that one as it is.
-	under   *shape
-	settled map[*field]kind // kinds that the draft gave to fields under it
+	under  *shape
+	edited map[int]*field // by id, the draft's copies of fields under it
 }
 
 // An outline is the part of a shape that a draft copies.
@@ -52,15 +64,15 @@ type outline struct {
 	// afterLabel is how many positions stood after the label in the first row.
 	afterLabel int
 
-	// The rest follows from the fields.
-	count    int // of fields
-	columns  int
-	keyBytes int
-	plain    int  // the first plain fields hold numbers, in the column of their position
-	origin   int  // the LIBSVM index of the first position
-	topStray int  // the highest i of a field x<i> that is not at position i
-	loose    bool // a number has taken a slot
-	version  int  // rises with every change
+	// These follow from the fields, and are not stored.
+	count       int // of fields
+	columns     int
+	keyBytes    int
+	plain       int // the first plain fields hold numbers, in the column of their position
+	origin      int // the LIBSVM index of the first position
+	topStray    int // the highest i of a field x<i> that is not at position i
+	slotNumbers int // how many fields of numbers have no column
+	version     int // rises with every change
 }
 
 func newShape(spec wire.Spec) shape {
@@ -68,17 +80,20 @@ func newShape(spec wire.Spec) shape {
 }
 
 func (s *shape) draft() *shape {
-	return &shape{rules: s.rules, outline: s.outline, under: s, settled: map[*field]kind{}}
+	return &shape{rules: s.rules, outline: s.outline, under: s, edited: map[int]*field{}}
 }
 
 func (s *shape) at(id int) *field {
 	if s.under == nil {
 		return s.fields[id]
 	}
-	if id < s.under.count {
-		return s.under.fields[id]
+	if id >= s.under.count {
+		return s.fields[id-s.under.count]
 	}
-	return s.fields[id-s.under.count]
+	if f := s.edited[id]; f != nil {
+		return f
+	}
+	return s.under.fields[id]
 }
 
 func (s *shape) find(key string) *field { return s.findCode(codeOf(key)) }
@@ -102,31 +117,15 @@ func (s *shape) fetch(c code) int32 {
 	return s.byKey.fetch(c)
 }
 
-func (s *shape) kindOf(f *field) kind {
-	if f.kind == unsettled {
-		return s.settled[f]
-	}
-	return f.kind
-}
-
-// owns reports whether s may write to f.
-func (s *shape) owns(f *field) bool { return s.under == nil || f.id >= s.under.count }
-
-// add makes a field. One that is placed becomes the next position of a bare
-// vector, which it can only while all earlier fields are positions.
-func (s *shape) add(key, name string, k kind, dense, placed bool) {
-	f := &field{key: strings.Clone(key), id: s.count, index: indexOf(key), column: none, code: codeOf(key), kind: k}
+// add makes a field that has no column. One that is placed becomes the next
+// position of a bare vector, which it can only while all earlier fields are positions.
+func (s *shape) add(key, name string, k kind, votes Votes, placed bool) *field {
+	f := &field{key: strings.Clone(key), id: s.count, index: indexOf(key), column: none, code: codeOf(key), kind: k, votes: votes}
 	f.name = f.key
 	s.fields = append(s.fields, f)
 	s.byKey.set(f.code, int32(f.id))
 	s.count++
 	s.keyBytes += len(key)
-	s.rename(f, name)
-	if dense {
-		f.column = s.columns
-		s.columns++
-	}
-	s.loose = s.loose || k == number && !dense
 	if placed = placed && s.width == f.id; placed {
 		s.width++
 		if f.id == 0 && f.index == 0 {
@@ -137,6 +136,17 @@ func (s *shape) add(key, name string, k kind, dense, placed bool) {
 		s.topStray = max(s.topStray, f.index)
 	}
 	s.changed(f)
+	s.rename(f, name)
+	return f
+}
+
+// giveColumn gives f the next column.
+func (s *shape) giveColumn(f *field) {
+	s.edit(f, func(f *field) {
+		f.column = s.columns
+		s.byColumn = append(s.byColumn, f)
+		s.columns++
+	})
 }
 
 // rename makes name the one that f is shown by, and one more that finds it.
@@ -149,29 +159,33 @@ func (s *shape) rename(f *field, name string) {
 		name = key
 	}
 	s.byKey.set(codeOf(key), int32(f.id))
-	if s.owns(f) {
-		f.name = name
+	s.edit(f, func(f *field) { f.name = name })
+}
+
+// edit applies change to a field. A draft changes a copy of a field that is under it.
+func (s *shape) edit(f *field, change func(*field)) {
+	if f = s.at(f.id); s.under != nil && f.id < s.under.count {
+		f = new(*f)
+		s.edited[f.id] = f
 	}
+	if f.isSlotNumber() {
+		s.slotNumbers--
+	}
+	change(f)
 	s.changed(f)
 }
 
-func (s *shape) setKind(f *field, k kind) {
-	if s.owns(f) {
-		f.kind = k
-	} else {
-		s.settled[f] = k
-	}
-	s.loose = s.loose || k == number && f.column == none
-	s.changed(f)
-}
-
+// changed brings what follows from the fields up to date with a new or edited one.
 func (s *shape) changed(f *field) {
 	s.version++
-	if f.id < len(s.positions) {
+	if f.isSlotNumber() {
+		s.slotNumbers++
+	}
+	if f.id < len(s.positions) && s.positions[f.id] != f.asColumn() {
 		s.positions = nil
 	}
 	s.dirty.Mark(f.id / fieldsPerPage)
-	for s.plain < s.width && s.at(s.plain).column == s.plain && s.kindOf(s.at(s.plain)) == number {
+	for s.plain < s.width && s.at(s.plain).isPlain() {
 		s.plain++
 	}
 }

@@ -33,7 +33,7 @@ func (b *Binder) gatherSlots(w *scratch, p *point.Point, learning bool) {
 		b.findIndices(w, p, learning)
 	}
 	for i := range w.cells {
-		if c := &w.cells[i]; c.value != point.Missing && (c.kind != number || c.field == nil || c.field.column == none) {
+		if c := &w.cells[i]; c.value != point.Missing && (c.kind != number || c.value == point.Text || c.field == nil || c.field.column == none) {
 			b.seekCell(w, int32(i))
 		}
 	}
@@ -95,9 +95,12 @@ func (w *scratch) spell(s *sought) string {
 
 // seekCell lists the sparse features of a cell in w.sought, and their values in w.amounts.
 func (b *Binder) seekCell(w *scratch, i int32) {
-	switch c := &w.cells[i]; {
-	case c.settledKind() == ignored:
-	case c.settledKind() == number:
+	c := &w.cells[i]
+	switch k := c.readAs(); {
+	case k == ignored:
+	case k == timed:
+		w.seekTime(i)
+	case k == number:
 		if c.number != 0 {
 			w.sought, w.amounts = append(w.sought, sought{c.code, i, none, none}), append(w.amounts, c.number)
 		}
@@ -105,7 +108,7 @@ func (b *Binder) seekCell(w *scratch, i int32) {
 		start := len(w.keys)
 		w.keys = appendNumber(w.keys, c.number)
 		w.seekSpelled(i, start)
-	case c.settledKind() == text && (c.value == point.Text || b.shape.rules.kind(c.key) == text):
+	case k == text && (c.value == point.Text || b.shape.rules.kind(c.key) == text):
 		w.seekWords(i)
 	default:
 		w.seekWord(i, c.text)

@@ -86,7 +86,7 @@ func TestSteadyStateDoesNotAllocate(t *testing.T) {
 
 func TestRowsOfNumbersAreNotCopied(t *testing.T) {
 	for _, w := range workloads[:2] {
-		r, batch := w.warm(t, 3)
+		r, batch := w.warm(t, voters)
 		var out online.Point
 		if r.bindPoint(batch, 1, &out); &out.Dense[0] != &batch.Points[1].Values[0] {
 			t.Errorf("%s is copied", w.name)

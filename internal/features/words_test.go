@@ -61,7 +61,7 @@ func TestQuickWordsAgreeWithNextWord(t *testing.T) {
 	})
 }
 
-func TestQuickWordsJudgeEveryByteInEveryPlace(t *testing.T) {
+func TestQuickWordsReadEveryByteInEveryPlace(t *testing.T) {
 	for length := range 10 {
 		for at := range length {
 			for c := range 256 {

@@ -2,7 +2,6 @@ package load
 
 import (
 	"fmt"
-	"math"
 	"strings"
 
 	"github.com/margin/margin/point"
@@ -28,7 +27,7 @@ func (l *nameList) add(name string) bool {
 }
 
 // describe says how a file was understood, going by its first points.
-func (r *reader) describe(first *point.Batch) string {
+func (r *reader) describe(first *point.Batch, fields []*fieldStats) string {
 	form, unlabelled := r.form, r.o.Point.Unlabelled
 	parts := []string{formName(form)}
 	noun := "column"
@@ -42,41 +41,23 @@ func (r *reader) describe(first *point.Batch) string {
 	} else if form.Format == point.LIBSVM && !unlabelled {
 		parts = append(parts, "the label starts each line")
 	}
-	if texts := r.textNames(first); len(texts) > 0 {
+	var texts, times []string
+	for _, f := range fields {
+		if isTime := r.o.Point.Time; isTime != nil && isTime(f.name) {
+			times = append(times, f.name)
+		} else if f.holdsText() && !r.numeric[f.name] {
+			texts = append(texts, f.name)
+		}
+	}
+	if len(times) > 0 {
+		parts = append(parts, "times in "+point.List(times))
+	}
+	if len(texts) > 0 {
 		parts = append(parts, "text in "+point.List(texts))
 	} else if form.Format != point.LIBSVM {
 		parts = append(parts, "no text "+noun+"s")
 	}
 	return r.src.name + ": " + strings.Join(parts, "; ")
-}
-
-// textNames lists the columns or fields that hold text: as the model has them,
-// else as their first value shows.
-func (r *reader) textNames(b *point.Batch) (texts []string) {
-	var met nameList
-	if known := r.o.Point.Known; known != nil {
-		for k, column := range known.Columns {
-			if column.Kind == point.Number && met.add(column.Name) && len(b.Columns) == 0 {
-				met.add(positionName(b, k))
-			}
-		}
-	}
-	numbers := map[int]bool{} // positions that have had one
-	for _, p := range b.Points {
-		for _, f := range p.Fields {
-			isText := f.Kind == point.Text || f.Kind == point.Item || r.form.Format != point.JSON
-			if f.Kind != point.Missing && met.add(f.Name) && isText && !r.numeric[f.Name] {
-				texts = append(texts, f.Name)
-			}
-		}
-		for k := 0; k < len(p.Values) && len(numbers) < len(p.Values) && !p.Sparse; k++ {
-			if !math.IsNaN(p.Values[k]) && !numbers[k] {
-				numbers[k] = true
-				met.add(positionName(b, k))
-			}
-		}
-	}
-	return texts
 }
 
 func positionName(b *point.Batch, k int) string {

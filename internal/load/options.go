@@ -12,7 +12,7 @@ type Options struct {
 	// file's found.
 	Point point.Options
 	// Next, unless nil, gives Point anew for each file after the first, which may
-	// have settled the model's columns.
+	// have given the model its columns.
 	Next func() point.Options
 
 	// Label and Ignore are --label and --ignore. Unlike their namesakes in Point,

@@ -31,7 +31,7 @@ type reader struct {
 	form      *point.Form
 	file      Summary
 	described bool
-	numeric   map[string]bool // see numericNames
+	numeric   map[string]bool // the fields in which text is a bad point
 }
 
 func (r *reader) read(ctx context.Context, path string) (err error) {
@@ -100,11 +100,12 @@ func (r *reader) use(p *part) error {
 
 // introduce takes what it can from the first points of a file.
 func (r *reader) introduce(b *point.Batch) {
+	fields := survey(b, &r.o.Point)
 	if r.described = true; r.labels != nil {
 		r.labels.file, r.labels.column = r.src.name, strings.Clone(labelName(r.form, b))
-		r.numeric = numericNames(b, r.o.Point.Text)
+		r.numeric = numericNames(fields)
 	}
-	r.o.note(r.describe(b))
+	r.o.note(r.describe(b, fields))
 }
 
 // named adds the file to a callback's error about a point.

@@ -53,7 +53,7 @@ func (r *reader) settle(ctx context.Context) error {
 			continue
 		}
 		if err != nil {
-			return r.unsettled(err, head)
+			return r.formError(err, head)
 		}
 		src.pending = append(buf[r.form.Start:], src.pending...)
 		if src.ended && !r.o.Point.Unlabelled && r.mayBeHeader(head) {
@@ -95,7 +95,7 @@ func (r *reader) mayBeHeader(head []byte) bool {
 		!slices.ContainsFunc(b.Points[0].Values, func(v float64) bool { return !math.IsNaN(v) })
 }
 
-func (r *reader) unsettled(err error, head []byte) error {
+func (r *reader) formError(err error, head []byte) error {
 	if r.src.ended && len(bytes.TrimSpace(head)) == 0 {
 		return faultf(r.src.name, "the file is empty")
 	}

@@ -18,8 +18,8 @@ type shuffler struct {
 
 	position uint64
 	texts    nameList
-	shelf    []*block // reused by each sort, as cards is
-	cards    []card
+	blocks   []*block // reused by each sort
+	ranks    []rank   // reused by each sort
 }
 
 const (
@@ -42,10 +42,10 @@ func (s *shuffler) giveKeys(b *block) {
 	for i := len(b.keys); i < len(b.batch.Points); i++ {
 		s.position++
 		key := mix(s.position)
-		// A field's first value settles its kind, so the first text in a field
+		// A field that starts with enough numbers refuses text, so its first text
 		// stays ahead of any later value that happens to spell a number.
 		for _, f := range b.batch.Points[i].Fields {
-			if f.Kind == point.Text && len(s.texts.list) < maxLeaders && s.texts.add(f.Name) {
+			if f.Kind == point.Text && len(s.texts.list) < maxLeaders && !s.texts.has[f.Name] && !point.IsPlaceholder(f.Text) && s.texts.add(f.Name) {
 				key = s.position
 			}
 		}
@@ -68,33 +68,33 @@ func (s *shuffler) order(ctx context.Context, in *spool, used int) error {
 		return s.sort(ctx, in)
 	}
 	width := min(bits.Len64(uint64(2*in.weight/s.memory)), maxDealBits)
-	hands := make([]spool, 1<<width)
-	for i := range hands {
-		hands[i].limit = blockSize / 2
-		defer hands[i].close()
+	buckets := make([]spool, 1<<width)
+	for i := range buckets {
+		buckets[i].limit = blockSize / 2
+		defer buckets[i].close()
 	}
-	if err := s.deal(ctx, in, hands, used, width); err != nil {
+	if err := s.deal(ctx, in, buckets, used, width); err != nil {
 		return err
 	}
 	in.close()
-	for i := range hands {
-		if err := hands[i].rest(); err != nil {
+	for i := range buckets {
+		if err := buckets[i].rest(); err != nil {
 			return err
 		}
 	}
-	for i := range hands {
-		if err := s.order(ctx, &hands[i], used+width); err != nil {
+	for i := range buckets {
+		if err := s.order(ctx, &buckets[i], used+width); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *shuffler) deal(ctx context.Context, in *spool, hands []spool, used, width int) error {
+func (s *shuffler) deal(ctx context.Context, in *spool, buckets []spool, used, width int) error {
 	return in.each(ctx, nil, func(b *block) error {
 		s.giveKeys(b)
 		for i, key := range b.keys {
-			if err := hands[key<<used>>(64-width)].add(b.layout, b.keys[i:i+1], b.batch.Points[i:i+1]); err != nil {
+			if err := buckets[key<<used>>(64-width)].add(b.layout, b.keys[i:i+1], b.batch.Points[i:i+1]); err != nil {
 				return err
 			}
 		}
@@ -102,19 +102,19 @@ func (s *shuffler) deal(ctx context.Context, in *spool, hands []spool, used, wid
 	})
 }
 
-// A card is a point that waits for its place.
-type card struct {
+// A rank is the key of a point, and where the point is held.
+type rank struct {
 	key          uint64
 	block, point int32
 }
 
 func (s *shuffler) sort(ctx context.Context, in *spool) error {
-	s.cards = s.cards[:0]
+	s.ranks = s.ranks[:0]
 	blocks := int32(0)
-	err := in.each(ctx, &s.shelf, func(b *block) error {
+	err := in.each(ctx, &s.blocks, func(b *block) error {
 		s.giveKeys(b)
 		for i, key := range b.keys {
-			s.cards = append(s.cards, card{key, blocks, int32(i)})
+			s.ranks = append(s.ranks, rank{key, blocks, int32(i)})
 		}
 		blocks++
 		return nil
@@ -122,14 +122,14 @@ func (s *shuffler) sort(ctx context.Context, in *spool) error {
 	if err != nil {
 		return err
 	}
-	slices.SortFunc(s.cards, func(a, b card) int { return cmp.Compare(a.key, b.key) })
-	for _, c := range s.cards {
-		b := s.shelf[c.block]
+	slices.SortFunc(s.ranks, func(a, b rank) int { return cmp.Compare(a.key, b.key) })
+	for _, c := range s.ranks {
+		b := s.blocks[c.block]
 		if err := s.out.add(b.layout, nil, b.batch.Points[c.point:c.point+1]); err != nil {
 			return err
 		}
 	}
 	// Places that once held long points would keep their memory for good.
-	s.shelf = slices.DeleteFunc(s.shelf, func(b *block) bool { return cap(b.data) > 8*blockSize })
+	s.blocks = slices.DeleteFunc(s.blocks, func(b *block) bool { return cap(b.data) > 8*blockSize })
 	return nil
 }

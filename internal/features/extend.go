@@ -12,9 +12,9 @@ import (
 // or not.
 func columnBudget(n int) int { return 64 + 4*n }
 
-// settle records what inspecting found to be new in point i. It returns how
+// extend records what inspecting found to be new in point i. It returns how
 // many of the new columns, which come first, were zero in all earlier points.
-func (s *shape) settle(w *scratch, batch *point.Batch, i int) (zeros int) {
+func (s *shape) extend(w *scratch, batch *point.Batch, i int) (zeros int) {
 	p := &batch.Points[i]
 	before, wasIndices := s.columns, s.form == wire.Indices
 	first := s.form == ""
@@ -24,17 +24,16 @@ func (s *shape) settle(w *scratch, batch *point.Batch, i int) (zeros int) {
 		s.afterLabel = min(batch.AfterLabel, w.places)
 	}
 	if p.Sparse {
-		s.settleIndices(w, p)
+		s.extendIndices(w, p)
 	}
 	adopts := len(batch.Columns) > 0 && len(p.Values) > 0 && !p.Sparse && w.header.adopts
 	for at := range w.cells {
 		c := &w.cells[at]
-		switch {
-		case c.field == nil && at < w.places:
-			k := c.settledKind()
-			s.add(c.key, c.name, k, k <= number, true)
-		case c.field != nil && c.kind == unsettled && c.value != point.Missing:
-			s.setKind(c.field, c.settledKind())
+		if c.field == nil && at < w.places {
+			k, votes := c.vote(p)
+			if f := s.add(c.key, c.name, k, votes, true); k <= number {
+				s.giveColumn(f)
+			}
 		}
 		if adopts && at < len(p.Values) {
 			s.rename(c.field, c.name)
@@ -44,7 +43,8 @@ func (s *shape) settle(w *scratch, batch *point.Batch, i int) (zeros int) {
 	if p.Sparse || wasIndices {
 		zeros = s.columns - before
 	}
-	s.addNovel(w, first)
+	s.countVotes(w, p)
+	s.addUnknown(w, p, first)
 	return zeros
 }
 
@@ -62,26 +62,33 @@ func (s *shape) formAfter(w *scratch, batch *point.Batch, p *point.Point) wire.F
 	return wire.Records
 }
 
-func (c *cell) settledKind() kind {
-	if c.kind == unsettled {
+// readAs returns the kind by which a cell's value becomes features.
+func (c *cell) readAs() kind {
+	if c.kind == undecided || c.kind == number && c.value == point.Text {
 		return kindShown[c.value]
 	}
 	return c.kind
 }
 
-// addNovel adds the fields that came by name.
-func (s *shape) addNovel(w *scratch, first bool) {
-	if len(w.novel) == 0 {
-		return
-	}
+// columnBudget is [columnBudget] for the inspected point.
+func (w *scratch) columnBudget() int {
 	numbers := w.prefix
 	for i := range w.cells {
-		if w.cells[i].settledKind() <= number {
+		if w.cells[i].readAs() <= number {
 			numbers++
 		}
 	}
+	return columnBudget(numbers)
+}
+
+// addUnknown adds the fields that came by name.
+func (s *shape) addUnknown(w *scratch, p *point.Point, first bool) {
+	if len(w.unknown) == 0 {
+		return
+	}
+	budget := w.columnBudget()
 	placed := s.form == wire.Records && s.hasOrder(w)
-	for _, i := range w.novel {
+	for _, i := range w.unknown {
 		c := &w.cells[i]
 		if s.count >= maxFields {
 			return
@@ -89,8 +96,11 @@ func (s *shape) addNovel(w *scratch, first bool) {
 		if s.find(c.key) != nil {
 			continue // a LIBSVM index that has just become a field
 		}
-		k := c.settledKind()
-		s.add(c.key, c.name, k, k <= number && s.columns < columnBudget(numbers) && (first || s.earnsColumn(c)), placed)
+		k, votes := c.vote(p)
+		dense := k <= number && s.columns < budget && (first || s.earnsColumn(c))
+		if f := s.add(c.key, c.name, k, votes, placed); dense {
+			s.giveColumn(f)
+		}
 	}
 }
 
@@ -100,7 +110,7 @@ func (s *shape) addNovel(w *scratch, first bool) {
 // The field x<i> may already have a slot as a LIBSVM index.
 func (s *shape) earnsColumn(c *cell) bool {
 	small := c.number >= 1 && c.number < 10 && c.number == math.Trunc(c.number)
-	isCount := c.value == point.Number && small && (c.number == 1 || s.loose)
+	isCount := c.value == point.Number && small && (c.number == 1 || s.slotNumbers > 0)
 	return !isCount && (!s.sparse || indexOf(c.key) == none)
 }
 
@@ -109,8 +119,8 @@ func (s *shape) earnsColumn(c *cell) bool {
 // or that of the model's features, so the two must agree.
 func (s *shape) hasOrder(w *scratch) bool {
 	written, numbered := true, true
-	for n, i := range w.novel {
-		written = written && (n == 0 || w.novel[n-1] < i)
+	for n, i := range w.unknown {
+		written = written && (n == 0 || w.unknown[n-1] < i)
 		numbered = numbered && indexOf(w.cells[i].key) != none
 	}
 	return written || numbered
