@@ -9,6 +9,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/margin/margin/internal/entry"
+	"github.com/margin/margin/internal/testenv"
 	"github.com/margin/margin/wire"
 )
 
@@ -78,15 +79,19 @@ func TestASourceResumesAfterWhatItHasRead(t *testing.T) {
 	}
 }
 
-func TestASourceFollowsAStreamThatIsMadeAgainUnderIt(t *testing.T) {
+func TestASourceRepeatsAndSkipsNothingWhenReadingBreaksOff(t *testing.T) {
 	t.Parallel()
 	s := startServer(t, withJetStream)
 	stream := createStream(t, s.daemonConn(t), jetstream.LimitsPolicy)
 	stream.add(t, "a b")
 	source := followSource(t, s, StreamSource{})
 	equal(t, "queued", bodies(source.take(t, 2)), "a b")
+	must(t, source.o.Conn.ForceReconnect())
+	testenv.Eventually(t, "the connection", func() bool { return source.o.Conn.Stats().Reconnects > 0 })
+	stream.add(t, "c")
+	equal(t, "queued after a reconnect", bodies(source.take(t, 1)), "c")
 	stream.recreate(t).add(t, "x y z")
-	equal(t, "queued", bodies(source.take(t, 3)), "x y z")
+	equal(t, "queued from a stream that was made again", bodies(source.take(t, 3)), "x y z")
 }
 
 func TestASourceRefusesAStreamThatWouldDoHarm(t *testing.T) {
