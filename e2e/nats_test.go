@@ -93,14 +93,19 @@ func TestManyModelsKeepApart(t *testing.T) {
 	d := testenv.StartDaemon(t, "--prefix", "team.a")
 	conn := d.Conn()
 	const models = 300
-	for i := range 2 * models {
-		must(t, conn.Publish(fmt.Sprint("team.a.learn.m", i%models), fmt.Appendf(nil, "%d,c%d", i, i%models)))
+	replies, err := conn.SubscribeSync(conn.NewInbox())
+	must(t, err)
+	for i := range 2 * models { // a model's reply stands for all that it was sent before
+		must(t, conn.PublishRequest(fmt.Sprint("team.a.learn.m", i%models), []string{"", replies.Subject}[i/models], fmt.Appendf(nil, "%d,c%d", i, i%models)))
 	}
-	request(t, conn, "team.a.learn.last", "1,a")
+	for range models {
+		_, err := replies.NextMsg(testenv.Patience)
+		must(t, err)
+	}
 	d.Kill()
 	d.Start()
 	list := testenv.JSON[wire.Models](t, d.Margin("model", "list", "--json", "--prefix", "team.a")).Models
-	if len(list) != models+1 || list[1].Seen != 2 {
+	if len(list) != models || list[1].Seen != 2 {
 		t.Fatalf("%d models, the second of them %+v", len(list), list[1])
 	}
 	says(t, d.Margin("classify", "m217", "--point", "0", "--prefix", "team.a"), "\nc217,")

@@ -303,14 +303,14 @@ func TestAReplicaThatLearnsDifferentlyRefusesToJoin(t *testing.T) {
 	// The record's third byte is the first of its architecture's name.
 	request(t, conn, "margin.entries", string(last.Data[:2])+"X"+string(last.Data[3:]))
 	got := testenv.Run(t, d.Command())
-	if says(t, got.Stderr, "dialect", "architecture"); got.Status != 1 {
+	if says(t, got.Stderr, "fingerprint", "architecture"); got.Status != 1 {
 		t.Errorf("exit status %d", got.Status)
 	}
 	seed(d) // as in an upgrade
 	g.add().Start()
 	agree(t, g.client, 2, 3)
 
-	request(t, conn, "margin.entries", "\x02 a later format")
+	request(t, conn, "margin.entries", "\x03 a later format")
 	d.Await("newer margin")
 }
 

@@ -24,8 +24,8 @@ import (
 // A Checkpoint describes a copy of a data file, from which a replica can start.
 // The file has a format version of its own.
 type Checkpoint struct {
-	Place   entry.Place
-	Dialect string
+	Place       entry.Place
+	Fingerprint string `json:"Dialect"`
 
 	Name  string    `json:"-"`
 	Size  uint64    `json:"-"`

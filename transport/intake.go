@@ -28,8 +28,8 @@ type IntakeOptions struct {
 	ID string
 	// Server is the embedded server, or nil.
 	Server *Server
-	// Obstacle returns why no request can be acknowledged now, or nil.
-	Obstacle func() error
+	// Obstacle returns why no request for a model can be acknowledged now, or nil.
+	Obstacle func(model string) error
 	// Refused is told of each message that is turned away.
 	Refused func(m *entry.Message, err error)
 }
@@ -158,7 +158,7 @@ func (in *Intake) readInto(m *entry.Message, data []byte, header nats.Header) er
 // while there is any room.
 func (in *Intake) Submit(m *entry.Message) error {
 	if m.Awaited() {
-		if err := in.o.Obstacle(); err != nil {
+		if err := in.o.Obstacle(m.Model); err != nil {
 			return err
 		}
 		return in.Add(m)

@@ -28,7 +28,7 @@ func newIntake(t *testing.T, s *testServer, o IntakeOptions) testIntake {
 		o.Conn = s.daemonConn(t)
 	}
 	if o.Obstacle == nil {
-		o.Obstacle = func() error { return nil }
+		o.Obstacle = func(string) error { return nil }
 	}
 	return testIntake{NewIntake(o), refused}
 }
@@ -92,7 +92,7 @@ func TestIntakeRefusesWithAReasonAndGoesOn(t *testing.T) {
 func TestAnObstacleRefusesOnlyWhatCanBeSentAgain(t *testing.T) {
 	t.Parallel()
 	full := wire.ErrBusy.With("the disk is full")
-	in := newIntake(t, startServer(t, ""), IntakeOptions{Obstacle: func() error { return full }})
+	in := newIntake(t, startServer(t, ""), IntakeOptions{Obstacle: func(string) error { return full }})
 	is(t, in.Submit(&entry.Message{Verb: entry.Learn, Reply: "inbox", Data: []byte("request")}), full)
 	must(t, in.Submit(&entry.Message{Verb: entry.Learn, Data: []byte("publish")}))
 	must(t, in.Submit(&entry.Message{Verb: entry.Observe, Reply: "answers", Data: []byte("observed")}))
@@ -219,7 +219,7 @@ func TestWhatIntakeHasYetToReceiveCountsAsCongestion(t *testing.T) {
 	t.Parallel()
 	s, release := startServer(t, ""), make(chan struct{})
 	defer close(release)
-	in, user := newIntake(t, s, IntakeOptions{Obstacle: func() error { <-release; return nil }}), s.daemonConn(t)
+	in, user := newIntake(t, s, IntakeOptions{Obstacle: func(string) error { <-release; return nil }}), s.daemonConn(t)
 	must(t, in.Listen())
 	for range highWater/maxBundle + 2 {
 		must(t, user.PublishRequest("margin.learn.m", "inbox", make([]byte, maxBundle)))

@@ -34,8 +34,8 @@ type ServiceOptions struct {
 	// verbs that change nothing, and Backup may take long.
 	Classify, Change, Read, Backup, Status Handler
 	// Reached returns nil if the daemon has applied the position in a request's
-	// After header, and else a function that waits for that.
-	Reached func(position string) func(context.Context) error
+	// After header to its model, and else a function that waits for that.
+	Reached func(model, position string) func(context.Context) error
 	// Refused gives a refusal its code, and may report it.
 	Refused func(*Request, error) *wire.Error
 	// Guarded reports whether a subject is one that the daemon learns from.
@@ -147,7 +147,7 @@ func (s *Service) handle(req micro.Request, r *Request, route func(*Request) err
 }
 
 func (s *Service) routeClassify(r *Request) error {
-	if len(r.Data) > smallRequest || r.After != "" && s.o.Reached(r.After) != nil {
+	if len(r.Data) > smallRequest || r.After != "" && s.o.Reached(r.Model, r.After) != nil {
 		return s.runInTurn(r, s.classifyTurns, s.o.Classify)
 	}
 	return s.o.Classify(s.ctx, r)
@@ -178,7 +178,7 @@ func (s *Service) runInTurn(r *Request, turns chan struct{}, handle Handler) err
 	s.working.Go(func() {
 		defer s.queued.Add(-size)
 		s.run(r, func(ctx context.Context, r *Request) error {
-			if wait := s.o.Reached(r.After); wait != nil {
+			if wait := s.o.Reached(r.Model, r.After); wait != nil {
 				if err := wait(ctx); err != nil {
 					return err
 				}

@@ -33,7 +33,7 @@ func startService(t *testing.T, s *testServer, adjust func(*ServiceOptions)) tes
 	o := ServiceOptions{
 		Conn: s.daemonConn(t), Prefix: prefix, ID: "d", Version: "1.2.3",
 		Classify: echo("Classify"), Change: echo("Change"), Read: echo("Read"), Backup: echo("Backup"), Status: echo("Status"),
-		Reached: func(string) func(context.Context) error { return nil },
+		Reached: func(_, _ string) func(context.Context) error { return nil },
 		Refused: func(_ *Request, err error) *wire.Error { return wire.AsError(err) },
 		Guarded: func(subject string) bool { return subject == "orders" },
 	}
@@ -171,7 +171,7 @@ func TestARequestWaitsForItsPositionWithoutTakingATurn(t *testing.T) {
 	t.Parallel()
 	position := newBlocker()
 	s := startService(t, startServer(t, ""), func(o *ServiceOptions) {
-		o.Reached = func(after string) func(context.Context) error {
+		o.Reached = func(_, after string) func(context.Context) error {
 			return map[string]func(context.Context) error{
 				"ahead": position.wait, "never": func(context.Context) error { return wire.ErrBusy },
 			}[after]

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/margin/margin/internal/engine"
 	"github.com/margin/margin/internal/fit"
+	"github.com/margin/margin/internal/model"
 	"github.com/margin/margin/internal/plot"
 	"github.com/margin/margin/online"
 	"github.com/margin/margin/point"
@@ -145,7 +145,7 @@ func (c *fitCmd) try(ctx context.Context, result *fit.Result, out *fitted) error
 	}
 	for _, text := range c.Point {
 		var batch point.Batch
-		if err := batch.Decode([]byte(text), engine.NewChecker(expectation).Options("", true)); err != nil {
+		if err := batch.Decode([]byte(text), model.NewChecker(expectation).Options("", true)); err != nil {
 			return fmt.Errorf("--point %s: %w", text, err)
 		}
 		answers, err := result.Classify(&batch)

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/margin/margin/client"
-	"github.com/margin/margin/internal/engine"
+	"github.com/margin/margin/internal/model"
 	"github.com/margin/margin/point"
 	"github.com/margin/margin/wire"
 )
@@ -25,7 +25,7 @@ type lateLabels struct {
 
 func (l *lateLabels) check(batch *point.Batch, i int) error {
 	p := &batch.Points[i]
-	if err := l.others(batch, i); err != nil || !engine.IsLateLabel(p) {
+	if err := l.others(batch, i); err != nil || !model.IsLateLabel(p) {
 		return err
 	}
 	if !l.once {

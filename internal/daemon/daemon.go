@@ -1,6 +1,6 @@
 // Package daemon joins the parts of a running margin: the store, the engine,
-// NATS and the page. It owns the fold's loop, the timing of commits, health and
-// shutdown.
+// NATS and the page. It runs the models on the cores, and owns the timing of
+// commits, health and shutdown.
 package daemon
 
 import (
@@ -18,7 +18,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/margin/margin/internal/config"
-	"github.com/margin/margin/internal/engine"
+	"github.com/margin/margin/internal/model"
 	"github.com/margin/margin/internal/replica"
 	"github.com/margin/margin/internal/web"
 	"github.com/margin/margin/transport"
@@ -33,21 +33,21 @@ type Daemon struct {
 	started time.Time
 	log     zerolog.Logger
 
-	data     atomic.Pointer[data]
-	replica  *replica.Replica  // nil for a single daemon
-	server   *transport.Server // nil when joining another
-	conns    []*nats.Conn
-	intake   *transport.Intake
-	service  *transport.Service
-	fold     *fold
-	doors    doors
-	sources  sources
-	reports  reports
-	monitor  *web.Monitor
-	askers   sync.Pool
-	courtesy courtesy
+	data          atomic.Pointer[data]
+	replica       *replica.Replica  // nil for a single daemon
+	server        *transport.Server // nil when joining another
+	conns         []*nats.Conn
+	intake        *transport.Intake
+	service       *transport.Service
+	scheduler     *scheduler
+	subscriptions subscriptions
+	sources       sources
+	reports       reports
+	monitor       *web.Monitor
+	askers        sync.Pool
+	lastClassify  atomic.Int64 // when one came
 
-	awaitApplied func(context.Context) error // waits for the fold to apply all that is queued
+	awaitApplied func(context.Context) error // waits until all that is queued is applied
 
 	url, pageURL string
 	ready        atomic.Bool
@@ -74,18 +74,18 @@ func Start(ctx context.Context, o Options) (*Daemon, error) {
 		config: c, id: strings.ToLower(rand.Text()[:10]), version: version, seed: o.Seed, started: time.Now().UTC(), log: log,
 		monitor: web.NewMonitor(), failed: make(chan error, 1),
 		// A replica answers only once it has caught up.
-		doors: doors{config: c, taking: true, answering: !*c.Replicated},
+		subscriptions: subscriptions{config: c, taking: true, answering: !*c.Replicated},
 	}
-	d.askers.New = func() any { return new(engine.Asker) }
+	d.askers.New = func() any { return new(model.Asker) }
 	d.reports.init(d)
-	for _, step := range []func(context.Context) error{d.openStore, d.joinNATS, d.claimPrefix, d.serveHTTP, d.startFold, d.serveNATS} {
+	for _, step := range []func(context.Context) error{d.openStore, d.joinNATS, d.claimPrefix, d.serveHTTP, d.startScheduler, d.serveNATS} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, d.Stop())
 		}
 	}
 	d.ready.Store(true)
 	log.Info().Str("nats", d.url).Str("page", d.pageURL).Str("prefix", string(c.Prefix)).Str("data", d.store().Path()).
-		Int("models", d.engine().Count()).Str("version", version).Msg("ready")
+		Int("models", d.engine().Usage().Models).Str("version", version).Msg("ready")
 	return d, nil
 }
 
@@ -133,21 +133,21 @@ func (d *Daemon) joinNATS(ctx context.Context) error {
 		queue = string(d.config.Prefix)
 	}
 	d.intake = transport.NewIntake(transport.IntakeOptions{
-		Conn: intake, Prefix: d.config.Prefix, Queue: queue, ID: d.id, Server: d.server, Obstacle: d.obstacle, Refused: d.reports.turnedAway,
+		Conn: intake, Prefix: d.config.Prefix, Queue: queue, ID: d.id, Server: d.server, Obstacle: d.obstacleTo, Refused: d.reports.turnedAway,
 	})
-	alone := single{d.intake.Backlog, make(chan struct{}, 1)}
-	d.fold, d.awaitApplied = newFold(d, alone), alone.await
-	reached := func(string) func(context.Context) error { return nil }
+	d.scheduler = newScheduler(d, single{d.intake.Backlog})
+	d.awaitApplied = d.scheduler.awaitApplied
 	if *d.config.Replicated {
 		if err := d.replicate(ctx, target); err != nil {
 			return err
 		}
-		d.fold.feed, d.awaitApplied, reached = d.replica, d.replica.AwaitApplied, d.replica.Reached
+		d.scheduler.feed, d.awaitApplied = d.replica, d.replica.AwaitApplied
 	}
+	endpoints := natsEndpoints{d}
 	d.service, err = transport.NewService(transport.ServiceOptions{
 		Conn: service, Prefix: d.config.Prefix, Queue: queue, ID: d.id, Version: d.version,
-		Classify: d.classify, Change: d.change, Read: d.read, Backup: d.backup, Status: d.status,
-		Reached: reached, Refused: d.reports.refused, Guarded: d.sources.cover,
+		Classify: endpoints.classify, Change: endpoints.change, Read: endpoints.read, Backup: endpoints.backup, Status: endpoints.status,
+		Reached: d.reached, Refused: d.reports.refused, Guarded: d.sources.cover,
 	})
 	if err == nil {
 		d.onStop(func() error { d.service.Stop(); return nil })
@@ -185,23 +185,23 @@ func (d *Daemon) reclaimPrefix() {
 	}
 }
 
-func (d *Daemon) startFold(ctx context.Context) error {
-	go d.fold.run()
+func (d *Daemon) startScheduler(ctx context.Context) error {
+	d.scheduler.start()
 	d.onStop(func() error {
 		d.intake.Close()
-		d.fold.writer.giveUpSoon()
+		d.scheduler.writer.giveUpSoon()
 		var err error
 		if d.replica != nil {
 			err = d.replica.Leave()
 		}
-		return errors.Join(err, d.fold.wait())
+		return errors.Join(err, d.scheduler.stop())
 	})
 	if d.replica != nil {
 		if err := d.replica.Join(ctx); err != nil {
 			return err
 		}
 	}
-	if err := d.detach(); err != nil {
+	if err := d.detach(ctx); err != nil {
 		return err
 	}
 	// The config's models come before any point for them.
@@ -213,9 +213,9 @@ func (d *Daemon) serveNATS(context.Context) error {
 		if d.server != nil {
 			d.server.Quiesce()
 		}
-		return d.doors.set(d, func() { d.doors.running = false })
+		return d.subscriptions.set(d, func() { d.subscriptions.running = false })
 	})
-	if err := d.doors.set(d, func() { d.doors.running = true }); err != nil {
+	if err := d.subscriptions.set(d, func() { d.subscriptions.running = true }); err != nil {
 		return err
 	}
 	if d.server != nil {
@@ -237,7 +237,7 @@ func (d *Daemon) Reload(ctx context.Context, next config.Config) error {
 	if err := d.define(ctx, next); err != nil {
 		return err
 	}
-	return d.doors.set(d, func() { d.doors.config = next })
+	return d.subscriptions.set(d, func() { d.subscriptions.config = next })
 }
 
 // URL returns the address of the NATS server, without any secret.

@@ -43,21 +43,24 @@ func (d *Daemon) load() error {
 	if err != nil {
 		return errors.Join(d.advise(fmt.Errorf("%s: %w", file.Path(), err)), file.Close())
 	}
-	loaded.Pause = d.courtesy.pause
-	d.data.Store(&data{file, loaded, loaded.Place().Time != 0})
+	d.data.Store(&data{file, loaded, loaded.Furthest() != entry.Position{}})
 	return nil
 }
 
 // detach makes a file that replicas wrote a single daemon's. As a seed it then
 // stands as it is, where theirs would be brought up to date from their stream.
-func (d *Daemon) detach() error {
+func (d *Daemon) detach(ctx context.Context) error {
 	if d.replica != nil || !d.data.Load().shared {
 		return nil
 	}
-	return d.fold.between(func() error {
-		d.engine().Apply(new(entry.Entry), nil)
-		return d.fold.settle()
-	})
+	if err := d.intake.Add(&entry.Message{Verb: entry.Tick}); err != nil {
+		return err
+	}
+	if err := d.awaitApplied(ctx); err != nil {
+		return err
+	}
+	_, err := d.scheduler.flush(ctx)
+	return err
 }
 
 // advise adds the way back to a refusal of the data file.
@@ -75,7 +78,7 @@ func (d *Daemon) advise(err error) error {
 
 // replace makes a data file the daemon's. With keep, the old one stays beside it.
 func (d *Daemon) replace(file io.Reader, keep bool) (place entry.Place, err error) {
-	err = d.fold.between(func() error {
+	err = d.scheduler.alone(func() error {
 		if err := d.store().Close(); err != nil {
 			return err
 		}

@@ -3,8 +3,8 @@ package daemon
 import (
 	"sync"
 
-	"github.com/margin/margin/internal/engine"
 	"github.com/margin/margin/internal/entry"
+	"github.com/margin/margin/internal/model"
 )
 
 const (
@@ -20,12 +20,13 @@ const (
 	maxShareRoom = 2 << 20
 )
 
-// decoder decodes an entry's larger learns on other cores, ahead of the fold.
+// decoder decodes a task's larger learns on other cores, ahead of their turn.
 type decoder struct {
 	spare sync.Pool
+	own   []int // the first share
 
-	// These belong to the entry being applied.
-	engine   *engine.Engine
+	// These belong to the task under way.
+	unit     *model.Unit
 	messages []entry.Message
 	next     int      // the first message that no share covers
 	shares   []*share // in order
@@ -35,13 +36,13 @@ type decoder struct {
 type share struct {
 	numbers []int
 	places  []*place // for each of numbers, and those that earlier uses left
-	taken   int      // by the fold
+	taken   int      // by the worker
 	done    sync.WaitGroup
 }
 
 // A place is where a message is decoded. It keeps the memory that its largest took.
 type place struct {
-	decoded engine.Decoded
+	decoded model.Decoded
 	largest int
 }
 
@@ -52,18 +53,19 @@ func (s *share) room() (bytes int) {
 	return bytes
 }
 
-// apply is [engine.Engine.Apply].
-func (d *decoder) apply(eng *engine.Engine, e *entry.Entry) engine.Result {
-	d.engine, d.messages, d.next = eng, e.Messages, 0
-	defer func() {
-		for len(d.shares) > 0 {
-			d.retire()
-		}
-		d.engine, d.messages = nil, nil
-	}()
-	// The fold decodes the first share itself, since it would only wait for it.
-	d.choose(nil)
-	return eng.Apply(e, d.ahead)
+// begin starts on the messages of a task.
+func (d *decoder) begin(unit *model.Unit, messages []entry.Message) {
+	d.unit, d.messages, d.next = unit, messages, 0
+	// The worker decodes the first share itself, since it would only wait for it.
+	d.own = d.choose(d.own[:0])
+}
+
+// end returns once no goroutine uses the task's messages.
+func (d *decoder) end() {
+	for len(d.shares) > 0 {
+		d.retire()
+	}
+	d.unit, d.messages = nil, nil
 }
 
 // choose appends the numbers of the next share's messages.
@@ -77,8 +79,8 @@ func (d *decoder) choose(numbers []int) []int {
 }
 
 // ahead returns a message as its share decoded it, or nil if it is in no share.
-// The engine asks for each message in turn, which is what keeps shares under way.
-func (d *decoder) ahead(number int) *engine.Decoded {
+// The worker asks for each message in turn, which is what keeps shares under way.
+func (d *decoder) ahead(number int) *model.Decoded {
 	if len(d.shares) > 0 && d.shares[0].taken == len(d.shares[0].numbers) {
 		d.retire()
 	}
@@ -107,12 +109,12 @@ func (d *decoder) start() {
 		s.places = append(s.places, new(place))
 	}
 	d.shares = append(d.shares, s)
-	eng, messages := d.engine, d.messages
+	unit, messages := d.unit, d.messages
 	s.done.Go(func() {
 		for i, number := range s.numbers {
 			m, p := &messages[number], s.places[i]
 			p.largest = max(p.largest, len(m.Data))
-			eng.Decode(m, &p.decoded)
+			unit.Decode(m, &p.decoded)
 		}
 	})
 }

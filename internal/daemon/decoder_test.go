@@ -7,8 +7,8 @@ import (
 	"reflect"
 	"testing"
 
-	"github.com/margin/margin/internal/engine"
 	"github.com/margin/margin/internal/entry"
+	"github.com/margin/margin/internal/model"
 	"github.com/margin/margin/wire"
 )
 
@@ -22,13 +22,32 @@ func someLearn(random *rand.Rand) entry.Message {
 		data = append(data, []string{`{"a":`, `{"a":"word","kind":1,"label":1}`}[fault]...)
 	}
 	// Ids repeat, so that some messages are decoded ahead and then not wanted.
-	return entry.Message{Verb: entry.Learn, Model: fmt.Sprint("m", random.IntN(2)), ID: fmt.Sprint(random.IntN(400)), Reply: "inbox", Data: data}
+	return entry.Message{Verb: entry.Learn, Model: "m0", ID: fmt.Sprint(random.IntN(400)), Reply: "inbox", Data: data}
+}
+
+// apply gives a unit its turn in an entry, with a decoder or with none.
+func apply(d *decoder, u *model.Unit, e *entry.Entry) model.Result {
+	turn := model.Turn{Messages: e.Messages, Time: e.Time}
+	if d != nil {
+		d.begin(u, e.Messages)
+		defer d.end()
+	}
+	u.Begin(&turn)
+	for i := range e.Messages {
+		var in model.Input
+		if d != nil {
+			in.Decoded = d.ahead(i)
+		}
+		u.Apply(i, in)
+	}
+	u.End()
+	return turn.Result
 }
 
 func TestDecodingAheadChangesNothing(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	var d decoder
-	ahead, inTurn := engine.New(nil), engine.New(nil)
+	ahead, inTurn := model.NewUnit("m0"), model.NewUnit("m0")
 	var taken, refused int
 	for round, count := range []int{40, 0, 1, 2, 50, 7, 40} {
 		e := entry.Entry{Time: int64(round + 1)}
@@ -41,7 +60,7 @@ func TestDecodingAheadChangesNothing(t *testing.T) {
 			}
 			e.Messages = append(e.Messages, someLearn(random))
 		}
-		got, want := d.apply(ahead, &e), inTurn.Apply(&e, nil)
+		got, want := apply(&d, ahead, &e), apply(nil, inTurn, &e)
 		if !reflect.DeepEqual(got, want) || ahead.Digest() != inTurn.Digest() {
 			t.Fatalf("entry %d has another result when it is decoded ahead", round)
 		}
@@ -66,14 +85,14 @@ func TestSpareSharesStaySmall(t *testing.T) {
 		return entry.Message{Verb: entry.Learn, Model: "m", Data: append([]byte(`{"a":1,"label":1}`), bytes.Repeat([]byte(" "), size)...)}
 	}
 	var d decoder
-	eng, small, large := engine.New(nil), learn(worthAhead), learn(maxShareRoom/3)
+	unit, small, large := model.NewUnit("m"), learn(worthAhead), learn(maxShareRoom/3)
 	for before := range 20 { // the large message falls to another place each time
 		e := entry.Entry{Time: int64(before + 1), Messages: []entry.Message{large}}
 		for range before {
 			e.Messages = append(e.Messages, small)
 		}
 		e.Messages = append(e.Messages, large)
-		if learned := d.apply(eng, &e).Learned; learned != len(e.Messages) {
+		if learned := apply(&d, unit, &e).Learned; learned != len(e.Messages) {
 			t.Fatalf("learned %d of %d points", learned, len(e.Messages))
 		}
 		if s, ok := d.spare.Get().(*share); ok {

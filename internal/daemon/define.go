@@ -17,7 +17,7 @@ import (
 const defineTimeout = 5 * time.Second
 
 // define creates the config's models, through entries like any other define,
-// and returns once they are applied. The fold reports any that it refuses.
+// and returns once they are applied. Any that is refused is reported as an event.
 func (d *Daemon) define(ctx context.Context, c config.Config) error {
 	if len(c.Models) == 0 {
 		return nil

@@ -6,127 +6,141 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"os"
 	"strings"
 	"time"
 
-	"github.com/margin/margin/internal/engine"
 	"github.com/margin/margin/internal/entry"
+	"github.com/margin/margin/internal/model"
 	"github.com/margin/margin/internal/plot"
 	"github.com/margin/margin/online"
-	"github.com/margin/margin/transport"
 	"github.com/margin/margin/wire"
 )
 
-func (d *Daemon) classify(_ context.Context, r *transport.Request) error {
+// The handlers in this file do not know which transport called them.
+
+// A request asks about a model and changes nothing.
+type request struct {
+	verb                 wire.Verb
+	model                string
+	data                 []byte
+	contentType, learner string
+	explain              bool
+}
+
+// A responder sends the answer to one classify. It does not keep the body.
+type responder interface {
+	Respond(body []byte) error
+	// RespondAfter returns at once, and responds when wait has returned nil.
+	RespondAfter(wait func(context.Context) error, body []byte) error
+}
+
+func (d *Daemon) classify(r request, to responder) error {
 	start := time.Now()
-	d.courtesy.asked.Store(start.UnixNano())
-	model, err := d.engine().Model(r.Model)
+	d.lastClassify.Store(start.UnixNano())
+	m, err := d.engine().Model(r.model)
 	if err != nil {
 		return err
 	}
-	asker := d.askers.Get().(*engine.Asker)
+	asker := d.askers.Get().(*model.Asker)
 	defer d.askers.Put(asker)
-	reply, err := asker.Classify(model, r.Data, r.ContentType, engine.Question{Learner: online.Learner(strings.ToLower(r.Learner)), Explain: r.Explain})
+	reply, err := asker.Classify(m, r.data, r.contentType, model.Question{Learner: online.Learner(strings.ToLower(r.learner)), Explain: r.explain})
 	if reply.Remember {
 		// Queued before the reply, so that a label sent after it finds the point.
-		if err := d.intake.Add(&entry.Message{Verb: entry.Remember, Model: r.Model, Data: r.Data, ContentType: r.ContentType, Served: reply.Served}); err != nil {
+		if err := d.intake.Add(&entry.Message{Verb: entry.Remember, Model: r.model, Data: r.data, ContentType: r.contentType, Served: reply.Served}); err != nil {
 			return err
 		}
 	}
 	if reply.Remember && d.replica != nil {
 		// The label may go through another replica, so the point must be in the stream first.
 		appended := d.replica.Appended()
-		return r.RespondAfter(func(ctx context.Context) error { return cmp.Or(appended(ctx), err) }, reply.Body)
+		return to.RespondAfter(func(ctx context.Context) error { return cmp.Or(appended(ctx), err) }, reply.Body)
 	}
 	if err != nil {
 		return err
 	}
-	err = r.Respond(reply.Body)
+	err = to.Respond(reply.Body)
 	d.monitor.Classified(time.Since(start))
 	return err
 }
 
-// change hands a verb to the fold, which replies after its commit.
-func (d *Daemon) change(_ context.Context, r *transport.Request) error {
-	if err := wire.CheckName(r.Model); err != nil && r.Verb != wire.Compare {
+// change queues a verb that changes a model. Its verdict goes to its Reply after the commit.
+func (d *Daemon) change(m *entry.Message) error {
+	if err := wire.CheckName(m.Model); err != nil && m.Verb != wire.Compare {
 		return err
 	}
-	return d.intake.Submit(&entry.Message{Verb: r.Verb, Model: r.Model, Data: r.Data, Reply: r.Reply, Part: r.Part})
+	return d.intake.Submit(m)
 }
 
 // read answers the verbs that change nothing.
-func (d *Daemon) read(ctx context.Context, r *transport.Request) error {
-	switch r.Verb {
+func (d *Daemon) read(ctx context.Context, r request) ([]byte, error) {
+	switch r.verb {
 	case wire.List:
-		return respond(r, wire.Models{Models: d.summaries()}, nil)
+		return asJSON(wire.Models{Models: d.summaries()}, nil)
 	case wire.Snapshots:
-		history, err := d.engine().History(r.Model)
-		return respond(r, history, err)
+		return asJSON(d.engine().History(r.model))
 	case wire.Describe, wire.Expects, wire.Waits, wire.Support, wire.Plot, wire.Dump:
-		model, err := d.engine().Model(r.Model)
+		m, err := d.engine().Model(r.model)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		return readModel(ctx, r, model)
+		return readModel(ctx, r, m)
 	}
-	return wire.ErrBadInput.With("%q is not a verb; use list, info, schema, waiting, define, reset, delete, support, plot, snapshot, snapshots, rollback, export or import", r.Verb)
+	return nil, wire.ErrBadInput.With("%q is not a verb; use list, info, schema, waiting, define, reset, delete, support, plot, snapshot, snapshots, rollback, export or import", r.verb)
 }
 
-func readModel(ctx context.Context, r *transport.Request, model *engine.Model) error {
-	switch r.Verb {
+func readModel(ctx context.Context, r request, m *model.Model) ([]byte, error) {
+	switch r.verb {
 	case wire.Describe:
-		var request wire.InfoRequest
-		if err := wire.ParseRequest(r.Data, &request); err != nil {
-			return err
+		var asked wire.InfoRequest
+		if err := wire.ParseRequest(r.data, &asked); err != nil {
+			return nil, err
 		}
-		return respond(r, model.Info(request.Brief), nil)
+		return asJSON(m.Info(asked.Brief), nil)
 	case wire.Support:
-		var request wire.SupportRequest
-		if err := wire.ParseRequest(r.Data, &request); err != nil {
-			return err
+		var asked wire.SupportRequest
+		if err := wire.ParseRequest(r.data, &asked); err != nil {
+			return nil, err
 		}
-		solution, err := model.Support(ctx, request.C)
-		return respond(r, solution, err)
+		return asJSON(m.Support(ctx, asked.C))
 	case wire.Waits:
-		var request wire.WaitingRequest
-		err := wire.ParseRequest(r.Data, &request)
-		return respond(r, wire.Waiting{Waiting: model.Waiting(request.IDs)}, err)
+		var asked wire.WaitingRequest
+		err := wire.ParseRequest(r.data, &asked)
+		return asJSON(wire.Waiting{Waiting: m.Waiting(asked.IDs)}, err)
 	case wire.Plot:
-		return draw(ctx, r, model)
+		return draw(ctx, r.data, m)
 	case wire.Dump:
-		return respond(r, model.Export(), nil)
+		return asJSON(m.Export(), nil)
 	}
-	return respond(r, model.Expectation(), nil)
+	return asJSON(m.Expectation(), nil)
 }
 
-func draw(ctx context.Context, r *transport.Request, model *engine.Model) error {
-	request := wire.PlotRequest{Format: plot.FormatSVG}
-	if err := wire.ParseRequest(r.Data, &request); err != nil {
-		return err
+func draw(ctx context.Context, data []byte, m *model.Model) ([]byte, error) {
+	asked := wire.PlotRequest{Format: plot.FormatSVG}
+	if err := wire.ParseRequest(data, &asked); err != nil {
+		return nil, err
 	}
-	if request.Format != plot.FormatSVG && request.Format != plot.FormatPNG {
-		return wire.ErrBadInput.With("the format %q is neither svg nor png", request.Format)
+	if asked.Format != plot.FormatSVG && asked.Format != plot.FormatPNG {
+		return nil, wire.ErrBadInput.With("the format %q is neither svg nor png", asked.Format)
 	}
-	captured, err := capture(model, wire.MaxWindow, plot.Options{Learner: request.Learner})
+	captured, err := capture(m, wire.MaxWindow, plot.Options{Learner: asked.Learner})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	scene, err := captured.Compose(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var picture bytes.Buffer
-	if err := scene.Write(&picture, request.Format); err != nil {
-		return err
-	}
-	return r.Respond(picture.Bytes())
+	err = scene.Write(&picture, asked.Format)
+	return picture.Bytes(), err
 }
 
 // capture reads what a picture of a model's latest points needs.
-func capture(model *engine.Model, points int, o plot.Options) (captured *plot.Captured, err error) {
-	model.Look(func(v engine.View) {
+func capture(m *model.Model, points int, o plot.Options) (captured *plot.Captured, err error) {
+	m.Look(func(v model.View) {
 		if _, err = v.Learner.Classifier(o.Learner); !errors.Is(err, online.ErrNoLearner) {
-			subject := plot.Subject{Name: model.Name(), Model: v.Learner, Samples: v.Window.Latest(points), FeatureName: v.Binder.Name, Options: o}
+			subject := plot.Subject{Name: m.Name(), Model: v.Learner, Samples: v.Window.Latest(points), FeatureName: v.Binder.Name, Options: o}
 			captured, err = plot.Capture(subject), nil
 		}
 	})
@@ -136,44 +150,26 @@ func capture(model *engine.Model, points int, o plot.Options) (captured *plot.Ca
 func (d *Daemon) summaries() []wire.Summary {
 	models := d.engine().Models()
 	list := make([]wire.Summary, len(models))
-	for i, model := range models {
-		list[i] = model.Summary()
+	for i, m := range models {
+		list[i] = m.Summary()
 	}
 	return list
 }
 
-func (d *Daemon) backup(_ context.Context, r *transport.Request) error {
-	if !r.Chunked {
-		return wire.ErrBadInput.With("a backup is fetched in chunks; use margin backup FILE")
-	}
+// backup returns a copy of the data file.
+func (d *Daemon) backup(ctx context.Context) (*os.File, error) {
 	if d.replica != nil { // its file may trail what another replica has acknowledged
-		if err := d.fold.between(func() error { return nil }); err != nil {
-			return err
+		if _, err := d.scheduler.flush(ctx); err != nil {
+			return nil, err
 		}
 	}
-	file, err := d.store().Backup()
-	if err != nil {
-		return err
-	}
-	info, err := file.Stat()
-	if err != nil {
-		return errors.Join(err, file.Close())
-	}
-	return r.Offer(file, info.Size())
+	return d.store().Backup()
 }
 
-func (d *Daemon) status(_ context.Context, r *transport.Request) error {
-	return respond(r, d.Status(), nil)
-}
-
-// respond replies with a value as JSON, unless getting it failed.
-func respond[T any](r *transport.Request, value T, err error) error {
+// asJSON returns a value as JSON, unless getting it failed.
+func asJSON[T any](value T, err error) ([]byte, error) {
 	if err != nil {
-		return err
+		return nil, err
 	}
-	body, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	return r.Respond(body)
+	return json.Marshal(value)
 }

@@ -8,14 +8,14 @@ import (
 	"github.com/margin/margin/wire"
 )
 
-// stuckAfter is far longer than the largest entry or commit takes.
+// stuckAfter is far longer than the largest message or commit takes.
 const stuckAfter = 5 * time.Minute
 
-// Status describes the daemon. It never waits for the fold.
+// Status describes the daemon. It never waits for a model.
 func (d *Daemon) Status() wire.Status {
 	s := wire.Status{
-		ID: d.id, Version: d.version, Started: d.started, Problem: d.problem(), Models: d.engine().Count(),
-		Position: d.fold.position.Load(), Backlog: d.intake.Len(), Learned: d.fold.learned.Load(),
+		ID: d.id, Version: d.version, Started: d.started, Problem: d.problem(), Models: d.engine().Usage().Models,
+		Position: d.scheduler.position.Load(), Backlog: d.intake.Len(), Learned: d.scheduler.learned.Load(),
 		Rejected: d.reports.rejected.Load(), Lost: d.intake.Lost(), Gaps: d.gaps.Load(),
 	}
 	if d.replica != nil {
@@ -44,7 +44,7 @@ func (d *Daemon) problem() string {
 
 // obstacle returns why no change could be acknowledged now, or nil.
 func (d *Daemon) obstacle() error {
-	if fault := d.fold.writer.fault.Load(); fault != nil {
+	if fault := d.scheduler.writer.fault.Load(); fault != nil {
 		return wire.ErrBusy.With("the data file cannot be written (%s)", *fault)
 	}
 	if d.replica != nil {
@@ -55,10 +55,18 @@ func (d *Daemon) obstacle() error {
 	return nil
 }
 
+// obstacleTo returns why no change to that model could be acknowledged now, or nil.
+func (d *Daemon) obstacleTo(model string) error {
+	if err := d.obstacle(); err != nil {
+		return err
+	}
+	return d.scheduler.crowded(model)
+}
+
 // Health returns an error only if a restart is called for. A full disk or a
 // missing server is none: a restart would lose what waits to be written.
 func (d *Daemon) Health() error {
-	for what, since := range map[string]*atomic.Int64{"an entry": &d.fold.busySince, "a commit": &d.fold.writer.busySince} {
+	for what, since := range map[string]*atomic.Int64{"a model's work on an entry": &d.scheduler.busySince, "a commit": &d.scheduler.writer.busySince} {
 		if start := since.Load(); start != 0 && time.Since(time.Unix(0, start)) > stuckAfter {
 			return fmt.Errorf("%s has taken more than %s", what, stuckAfter)
 		}

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/margin/margin/internal/config"
-	"github.com/margin/margin/internal/engine"
+	"github.com/margin/margin/internal/model"
 	"github.com/margin/margin/internal/plot"
 	"github.com/margin/margin/internal/web"
 	"github.com/margin/margin/online"
@@ -62,27 +62,27 @@ type pageSource struct{ *Daemon }
 func (s pageSource) Models() []wire.Summary { return s.summaries() }
 
 func (s pageSource) Info(name string, strongest int) (wire.Info, error) {
-	model, err := s.engine().Model(name)
+	m, err := s.engine().Model(name)
 	if err != nil {
 		return wire.Info{}, err
 	}
-	return model.Scores(strongest), nil
+	return m.Scores(strongest), nil
 }
 
 func (s pageSource) Capture(name string, o plot.Options) (*plot.Captured, error) {
-	model, err := s.engine().Model(name)
+	m, err := s.engine().Model(name)
 	if err != nil {
 		return nil, err
 	}
-	return capture(model, web.PicturePoints, o)
+	return capture(m, web.PicturePoints, o)
 }
 
 func (s pageSource) Classify(name string, learner online.Learner, p online.Point) (answer online.Answer, err error) {
-	model, err := s.engine().Model(name)
+	m, err := s.engine().Model(name)
 	if err != nil {
 		return answer, err
 	}
-	model.Look(func(v engine.View) {
+	m.Look(func(v model.View) {
 		var classifier *online.Classifier
 		if classifier, err = v.Learner.Classifier(learner); err == nil {
 			answer = classifier.Classify(p)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/margin/margin/internal/engine"
 	"github.com/margin/margin/internal/entry"
+	"github.com/margin/margin/internal/model"
 	"github.com/margin/margin/internal/replica"
 	"github.com/margin/margin/transport"
 	"github.com/margin/margin/wire"
@@ -29,6 +30,33 @@ func (d *Daemon) replicate(ctx context.Context, target transport.Target) error {
 	return nil
 }
 
+// reached returns nil if a request for a model, or with "" for all, would see the
+// entries up to a client's position. Otherwise it returns a function that waits for that.
+func (d *Daemon) reached(name, position string) func(context.Context) error {
+	if d.replica == nil || d.replica.Passed(position) {
+		return nil
+	}
+	s, routed := d.scheduler, d.replica.Reached(position)
+	applied := func() bool { return !s.engine.Behind(name, position) }
+	if routed == nil && s.holds(applied) {
+		return nil
+	}
+	return func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(ctx, replica.AfterTimeout)
+		defer cancel()
+		if routed != nil {
+			if err := routed(ctx); err != nil {
+				return err
+			}
+		}
+		// A list shows a model that is in a long message as it is, and does not fail for it.
+		if s.await(ctx, applied) != nil && name != "" {
+			return wire.ErrBusy.With("this replica's model %q has not yet reached that position; try again", name)
+		}
+		return nil
+	}
+}
+
 // host is the daemon as its replica sees it.
 type host struct{ d *Daemon }
 
@@ -38,16 +66,17 @@ func (h host) Gap()                   { h.d.gaps.Add(1) }
 
 func (h host) Adopt(file io.Reader, keep bool) (entry.Place, error) { return h.d.replace(file, keep) }
 
-func (h host) Copy() (file *os.File, place entry.Place, err error) {
-	err = h.d.fold.between(func() error {
-		place = h.d.engine().Place()
-		file, err = h.d.store().Backup()
-		return err
-	})
-	return file, place, err
+func (h host) Copy(ctx context.Context) (*os.File, entry.Place, error) {
+	file := h.d.store() // if it is replaced meanwhile it is closed, and the copy fails
+	place, err := h.d.scheduler.flush(ctx)
+	if err != nil {
+		return nil, place, err
+	}
+	copied, err := file.Backup()
+	return copied, place, err
 }
 
-func (h host) Announce(notices engine.Result) {
+func (h host) Announce(notices model.Result) {
 	h.d.reports.answers(notices.Answers)
 	for _, event := range notices.Events {
 		h.d.reports.event(event)
@@ -62,8 +91,8 @@ func (h host) Overhear(events []wire.Event) {
 }
 
 func (h host) Serve(answering, taking bool) {
-	doors := &h.d.doors
-	if err := doors.set(h.d, func() { doors.answering, doors.taking = answering, taking }); err != nil {
+	wanted := &h.d.subscriptions
+	if err := wanted.set(h.d, func() { wanted.answering, wanted.taking = answering, taking }); err != nil {
 		h.d.log.Error().Err(err).Msg("cannot confirm the subscriptions")
 	}
 	if h.d.ready.Load() {

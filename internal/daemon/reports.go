@@ -11,6 +11,7 @@ import (
 
 	"github.com/margin/margin/internal/engine"
 	"github.com/margin/margin/internal/entry"
+	"github.com/margin/margin/internal/model"
 	"github.com/margin/margin/transport"
 	"github.com/margin/margin/wire"
 )
@@ -32,11 +33,11 @@ func (r *reports) init(d *Daemon) {
 }
 
 // release sends what waited for a commit.
-func (r *reports) release(h held) {
-	for _, event := range h.events {
+func (r *reports) release(h engine.Held) {
+	for _, event := range h.Events {
 		r.event(event)
 	}
-	for _, v := range h.verdicts {
+	for _, v := range h.Verdicts {
 		if v.Err != nil {
 			r.d.service.Refuse(v.Reply, v.Err)
 			continue
@@ -48,7 +49,7 @@ func (r *reports) release(h held) {
 	}
 }
 
-func (r *reports) answers(answers []engine.Answer) {
+func (r *reports) answers(answers []model.Answer) {
 	for _, a := range answers {
 		r.unflushed.Store(true)
 		if err := r.d.service.Announce(a.Subject, a.ID, a.Body); err != nil {
@@ -85,16 +86,16 @@ func (r *reports) event(e wire.Event) {
 }
 
 // reject reports a bad message that never reached the engine.
-func (r *reports) reject(model, messageID string, refusal *wire.Error) {
+func (r *reports) reject(name, messageID string, refusal *wire.Error) {
 	r.event(wire.Event{
-		ID: fmt.Sprintf("%s-%d", r.d.id, r.local.Add(1)), Type: wire.Rejected, Model: model, Time: time.Now().UTC(),
+		ID: fmt.Sprintf("%s-%d", r.d.id, r.local.Add(1)), Type: wire.Rejected, Model: name, Time: time.Now().UTC(),
 		Error: refusal, MessageID: messageID,
 	})
 }
 
 // turnedAway answers a message that intake did not take.
 func (r *reports) turnedAway(m *entry.Message, err error) {
-	refusal := engine.Refusal(err)
+	refusal := model.Refusal(err)
 	if m.Awaited() {
 		r.d.service.Refuse(m.Reply, refusal)
 	}
@@ -107,7 +108,7 @@ func (r *reports) turnedAway(m *entry.Message, err error) {
 
 // refused gives the refusal of a request its code.
 func (r *reports) refused(request *transport.Request, err error) *wire.Error {
-	refusal := engine.Refusal(err)
+	refusal := model.Refusal(err)
 	switch {
 	case refusal.Is(wire.ErrInternal):
 		r.rejections.Error().Err(err).Str("verb", string(request.Verb)).Str("model", request.Model).Msg("a request failed")

@@ -1,9 +1,11 @@
 package daemon
 
 import (
+	"fmt"
 	"sync/atomic"
 	"time"
 
+	"github.com/margin/margin/internal/engine"
 	"github.com/margin/margin/store"
 )
 
@@ -12,46 +14,52 @@ const retryEvery = 250 * time.Millisecond
 
 // writer makes one commit at a time durable, and then sends what waited for it.
 type writer struct {
-	d *Daemon
-	// written yields once for each commit.
-	written  chan struct{}
+	d        *Daemon
 	stopping chan struct{}
 	// abandoned is the error of a commit that was given up, after giveUpSoon.
 	abandoned error
-	// took is how long the last commit was in the writing.
-	took time.Duration
 
 	fault     atomic.Pointer[error] // why commits fail, while they do
 	busySince atomic.Int64          // of the attempt under way, or 0
 }
 
 func newWriter(d *Daemon) *writer {
-	return &writer{d: d, written: make(chan struct{}, 1), stopping: make(chan struct{})}
+	return &writer{d: d, stopping: make(chan struct{})}
 }
 
-// write tries until it succeeds. What was applied cannot be taken back, so its
-// senders get no answer meanwhile, and their retries get a 503.
-func (w *writer) write(commit store.Commit, waiting held) {
-	defer func() { w.written <- struct{}{} }()
+// write tries until it succeeds, and returns how long that try took. What was
+// applied cannot be taken back, so its senders get no answer meanwhile, and their
+// retries get a 503.
+func (w *writer) write(c *engine.Commit) (took time.Duration) {
 	if w.abandoned != nil { // a later commit holds only what changed since
-		return
+		return 0
 	}
+	if !c.Empty() {
+		var commit store.Commit
+		commit.Drop, commit.Pages = c.Changes()
+		if took, w.abandoned = w.persist(commit); w.abandoned != nil {
+			return 0
+		}
+	}
+	for held := range c.Held {
+		w.d.reports.release(held)
+	}
+	return took
+}
+
+func (w *writer) persist(commit store.Commit) (time.Duration, error) {
 	if w.d.reports.unflushed.Swap(false) {
 		// What was announced for these changes would not be made again after a
 		// crash. If NATS is away, the connection holds it.
 		_ = w.d.service.Flush()
 	}
 	for last := false; ; {
-		err := w.attempt(commit)
-		if err == nil {
-			if w.fault.Swap(nil) != nil {
-				w.d.log.Info().Msg("the data file can be written again")
-			}
-			w.d.reports.release(waiting)
+		took, err := w.attempt(commit)
+		if err == nil && w.fault.Swap(nil) != nil {
+			w.d.log.Info().Msg("the data file can be written again")
 		}
 		if err == nil || last {
-			w.abandoned = err
-			return
+			return took, err
 		}
 		if w.fault.Swap(&err) == nil {
 			w.d.log.Error().Err(err).Msg("cannot write the data file; no learn is acknowledged until it can be, and classify goes on")
@@ -64,16 +72,24 @@ func (w *writer) write(commit store.Commit, waiting held) {
 	}
 }
 
-func (w *writer) attempt(commit store.Commit) error {
+func (w *writer) attempt(commit store.Commit) (time.Duration, error) {
 	start := time.Now()
 	w.busySince.Store(start.UnixNano())
 	defer w.busySince.Store(0)
 	err := w.d.store().Write(commit)
+	took := time.Since(start)
 	if err == nil {
-		w.took = time.Since(start)
-		w.d.monitor.Committed(w.took)
+		w.d.monitor.Committed(took)
 	}
-	return err
+	return took, err
+}
+
+// lost returns an error if a commit was given up. No commit may be under way.
+func (w *writer) lost() error {
+	if w.abandoned == nil {
+		return nil
+	}
+	return fmt.Errorf("stopped with points that were learned, but never stored or acknowledged: %w", w.abandoned)
 }
 
 // giveUpSoon allows a failing commit one more try.

@@ -10,31 +10,33 @@ import (
 	"slices"
 
 	"github.com/margin/margin/internal/entry"
+	"github.com/margin/margin/internal/model"
 	"github.com/margin/margin/online"
 	"github.com/margin/margin/wire"
 )
 
 // revision goes up with each change to what an entry does that the trial in
-// [Dialect] would not show, such as a new limit or a new way to read a point.
-const revision = 1
+// [Fingerprint] would not show, such as a new limit or a new way to read a point.
+const revision = 2
 
-// Digest returns a hash of all that every model has learned. Only the fold may call it.
-func (e *Engine) Digest() string {
+// combine returns one hash of the digests of models, which are given by name.
+func combine(digests map[string]string) string {
 	hash := sha256.New()
-	for _, name := range slices.Sorted(maps.Keys(e.models)) {
-		m := e.models[name]
-		if m.lastDigest == "" {
-			m.lastDigest = m.digest()
-		}
-		fmt.Fprintln(hash, name, m.lastDigest)
+	for _, name := range slices.Sorted(maps.Keys(digests)) {
+		fmt.Fprintln(hash, name, digests[name])
 	}
 	return hex.EncodeToString(hash.Sum(nil))
 }
 
-// Dialect names the way in which this program learns on this processor.
-// Replicas agree bit for bit only within one dialect. It is found by a trial of
+// Fingerprint names the way in which this program learns on this processor.
+// Replicas agree bit for bit only if theirs are equal. It is found by a trial of
 // every learner, so that a version cannot learn differently and forget to say so.
-func Dialect() string {
+func Fingerprint() string {
+	return fmt.Sprintf("%s/%d/%.12s", runtime.GOARCH, revision, trial().Digest)
+}
+
+// trial teaches a model of each kind of learner, and compares them.
+func trial() Finished {
 	random := rand.New(rand.NewPCG(1, 1))
 	var points []byte
 	for i := range 300 {
@@ -46,13 +48,19 @@ func Dialect() string {
 		}
 		points = fmt.Appendf(points, `null],"t":"Word%d, w%d!"},"label":%d}`+"\n", random.IntN(4)+class, random.IntN(50), class)
 	}
-	var trial entry.Entry
+	var en entry.Entry
 	for _, preset := range []online.Preset{online.Textbook, online.Nonlinear} {
-		trial.Messages = append(trial.Messages,
-			entry.Message{Verb: wire.Define, Model: string(preset), Data: encode(wire.Spec{Config: online.Config{Preset: preset}})},
+		en.Messages = append(en.Messages,
+			entry.Message{Verb: wire.Define, Model: string(preset), Data: fmt.Appendf(nil, `{"preset":%q}`, preset)},
 			entry.Message{Verb: entry.Learn, Model: string(preset), Data: points})
 	}
-	e := New(nil)
-	e.Apply(&trial, nil)
-	return fmt.Sprintf("%s/%d/%.12s", runtime.GOARCH, revision, e.Digest())
+	en.Messages = append(en.Messages, entry.Message{Verb: wire.Compare})
+	e := New()
+	e.Route(&en, true)
+	for t := new(Task); e.Next(t); e.Done(t, Held{}) {
+		for i := range t.Steps {
+			t.Unit.Apply(i, model.Input{})
+		}
+	}
+	return e.Finished()[0]
 }

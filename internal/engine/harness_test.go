@@ -1,194 +1,149 @@
 package engine
 
 import (
-	"encoding/json"
 	"maps"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/margin/margin/internal/entry"
+	"github.com/margin/margin/internal/model"
 	"github.com/margin/margin/internal/page"
-	"github.com/margin/margin/online"
-	"github.com/margin/margin/store"
 	"github.com/margin/margin/wire"
 )
 
-// A disk keeps an engine's changes.
-type disk interface {
-	Read(prefix string) (map[string][]byte, error)
-	Write(store.Commit) error
-}
-
-// memory is a disk for the tests that make thousands of engines.
-type memory page.Set
-
-func (m memory) Read(prefix string) (map[string][]byte, error) { return page.Set(m).Sub(prefix), nil }
-
-func (m memory) Write(c store.Commit) error {
-	for _, prefix := range c.Drop {
-		maps.DeleteFunc(m, func(key string, _ []byte) bool { return strings.HasPrefix(key, prefix) })
-	}
-	for key, data := range c.Pages {
-		page.Set(m).Put(key, data)
-	}
-	return nil
-}
-
-// A harness drives an engine as a daemon would, with a clock of its own.
+// A harness drives an engine as a daemon would, one step at a time.
 type harness struct {
 	*Engine
-	t       testing.TB
-	disk    disk
-	now     time.Time
-	events  []wire.Event
-	answers []Answer
+	t    *testing.T
+	disk page.Set
+
+	verdicts map[string]model.Verdict // by reply subject, as soon as they are made
+	released map[string]bool          // the reply subjects of those that were committed
+	events   map[string]wire.Event    // by id
+	digests  map[uint64]string        // by sequence number
 }
 
-// onFile returns a harness over a real data file.
-func onFile(t *testing.T) *harness {
-	t.Helper()
-	file, err := store.Open(t.TempDir())
-	if err != nil {
-		t.Fatal(err)
+func newHarness(t *testing.T) *harness {
+	return &harness{
+		Engine: New(), t: t, disk: page.Set{},
+		verdicts: map[string]model.Verdict{}, released: map[string]bool{}, events: map[string]wire.Event{}, digests: map[uint64]string{},
 	}
-	t.Cleanup(func() { file.Close() })
-	return on(t, file)
 }
 
-func on(t testing.TB, d disk) *harness {
-	return &harness{Engine: New(d.Read), t: t, disk: d, now: time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)}
-}
+func (h *harness) read(prefix string) (map[string][]byte, error) { return h.disk.Sub(prefix), nil }
 
-func (h *harness) apply(messages ...entry.Message) []Verdict {
-	h.now = h.now.Add(time.Millisecond)
-	result := h.Apply(&entry.Entry{Time: h.now.UnixNano(), Messages: messages}, nil)
-	h.events, h.answers = append(h.events, result.Events...), append(h.answers, result.Answers...)
-	return result.Verdicts
-}
-
-func (h *harness) send(m entry.Message) Verdict {
-	m.Reply = "inbox"
-	return h.apply(m)[0]
-}
-
-func message(verb wire.Verb, model, data string) entry.Message {
-	return entry.Message{Verb: verb, Model: model, Data: []byte(data)}
-}
-
-// do sends a message that must be taken.
-func (h *harness) do(verb wire.Verb, model, data string) []byte {
-	h.t.Helper()
-	v := h.send(message(verb, model, data))
-	if v.Err != nil {
-		h.t.Fatalf("%s %s %.200s: %d %s", verb, model, data, v.Err.Code, v.Err)
+// run does a task. Tasks may run at once while nothing is written.
+func (h *harness) run(t *Task) {
+	for i := range t.Steps {
+		var in model.Input
+		if prefix := t.Unit.Needs(&t.Messages[i]); prefix != "" {
+			in.Stored, in.Err = h.read(prefix)
+		}
+		t.Unit.Apply(i, in)
 	}
-	return v.Body
 }
 
-func (h *harness) learn(model, data string) {
-	h.t.Helper()
-	h.do(entry.Learn, model, data)
-}
-
-// refuse sends a message that must be refused, with each phrase, and change no model.
-func (h *harness) refuse(m entry.Message, code int, phrases ...string) {
-	h.t.Helper()
-	before := h.Digest()
-	v := h.send(m)
-	if v.Err == nil || v.Err.Code != code {
-		h.t.Fatalf("%.200s: got %s %v, want a %d", m.Data, v.Body, v.Err, code)
+func (h *harness) done(t *Task) {
+	for _, v := range t.Result.Verdicts {
+		if h.released[v.Reply] && v.Err == nil && strings.Contains(string(v.Body), `"learned"`) && !strings.Contains(string(v.Body), "duplicate") {
+			h.t.Fatalf("%s was learned again after it was acknowledged", v.Reply)
+		}
+		h.verdicts[v.Reply] = v
 	}
-	for _, phrase := range phrases {
-		if !strings.Contains(v.Err.Description, phrase) {
-			h.t.Fatalf("%q is not in %q", phrase, v.Err.Description)
+	h.Done(t, Held{Verdicts: t.Result.Verdicts})
+	h.collect()
+}
+
+// collect takes what the engine has merged, and wipes the entries that it has released.
+func (h *harness) collect() {
+	for _, f := range h.Finished() {
+		for _, event := range f.Events {
+			h.events[event.ID] = event
+		}
+		if f.Digest != "" {
+			h.digests[f.Place.Sequence] = f.Digest
 		}
 	}
-	for _, model := range h.models {
-		model.lastDigest = ""
-	}
-	if h.Digest() != before {
-		h.t.Fatalf("%.200s was refused, and changed a model", m.Data)
+	for _, en := range h.Released() {
+		clear(en.Messages)
 	}
 }
 
-func (h *harness) commit() Changes {
-	h.t.Helper()
-	changes := h.Changes(func(string, *online.Model) {})
-	if err := h.disk.Write(store.Commit(changes)); err != nil {
-		h.t.Fatalf("commit: %v", err)
-	}
-	h.Saved()
-	return changes
+func (h *harness) route(en entry.Entry) {
+	en.Messages = append([]entry.Message(nil), en.Messages...)
+	h.Route(&en, true)
+	h.collect()
 }
 
-func (h *harness) restart() {
+// drain runs every task that can run, in turn.
+func (h *harness) drain() {
+	for t := new(Task); h.Next(t); h.done(t) {
+		h.run(t)
+	}
+}
+
+// store puts a commit on the disk, and returns the bytes of its pages.
+func (h *harness) store(c *Commit) (bytes int) {
+	if !c.Empty() {
+		drop, pages := c.Changes()
+		for _, prefix := range drop {
+			maps.DeleteFunc(h.disk, func(key string, _ []byte) bool { return strings.HasPrefix(key, prefix) })
+		}
+		for key, data := range pages {
+			h.disk.Put(key, data)
+			bytes += len(data)
+		}
+	}
+	for held := range c.Held {
+		for _, v := range held.Verdicts {
+			h.released[v.Reply] = true
+		}
+	}
+	return bytes
+}
+
+// commitOnce saves the lanes that can be saved, and writes one commit.
+func (h *harness) commitOnce() (bytes int) {
+	h.AskSaves(Unsaved)
+	h.drain()
+	c := h.Commit(true)
+	defer h.Written(c)
+	return h.store(c)
+}
+
+func (h *harness) commitAll() {
+	for h.commitOnce(); h.Stored() < h.Routed(); {
+		h.commitOnce()
+	}
+}
+
+// crash forgets all but the disk.
+func (h *harness) crash() {
 	h.t.Helper()
-	h.commit()
 	var err error
-	if h.Engine, err = Load(h.disk.Read); err != nil {
-		h.t.Fatalf("load: %v", err)
+	if h.Engine, err = Load(h.read); err != nil {
+		h.t.Fatal(err)
 	}
 }
 
-func (h *harness) model(name string) *Model {
-	h.t.Helper()
+func (h *harness) seen(name string) int64 {
 	m, err := h.Model(name)
 	if err != nil {
-		h.t.Fatalf("%v", err)
+		return 0
 	}
-	return m
+	return m.Summary().Seen
 }
 
-func (h *harness) info(name string) wire.Info { return h.model(name).Info(false) }
-
-// classify answers a message, and has its points remembered as the daemon does.
-func (h *harness) classify(model, data string) ([]wire.Answer, *wire.Error) {
-	h.t.Helper()
-	reply, err := new(Asker).Classify(h.model(model), []byte(data), "", Question{})
-	if reply.Remember {
-		m := message(entry.Remember, model, data)
-		m.Served = reply.Served
-		h.apply(m)
-	}
-	if err != nil {
-		return nil, Refusal(err)
-	}
-	answers, err := wire.ParseAnswers(reply.Body)
-	if err != nil || !json.Valid(reply.Body) {
-		h.t.Fatalf("%v in %s", err, reply.Body)
-	}
-	return answers, nil
+func message(verb wire.Verb, name, data, reply string) entry.Message {
+	return entry.Message{Verb: verb, Model: name, Data: []byte(data), Reply: reply}
 }
 
-// ask returns the answer for one point.
-func (h *harness) ask(model, data string) wire.Answer {
-	h.t.Helper()
-	answers, err := h.classify(model, data)
-	if err != nil {
-		h.t.Fatalf("classify %s: %v", data, err)
-	}
-	return answers[0]
+// streamed returns entry n of a replicas' stream.
+func streamed(n uint64, messages ...entry.Message) entry.Entry {
+	return entry.Entry{Position: entry.Position{Sequence: n, Time: int64(n)}, Origin: "a", Number: n, Time: int64(n), Usage: new(entry.Usage), Messages: messages}
 }
 
-func (h *harness) count(kind wire.EventType) (n int) {
-	for _, e := range h.events {
-		if e.Type == kind {
-			n++
-		}
-	}
-	return n
-}
-
-func parse[T any](t testing.TB, data []byte) (value T) {
-	t.Helper()
-	if err := json.Unmarshal(data, &value); err != nil {
-		t.Fatalf("%v in %.200s", err, data)
-	}
-	return value
-}
-
-func equal[T comparable](t testing.TB, what string, got, want T) {
+func equal[T comparable](t *testing.T, what string, got, want T) {
 	t.Helper()
 	if got != want {
 		t.Fatalf("%s: got %v, want %v", what, got, want)

@@ -11,7 +11,7 @@ import (
 // repeats an entry only while it lives, so the idlest can be forgotten.
 const maxOrigins = 256
 
-// order is how far the fold has come.
+// order is how far a run of entries has come.
 type order struct {
 	place   entry.Place
 	origins []origin // the most recent last
@@ -53,7 +53,3 @@ func (o *order) code(c *page.Coder) {
 	})
 	c.Check(len(o.origins) <= maxOrigins, "too many origins")
 }
-
-// Place returns the place of the last entry applied. A single daemon counts its
-// entries, and leaves the times zero.
-func (e *Engine) Place() entry.Place { return e.order.place }

@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"encoding/json"
+	"bytes"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -13,226 +13,154 @@ import (
 	"time"
 
 	"github.com/margin/margin/internal/entry"
+	"github.com/margin/margin/internal/model"
 	"github.com/margin/margin/wire"
 )
 
-var specs = []string{"", `{"preset":"textbook"}`, `{"preset":"nonlinear"}`, `{"window":3}`, `{"remember":{"count":70,"for":"2h","otherwise":"c0"}}`}
-
-func record(random *rand.Rand) string {
-	text := fmt.Sprintf(`{"id":%d,"label":"c%d"`, random.IntN(100), random.IntN(3))
-	for _, field := range []string{
-		fmt.Sprintf(`"a":%g`, random.NormFloat64()), fmt.Sprintf(`"f%d":1`, random.IntN(90)), `"b":null`,
-		fmt.Sprintf(`"t":"w%d w%d"`, random.IntN(20), random.IntN(2000)), fmt.Sprintf(`"importance":%d`, random.IntN(3)),
-	} {
-		if random.IntN(4) > 0 {
-			text += "," + field
-		}
-	}
-	return text + `,"z":2}` + "\n"
-}
+var specs = []string{"", `{"preset":"textbook"}`, `{"preset":"nonlinear"}`, `{"remember":{"count":20,"for":"1h","otherwise":"c0"}}`}
 
 func anyMessage(random *rand.Rand) entry.Message {
-	model := fmt.Sprint("m", random.IntN(2))
-	var m entry.Message
-	switch n := random.IntN(40); {
-	case n < 3:
-		m = message(wire.Define, model, specs[random.IntN(len(specs))])
-	case n < 7:
-		m = message([]wire.Verb{wire.Reset, wire.Delete, wire.Snap, wire.Rollback}[n-3], model, "")
-	case n < 10:
-		m = message(entry.Learn, model, fmt.Sprintf(`{"id":%d,"label":"c1"}`, random.IntN(100)))
+	m := entry.Message{Verb: entry.Learn, Model: fmt.Sprint("m", random.IntN(4))}
+	switch n := random.IntN(60); {
+	case n < 5:
+		m.Verb, m.Data = wire.Define, []byte(specs[min(n, len(specs)-1)])
+	case n < 11:
+		m.Verb = []wire.Verb{wire.Reset, wire.Delete, wire.Snap, wire.Rollback, wire.Compare, entry.Tick}[n-5]
+	case n < 13:
+		m = model.Eviction(m.Model, wire.Snapshot{ID: 1 + random.IntN(3)})
+	case n < 14:
+		m.Model = "a.b"
+	case n < 17:
+		m.Data = fmt.Appendf(nil, `{"id":%d,"label":"c1"}`, random.IntN(30))
 	default:
-		m = message(entry.Learn, model, "")
-		if n < 20 {
-			m.Verb = entry.Remember
+		if n < 30 {
+			m.Verb = []wire.Verb{entry.Remember, entry.Remember, entry.Observe}[n%3]
 		}
-		for range 1 + random.IntN(30) {
-			m.Data = append(m.Data, record(random)...)
+		for range 1 + random.IntN(6) {
+			m.Data = fmt.Appendf(m.Data, `{"id":%d,"a":%.2f,"t":"w%d","label":"c%d"}`+"\n", random.IntN(30), random.NormFloat64(), random.IntN(50), random.IntN(3))
 		}
-		m.ID = fmt.Sprint(random.IntN(200))
+		m.ID = fmt.Sprint(random.IntN(300))
 	}
-	m.Reply = "inbox"
 	return m
 }
 
-// An engine that commits and restarts at random must stay the twin of one that never does.
-func TestRestartsChangeNothing(t *testing.T) {
-	for seed := range uint64(25) {
-		random := rand.New(rand.NewPCG(seed, 0))
-		steady, shaken := on(t, memory{}), on(t, memory{})
-		for step := range 120 {
-			m, wait := anyMessage(random), time.Duration(random.IntN(20))*time.Minute
-			steady.now, shaken.now = steady.now.Add(wait), shaken.now.Add(wait)
-			if want, got := steady.apply(m), shaken.apply(m); !reflect.DeepEqual(got, want) {
-				t.Fatalf("seed %d, step %d: got %+v, want %+v", seed, step, got, want)
-			}
-			switch random.IntN(4) {
-			case 0:
-				shaken.restart()
-			case 1:
-				shaken.commit()
-			}
-			equal(t, fmt.Sprintf("seed %d, step %d: size", seed, step), shaken.size, steady.size)
+// anyStream returns entries of two replicas. Some were appended twice, some were
+// made with no room left, and the servers' clocks disagree.
+func anyStream(random *rand.Rand) (stream []entry.Entry) {
+	var now int64
+	for n := uint64(1); n <= 60; n++ {
+		now += int64(1+random.IntN(15)) * int64(time.Minute)
+		en := streamed(n)
+		en.Origin, en.Time = fmt.Sprint("replica", random.IntN(2)), now
+		if random.IntN(12) == 0 {
+			en.Usage.Bytes = wire.MaxTotalSize * int64(4+random.IntN(3)) / 4
 		}
-		shaken.restart()
-		equal(t, "digest", shaken.Digest(), steady.Digest())
-		if !reflect.DeepEqual(shaken.events, steady.events) {
-			t.Fatalf("seed %d: the events differ", seed)
+		for i := range random.IntN(8) {
+			m := anyMessage(random)
+			if m.Verb != entry.Tick {
+				m.Reply = fmt.Sprintf("%d.%d", n, i)
+			}
+			en.Messages = append(en.Messages, m)
 		}
+		if n > 1 && random.IntN(15) == 0 {
+			en = stream[len(stream)-1]
+		}
+		en.Position = entry.Position{Sequence: n, Time: int64(10 + n + random.Uint64N(4))}
+		stream = append(stream, en)
+	}
+	return stream
+}
+
+// shuffle applies a stream with its steps in a random order: entries are routed
+// far ahead, one model dawdles, tasks run at once, and commits come at any time.
+// It returns how often the store was ahead of its place at a crash.
+func (h *harness) shuffle(stream []entry.Entry, random *rand.Rand, crashes bool) (ahead int) {
+	var tasks []*Task
+	var running sync.WaitGroup
+	var writing *Commit
+	for h.Place().Sequence < uint64(len(stream)) || h.Applied() < h.Routed() || len(tasks) > 0 || writing != nil {
+		switch n := random.IntN(100); {
+		case n < 10 && h.Place().Sequence < uint64(len(stream)):
+			h.route(stream[h.Place().Sequence])
+		case n < 50:
+			if t := new(Task); h.Next(t) {
+				tasks = append(tasks, t)
+				running.Go(func() { h.run(t) })
+			}
+		case n < 85 && len(tasks) > 0:
+			i := random.IntN(len(tasks))
+			if running.Wait(); tasks[i].Unit.Name() != "m0" || random.IntN(8) == 0 {
+				h.done(tasks[i])
+				tasks = slices.Delete(tasks, i, i+1)
+			}
+		case n < 85:
+		case n < 90:
+			h.AskSaves(Need(n % 3))
+		case n < 99 && writing == nil:
+			running.Wait()
+			writing = h.Commit(n%4 == 0)
+			h.store(writing)
+		case n < 99:
+			h.Written(writing)
+			writing = nil
+		case crashes && random.IntN(3) == 0:
+			running.Wait()
+			tasks, writing = nil, nil
+			if h.crash(); len(h.ahead) > 0 {
+				ahead++
+			}
+		}
+	}
+	return ahead
+}
+
+func TestEveryOrderOfTasksGivesWhatOneAfterAnotherDoes(t *testing.T) {
+	ahead, compared := 0, 0
+	for seed := range uint64(40) {
+		random, crashes := rand.New(rand.NewPCG(seed, 0)), seed%2 == 1
+		stream := anyStream(random)
+		serial, parallel := newHarness(t), newHarness(t)
+		for _, en := range stream {
+			serial.route(en)
+			serial.drain()
+		}
+		ahead += parallel.shuffle(stream, random, crashes)
+		serial.commitAll()
+		parallel.commitAll()
+
+		// A crash loses what was said between a commit and the end of an entry, but changes none of it.
+		same(t, seed, "verdicts", parallel.verdicts, serial.verdicts, false)
+		same(t, seed, "events", parallel.events, serial.events, crashes)
+		same(t, seed, "digests", parallel.digests, serial.digests, crashes)
+		compared += len(parallel.digests)
+		equal(t, "usage", parallel.Usage(), serial.Usage())
+		equal(t, "pending", parallel.Pending(), Pending{})
+		for _, key := range slices.Concat(slices.Collect(maps.Keys(serial.disk)), slices.Collect(maps.Keys(parallel.disk))) {
+			// A model's pages depend on when it was saved, and a crash may leave an unlisted snapshot.
+			if !bytes.Equal(parallel.disk[key], serial.disk[key]) && strings.ContainsAny(key[:1], "ehp") {
+				t.Fatalf("seed %d: the page %s differs", seed, key)
+			}
+		}
+		for _, h := range []*harness{serial, parallel} {
+			h.crash()
+			h.route(streamed(1000, entry.Message{Verb: wire.Compare}))
+			h.drain()
+		}
+		equal(t, fmt.Sprintf("seed %d: the stored digest", seed), parallel.digests[1000], serial.digests[1000])
+	}
+	if ahead < 20 || compared < 40 {
+		t.Errorf("only %d crashes left a model ahead, and %d digests were compared", ahead, compared)
 	}
 }
 
-func TestSplittingIntoMessagesChangesNothing(t *testing.T) {
-	for seed := range uint64(15) {
-		random := rand.New(rand.NewPCG(seed, 1))
-		whole, split := on(t, memory{}), on(t, memory{})
-		whole.do(wire.Define, "m", specs[seed%3])
-		split.do(wire.Define, "other", specs[seed%3])
-		var all strings.Builder
-		for range 40 {
-			var part strings.Builder
-			for range 1 + random.IntN(20) {
-				part.WriteString(record(random))
-			}
-			split.learn("other", part.String())
-			_, _ = split.classify("other", `{"a":1e300,"never":"seen"}`)
-			all.WriteString(part.String())
-		}
-		whole.learn("m", all.String())
-		equal(t, "digest", split.info("other").Digest, whole.info("m").Digest)
-	}
-}
-
-func TestEveryFormGivesTheSameModelAndAnswers(t *testing.T) {
-	forms := []struct{ contentType, header, row string }{
-		{"", "", `{"x":[%g,%g],"label":%d}`},
-		{"", "", `{"x":[%g,%g],"y":%d}`},
-		{"", "", `{"X2":%[2]g,"x1":%[1]g,"label":"%[3]d"}`},
-		{"", "", `{"x":{"x1":%g,"x2":%g},"label":%d}`},
-		{"", "", "%g,%g,%d"},
-		{"text/csv", "Label;x1;x2\r\n", "%[3]d;%[1]g;%[2]g\r"},
-		{"text/tab-separated-values", "", "%g\t%g\t%d"},
-		{"text/x-libsvm", "", "%[3]d 2:%[2]g 1:%[1]g"},
-	}
-	for seed := range uint64(10) {
-		h := on(t, memory{})
-		for i, form := range forms {
-			random := rand.New(rand.NewPCG(seed, 2))
-			m := message(entry.Learn, fmt.Sprint("m", i), form.header)
-			for range 60 {
-				m.Data = fmt.Appendf(m.Data, form.row+"\n", random.NormFloat64(), float64(random.IntN(5)), random.IntN(2+int(seed%2)))
-			}
-			m.ContentType = form.contentType
-			if v := h.send(m); v.Err != nil {
-				t.Fatalf("%s: %v", form.row, v.Err)
-			}
-			equal(t, "the digest of "+form.row, h.info(m.Model).Digest, h.info("m0").Digest)
-			equal(t, "the score", h.ask(m.Model, `{"x1":0.5,"x2":3}`).Score, h.ask("m0", "[0.5,3]").Score)
+func same[K comparable, V any](t *testing.T, seed uint64, what string, got, want map[K]V, orFewer bool) {
+	t.Helper()
+	for key, value := range got {
+		if !reflect.DeepEqual(value, want[key]) {
+			t.Fatalf("seed %d: %s differ at %v: got %+v, want %+v", seed, what, key, value, want[key])
 		}
 	}
-}
-
-// The race detector is the judge of this one, with the engine's own digest.
-func TestReadsBesideTheFoldChangeNothing(t *testing.T) {
-	read, alone := on(t, memory{}), on(t, memory{})
-	done := make(chan struct{})
-	var readers sync.WaitGroup
-	for range 2 {
-		readers.Go(func() {
-			var asker Asker
-			for {
-				select {
-				case <-done:
-					return
-				default:
-				}
-				for _, m := range read.Models() {
-					_, _ = asker.Classify(m, []byte(strings.Repeat(`{"a":1,"t":"w1"}`+"\n", 300)), "", Question{Explain: true})
-					m.Summary()
-					m.Export()
-					_, _ = read.History(m.Name())
-				}
-			}
-		})
+	if !orFewer && len(got) != len(want) {
+		t.Fatalf("seed %d: got %d %s, want %d", seed, len(got), what, len(want))
 	}
-	random := rand.New(rand.NewPCG(3, 3))
-	for range 200 {
-		m := anyMessage(random)
-		read.apply(m)
-		read.commit()
-		alone.apply(m)
-	}
-	close(done)
-	readers.Wait()
-	equal(t, "digest", read.Digest(), alone.Digest())
-}
-
-// exercise uses every model in every way, and fails on a fault of the engine's own.
-func (h *harness) exercise() {
-	for _, m := range h.Models() {
-		if _, err := json.Marshal(m.Export()); err != nil {
-			h.t.Fatalf("a weight is not finite: %v", err)
-		}
-		_, _ = h.classify(m.Name(), `{"a":1e308,"t":"w1"}`)
-		_, _ = h.classify(m.Name(), `[1,-1e308]`)
-		h.send(message(entry.Learn, m.Name(), `{"a":1,"t":"w2 new","label":"c0"}`))
-		h.send(message(wire.Rollback, m.Name(), ""))
-	}
-	h.now = h.now.Add(3 * time.Hour)
-	h.apply(entry.Message{Verb: entry.Tick})
-}
-
-func FuzzMessages(f *testing.F) {
-	random := rand.New(rand.NewPCG(1, 1))
-	for i := range 5 {
-		f.Add(uint8(i), specs[i], record(random), "1e308,-1e308,c0\n5e-324,0,c1\n")
-		f.Add(uint8(i), specs[i], "1 1:3 900:1\n", `{"x":[1,"a"],"label":2,"importance":1e300}`)
-	}
-	f.Fuzz(func(t *testing.T, verb uint8, spec, first, second string) {
-		h := on(t, memory{})
-		verbs := []wire.Verb{entry.Learn, entry.Observe, entry.Remember, wire.Import, wire.Define}
-		for _, m := range []entry.Message{
-			message(wire.Define, "m", spec), message(entry.Learn, "m", first), message(verbs[int(verb)%len(verbs)], "m", second), message(entry.Learn, "m", second),
-		} {
-			m.Reply = "inbox"
-			h.apply(m)
-		}
-		for _, e := range h.events {
-			if e.Error != nil && e.Error.Code == wire.ErrInternal.Code {
-				t.Fatal(e.Error)
-			}
-		}
-		want := h.Digest()
-		h.restart()
-		equal(t, "digest", h.Digest(), want)
-		h.exercise()
-	})
-}
-
-func FuzzLoad(f *testing.F) {
-	stored := memory{}
-	h, random := on(f, stored), rand.New(rand.NewPCG(2, 2))
-	h.do(wire.Define, "m", `{"preset":"nonlinear","remember":{"for":"1h","otherwise":"c0"}}`)
-	for i := range 8 {
-		m := message(entry.Learn, "m", record(random))
-		m.ID = fmt.Sprint(i)
-		h.send(m)
-		h.ask("m", record(random))
-	}
-	h.do(wire.Snap, "m", "")
-	h.commit()
-	keys := slices.Sorted(maps.Keys(stored))
-	for i, key := range keys {
-		f.Add(i, stored[key])
-		f.Add(i, stored[key][:len(stored[key])/2])
-	}
-	f.Fuzz(func(t *testing.T, which int, data []byte) {
-		damaged := maps.Clone(stored)
-		damaged[keys[uint(which)%uint(len(keys))]] = data
-		h := on(t, damaged)
-		var err error
-		if h.Engine, err = Load(damaged.Read); err == nil {
-			h.exercise()
-		}
-	})
 }

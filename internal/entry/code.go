@@ -12,7 +12,7 @@ const (
 	allParts = 1<<iota - 1
 )
 
-// Code writes or reads an entry, but for its position, which the stream gives.
+// Code writes or reads an entry, but for its position and its usage.
 // The bodies that it reads are parts of the page.
 func (e *Entry) Code(c *page.Coder) {
 	c.Text(&e.Origin)

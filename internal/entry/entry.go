@@ -18,7 +18,11 @@ type Entry struct {
 	Seed bool
 	// Time is when intake closed the bundle, in Unix nanoseconds. It is the
 	// engine's only clock.
-	Time     int64
+	Time int64
+	// Usage is what all models took at the origin, when it made the entry. Replicas
+	// check the shared limits against it, since each one's models are at other
+	// positions. If it is nil, the engine uses its own running total.
+	Usage    *Usage
 	Messages []Message
 }
 
@@ -33,8 +37,10 @@ const (
 	Observe wire.Verb = "observe"
 	// Remember keeps the points of a classify until their labels come.
 	Remember wire.Verb = "remember"
-	// Tick changes nothing itself. It makes an entry, whose time may expire waiting points.
+	// Tick tells every model the entry's time, which may expire waiting points.
 	Tick wire.Verb = "tick"
+	// Evict deletes the snapshot whose id is the message's body, to make room.
+	Evict wire.Verb = "evict"
 )
 
 // A Message is one request to change a model.

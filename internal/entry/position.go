@@ -18,7 +18,7 @@ func (p Position) Covers(other Position) bool {
 	return other.Sequence <= p.Sequence && other.Time <= p.Time
 }
 
-// A Place is how far a fold has come, and in which history.
+// A Place is how far an engine has come, and in which history.
 type Place struct {
 	Position
 	// Began is the time of the history's first entry in the replicas' stream,

@@ -1,12 +1,12 @@
-// Package fit runs the engine over a file, with no daemon.
+// Package fit teaches a model a file, with no daemon.
 package fit
 
 import (
 	"context"
 	"slices"
 
-	"github.com/margin/margin/internal/engine"
 	"github.com/margin/margin/internal/load"
+	"github.com/margin/margin/internal/model"
 	"github.com/margin/margin/online"
 	"github.com/margin/margin/point"
 	"github.com/margin/margin/wire"
@@ -49,7 +49,7 @@ type Update struct {
 
 // A Result is a fitted model.
 type Result struct {
-	Model  *engine.Model
+	Model  *model.Model
 	Passes int
 	// Settled is set for a perceptron that ran alone: true if its last pass made no update.
 	Settled *bool
@@ -61,9 +61,9 @@ type Result struct {
 type fitter struct {
 	Options
 	Result
-	point   int            // within the pass
-	course  *engine.Course // of the model
-	weighty int            // points of the first pass whose importance is not 0
+	point    int // within the pass
+	pipeline *pipeline
+	weighty  int // points of the first pass whose importance is not 0
 }
 
 // File learns the points of a file.
@@ -75,7 +75,7 @@ func File(ctx context.Context, path string, o Options) (*Result, error) {
 	if err := f.restart(); err != nil {
 		return nil, err
 	}
-	defer func() { _ = f.course.Wait() }() // after another error
+	defer func() { _ = f.pipeline.wait() }() // after another error
 	set, err := f.firstPass(ctx, path)
 	if err != nil {
 		return nil, err
@@ -84,21 +84,21 @@ func File(ctx context.Context, path string, o Options) (*Result, error) {
 	if err := f.laterPasses(ctx, set); err != nil {
 		return nil, err
 	}
-	if err = f.course.Wait(); err == nil && o.Solve {
+	if err = f.pipeline.wait(); err == nil && o.Solve {
 		err = f.solve(ctx)
 	}
 	return &f.Result, err
 }
 
 func (f *fitter) restart() (err error) {
-	if f.course != nil {
-		if err := f.course.Wait(); err != nil {
+	if f.pipeline != nil {
+		if err := f.pipeline.wait(); err != nil {
 			return err
 		}
 	}
 	f.point, f.Passes, f.weighty = 0, 1, 0
-	f.Model, err = engine.NewModel(f.Name, f.Spec)
-	f.course = engine.NewCourse(f.Model, func(train func()) { go train() })
+	f.Model, err = model.New(f.Name, f.Spec)
+	f.pipeline = newPipeline(f.Model)
 	return err
 }
 
@@ -120,7 +120,7 @@ func (f *fitter) firstPass(ctx context.Context, path string) (*load.Set, error) 
 }
 
 func (f *fitter) learn(batch *point.Batch) error {
-	lesson := engine.Lesson{Repeat: f.Passes > 1}
+	lesson := model.Lesson{Repeat: f.Passes > 1}
 	if f.Solve && f.point+len(batch.Points) > online.MaxExactPoints {
 		return errTooLarge
 	}
@@ -132,14 +132,14 @@ func (f *fitter) learn(batch *point.Batch) error {
 	if f.Trace != nil {
 		lesson.WatchAll, lesson.Watch = true, f.watch
 	}
-	err := f.course.Learn(batch, lesson)
+	err := f.pipeline.learn(batch, lesson)
 	f.point += len(batch.Points)
 	return err
 }
 
-func (f *fitter) watch(i int, outcome online.Outcome, model *online.Model) {
+func (f *fitter) watch(i int, outcome online.Outcome, learner *online.Model) {
 	if outcome.Updated.Has(online.Perceptron) {
-		p := model.Info(true).Learners[online.Perceptron]
+		p := learner.Info(true).Learners[online.Perceptron]
 		f.Trace(Update{p.Updates, f.Passes, f.point + i + 1, p.Weights, p.Bias, p.Hyperplanes})
 	}
 }
@@ -157,7 +157,7 @@ func (f *fitter) laterPasses(ctx context.Context, set *load.Set) error {
 	}
 	for before := int64(0); ; {
 		if alone {
-			if err := f.course.Wait(); err != nil {
+			if err := f.pipeline.wait(); err != nil {
 				return err
 			}
 			updates := f.Model.Scores(0).Learners[online.Perceptron].Updates

@@ -1,8 +1,8 @@
 package fit
 
 import (
-	"github.com/margin/margin/internal/engine"
 	"github.com/margin/margin/internal/load"
+	"github.com/margin/margin/internal/model"
 	"github.com/margin/margin/online"
 	"github.com/margin/margin/point"
 	"github.com/margin/margin/wire"
@@ -11,7 +11,7 @@ import (
 // Teaching completes the options of files that are to teach a model, here or in
 // a daemon, so that both read and order them alike.
 func Teaching(o load.Options, e wire.Expectation) load.Options {
-	checker := engine.NewChecker(e)
+	checker := model.NewChecker(e)
 	o.Next = func() point.Options { return checker.Options("", false) }
 	o.Point, o.Check = o.Next(), checker.Check
 	o.KnownClasses = len(e.Spec.Classes) > 0
@@ -22,7 +22,7 @@ func Teaching(o load.Options, e wire.Expectation) load.Options {
 // Asking completes the options of a file that a model is to classify. If it is
 // labelled, every point must have a label.
 func Asking(o load.Options, e wire.Expectation, labelled bool) load.Options {
-	checker := engine.NewChecker(e)
+	checker := model.NewChecker(e)
 	o.Point, o.KnownClasses = checker.Options("", !labelled), true
 	// A model that remembers keeps the last point of an id, and lets the oldest go
 	// first. Labelled points are asked about without their ids.

@@ -36,8 +36,8 @@ func (r *Replica) recover(ctx context.Context, cause error) error {
 		return cause
 	case c.Place.Time < n.from.Time, !reseeded && c.Place.Sequence < n.from.Sequence:
 		return cause
-	case c.Dialect != r.dialect:
-		return r.foreign(c.Dialect)
+	case c.Fingerprint != r.fingerprint:
+		return r.foreign(c.Fingerprint)
 	}
 	return r.adopt(ctx, c, !same)
 }
@@ -59,13 +59,13 @@ func (r *Replica) adopt(ctx context.Context, c transport.Checkpoint, keep bool) 
 		return fmt.Errorf("cannot start from the checkpoint: %w", err)
 	}
 	r.Log.Warn().Uint64("from", r.reader.at.Sequence).Uint64("to", place.Sequence).Bool("another_history", keep).Msg("started from a checkpoint")
-	r.reader.at, r.reader.need = place.Position, nil
+	r.reader.at, r.reader.furthest, r.reader.need = place.Position, r.Host.Engine().Furthest(), nil
 	r.update(func() {
 		if r.appended > r.applied.Sequence {
 			r.outbox.skipped = time.Now()
 		}
-		r.unsaved = 0
-		r.applied, r.broken, r.trouble, r.ballots, r.appended, r.adopted = place, false, nil, ballots{}, 0, true
+		r.unsaved, r.routed = 0, place
+		r.applied, r.broken, r.trouble, r.votes, r.appended, r.adopted = place, false, nil, digestVotes{}, 0, true
 	})
 	if r.holds(func() bool { return r.joined }) {
 		r.nudge() // this run's last entry may be inside the checkpoint, where it would never be seen

@@ -102,12 +102,12 @@ func (k *keeper) due(state jetstream.StreamState) (save, purge bool) {
 }
 
 func (k *keeper) save(ctx context.Context, stream jetstream.Stream) error {
-	file, place, err := k.Host.Copy()
+	file, place, err := k.Host.Copy(ctx)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	c := transport.Checkpoint{Place: place, Dialect: k.dialect, Name: fmt.Sprintf("%s-%s", place.Token(), k.ID)}
+	c := transport.Checkpoint{Place: place, Fingerprint: k.fingerprint, Name: fmt.Sprintf("%s-%s", place.Token(), k.ID)}
 	k.listed = time.Time{}
 	if err := k.Entries.SaveCheckpoint(ctx, stream, c, file); err != nil {
 		return err

@@ -1,10 +1,11 @@
 package replica
 
 import (
+	"maps"
 	"slices"
 	"time"
 
-	"github.com/margin/margin/internal/engine"
+	"github.com/margin/margin/internal/model"
 )
 
 const (
@@ -23,6 +24,8 @@ type outbox struct {
 	// unconfirmed is this run's last entry with notices, until it has said that they are out.
 	unconfirmed uint64
 	held        []parcel
+	// early holds, by origin, the word that came before this replica had applied its entries.
+	early map[string]uint64
 	// skipped is when a checkpoint took this run past entries of its own.
 	skipped time.Time
 }
@@ -31,19 +34,29 @@ type parcel struct {
 	origin   string
 	sequence uint64
 	since    time.Time
-	notices  engine.Result
+	notices  model.Result
 }
 
-func (o *outbox) add(rec *record, own bool, notices engine.Result) {
-	if rec.announced > 0 {
-		o.held = slices.DeleteFunc(o.held, func(p parcel) bool { return p.origin == rec.Origin && p.sequence <= rec.announced })
+// confirm takes an origin's word that its notices are out, up to a sequence number.
+func (o *outbox) confirm(origin string, sequence, applied uint64) {
+	o.held = slices.DeleteFunc(o.held, func(p parcel) bool { return p.origin == origin && p.sequence <= sequence })
+	maps.DeleteFunc(o.early, func(_ string, confirmed uint64) bool { return confirmed <= applied })
+	if sequence > applied {
+		if o.early == nil {
+			o.early = map[string]uint64{}
+		}
+		o.early[origin] = sequence
 	}
+}
+
+// add takes the notices of an entry that every model has passed.
+func (o *outbox) add(origin string, sequence uint64, own bool, notices model.Result) {
 	switch {
 	case len(notices.Events)+len(notices.Answers) == 0:
 	case own:
-		o.unconfirmed = rec.Position.Sequence
-	default:
-		o.held = append(o.held[max(0, len(o.held)-maxHeld+1):], parcel{rec.Origin, rec.Position.Sequence, time.Now(), notices})
+		o.unconfirmed = sequence
+	case sequence > o.early[origin]:
+		o.held = append(o.held[max(0, len(o.held)-maxHeld+1):], parcel{origin, sequence, time.Now(), notices})
 	}
 }
 

@@ -14,7 +14,9 @@ import (
 
 // reader is the state of the goroutine that follows the stream.
 type reader struct {
-	at entry.Position // of the last record handed to the fold
+	at entry.Position // of the last record handed to the engine
+	// furthest is the last entry that any stored model had applied when the data was loaded.
+	furthest entry.Position
 	// seeding lasts until this run's own seed is read. Until then any entry
 	// that is newer than the data is applied, wherever it stands.
 	seeding bool
@@ -66,6 +68,9 @@ func (r *Replica) start(ctx context.Context, _ jetstream.Stream) (config jetstre
 		return config, &need{otherwise: errors.New("starting from a checkpoint")}
 	}
 	held, purged, err := find(ctx, stream, at)
+	if held && r.reader.furthest.Sequence > at.Sequence {
+		held, _, err = find(ctx, stream, r.reader.furthest)
+	}
 	switch {
 	case err != nil:
 		return config, err
@@ -95,7 +100,7 @@ func (r *Replica) missing(sequence uint64) *need {
 		"the stream %s no longer holds entry %d, and no checkpoint of this history covers it; %s", r.Entries.Name(), sequence, reseed)}
 }
 
-// deliver hands a record to the fold, if it is the very next.
+// deliver hands a record to the engine, if it is the very next.
 func (r *Replica) deliver(ctx context.Context, msg jetstream.Msg, at entry.Position) error {
 	if r.holds(func() bool { return r.broken }) {
 		return errBroken
@@ -112,8 +117,8 @@ func (r *Replica) deliver(ctx context.Context, msg jetstream.Msg, at entry.Posit
 		rec = &record{Entry: entry.Entry{Origin: "-"}}
 	case r.reader.seeding:
 		r.reader.seeding = !rec.Seed || rec.Origin != r.ID
-	case rec.dialect != r.dialect:
-		r.reader.need = &need{from: at, otherwise: r.foreign(rec.dialect)}
+	case rec.fingerprint != r.fingerprint:
+		r.reader.need = &need{from: at, otherwise: r.foreign(rec.fingerprint)}
 	case rec.Seed && rec.Origin != r.ID:
 		r.reader.need = &need{from: at, otherwise: errors.New("waiting for the checkpoint of a daemon that was started with --seed")}
 	}

@@ -1,4 +1,4 @@
-// Package replica lets several daemons fold one JetStream stream.
+// Package replica lets several daemons apply one JetStream stream.
 //
 // Each appends what its intake bundles, and all apply every entry in the
 // stream's order. There is no leader and no list of members: whatever replicas
@@ -23,21 +23,22 @@ import (
 
 	"github.com/margin/margin/internal/engine"
 	"github.com/margin/margin/internal/entry"
+	"github.com/margin/margin/internal/model"
 	"github.com/margin/margin/transport"
 	"github.com/margin/margin/wire"
 )
 
 // A Host is the daemon that a replica is part of.
 type Host interface {
-	// Engine returns the engine, for use on the fold's goroutine.
+	// Engine returns the engine, of which only what is safe for readers may be used once it runs.
 	Engine() *engine.Engine
-	// Copy commits, and returns a copy of the data file and its place.
-	Copy() (*os.File, entry.Place, error)
+	// Copy commits, and returns a copy of the data file and a place that the copy has reached.
+	Copy(context.Context) (*os.File, entry.Place, error)
 	// Adopt makes a data file the daemon's, and returns its place. With keep, the
 	// old file stays beside it.
 	Adopt(file io.Reader, keep bool) (entry.Place, error)
 	// Announce publishes events and answers, and Flush makes sure that they are out.
-	Announce(engine.Result)
+	Announce(model.Result)
 	Flush() error
 	// Overhear is shown the events that another replica announces.
 	Overhear([]wire.Event)
@@ -62,16 +63,16 @@ type Options struct {
 	Log     zerolog.Logger
 }
 
-// A Replica feeds a daemon's fold from the stream, and the stream from its backlog.
+// A Replica feeds a daemon's engine from the stream, and the stream from its backlog.
 type Replica struct {
 	Options
-	dialect string
-	feed    chan *record
-	filled  chan struct{}
-	taken   *record // the one that the fold is applying
-	reader  reader
-	alone   bool       // nobody else was reading the stream when this run came
-	serving sync.Mutex // orders the calls of Host.Serve
+	fingerprint string
+	feed        chan *record
+	filled      chan struct{}
+	feeder      feeder
+	reader      reader
+	alone       bool       // nobody else was reading the stream when this run came
+	serving     sync.Mutex // orders the calls of Host.Serve
 
 	stop    context.CancelFunc
 	working sync.WaitGroup
@@ -87,24 +88,25 @@ const (
 	retryEvery     = 100 * time.Millisecond
 	// stopTimeout is how long a stopping replica waits for a stream that is away.
 	stopTimeout = 5 * time.Second
-	// afterTimeout is how long a request waits for a position, before its sender
+	// AfterTimeout is how long a request waits for a position, before its sender
 	// is told to try again, and so perhaps another replica.
-	afterTimeout = 900 * time.Millisecond
+	AfterTimeout = 900 * time.Millisecond
 	// voteTimeout is how long a joining replica waits for another's digest. A
 	// reader that has died is counted for a while, and will never give one.
 	voteTimeout = 2 * time.Second
 )
 
-// New returns a replica that has yet to join. The fold must not be running.
+// New returns a replica that has yet to join. The engine must not be running.
 func New(o Options) *Replica {
-	r := &Replica{Options: o, dialect: engine.Dialect(), feed: make(chan *record, 4), filled: make(chan struct{}, 1), sent: make(chan error, 1)}
+	r := &Replica{Options: o, fingerprint: engine.Fingerprint(), feed: make(chan *record, 4), filled: make(chan struct{}, 1), sent: make(chan error, 1)}
 	r.applied = o.Host.Engine().Place()
+	r.routed, r.reader.furthest = r.applied, o.Host.Engine().Furthest()
 	r.reader.at, r.changed = r.applied.Position, make(chan struct{})
 	return r
 }
 
 // Join returns once the replica has caught up and compared its digest, and a seed
-// is in a checkpoint. One that has diverged joins halted. The fold must be running.
+// is in a checkpoint. One that has diverged joins halted. The engine must be running.
 func (r *Replica) Join(ctx context.Context) error {
 	if err := r.admit(ctx); err != nil {
 		return err
@@ -136,14 +138,14 @@ func (r *Replica) Join(ctx context.Context) error {
 	if !r.alone && !seed { // the others take a seed's data, and have no vote on it
 		r.awaitVote(ctx)
 	}
-	return r.await(ctx, func() bool { return r.ballots.diverged != nil || r.problem() == nil && r.unsaved == 0 })
+	return r.await(ctx, func() bool { return r.votes.diverged != nil || r.problem() == nil && r.unsaved == 0 })
 }
 
 // awaitVote gives the others time to show that this replica has diverged, before it answers anyone.
 func (r *Replica) awaitVote(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, voteTimeout)
 	defer cancel()
-	if errors.Is(r.await(ctx, func() bool { return r.ballots.decided > 0 }), context.DeadlineExceeded) {
+	if errors.Is(r.await(ctx, func() bool { return r.votes.decided > 0 }), context.DeadlineExceeded) {
 		r.Log.Warn().Msg("no other replica has answered the comparison, so this one starts with its digest unchecked")
 	}
 }
@@ -172,7 +174,7 @@ func (r *Replica) admit(ctx context.Context) error {
 	}
 }
 
-// checkGroup compares this daemon with the one that appended last, and settles whether it seeds and is alone.
+// checkGroup compares this daemon with the one that appended last, and finds whether it seeds and is alone.
 func (r *Replica) checkGroup(ctx context.Context) error {
 	stream, err := r.Entries.Stream(ctx)
 	if err != nil {
@@ -203,15 +205,15 @@ func (r *Replica) checkGroup(ctx context.Context) error {
 	}
 	if rec, err := parseRecord(last.Data); errors.Is(err, errNewerRecord) {
 		return halt{err}
-	} else if err == nil && rec.dialect != r.dialect {
-		return r.foreign(rec.dialect)
+	} else if err == nil && rec.fingerprint != r.fingerprint {
+		return r.foreign(rec.fingerprint)
 	}
 	return nil
 }
 
-func (r *Replica) foreign(dialect string) error {
-	return halted("the replicas learn in the dialect %q and this daemon in %q: its processor's architecture or its version differs, "+
-		"so it would reach other weights; run the same build everywhere, or upgrade them all as the manual says", dialect, r.dialect)
+func (r *Replica) foreign(fingerprint string) error {
+	return halted("the replicas learn with the fingerprint %q and this daemon with %q: its processor's architecture or its version differs, "+
+		"so it would reach other weights; run the same build everywhere, or upgrade them all as the manual says", fingerprint, r.fingerprint)
 }
 
 // Leave appends the backlog, which must be closed, waits to answer it, and ends the feed.
@@ -246,18 +248,25 @@ func (r *Replica) awaitSent() error {
 	}
 }
 
-// Reached returns nil if the replica has applied a client's position, and else
-// a function that waits for that.
+// Passed reports whether every model has applied a client's position.
+func (r *Replica) Passed(token string) bool {
+	return token == "" || validToken(token) && r.holds(func() bool { return r.applied.Token() >= token })
+}
+
+func validToken(token string) bool {
+	_, err := hex.DecodeString(token)
+	return err == nil && len(token) == len(entry.Place{}.Token())
+}
+
+// Reached returns nil if the replica has routed the entries up to a client's
+// position, and else a function that waits for that.
 func (r *Replica) Reached(token string) func(context.Context) error {
-	if token == "" {
-		return nil
-	}
-	if _, err := hex.DecodeString(token); err != nil || len(token) != len(entry.Place{}.Token()) {
+	if !validToken(token) {
 		return func(context.Context) error {
 			return wire.ErrBadInput.With("%s is %q, which is not a position from a reply", wire.HeaderAfter, token)
 		}
 	}
-	reached := func() bool { return r.applied.Token() >= token }
+	reached := func() bool { return r.routed.Token() >= token }
 	if r.holds(reached) {
 		return nil
 	}
@@ -271,7 +280,7 @@ func (r *Replica) Appended() func(context.Context) error {
 
 func (r *Replica) briefly(condition func() bool, otherwise string) func(context.Context) error {
 	return func(ctx context.Context) error {
-		ctx, cancel := context.WithTimeout(ctx, afterTimeout)
+		ctx, cancel := context.WithTimeout(ctx, AfterTimeout)
 		defer cancel()
 		if r.await(ctx, condition) != nil {
 			return wire.ErrBusy.With("%s; try again", otherwise)

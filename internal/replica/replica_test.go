@@ -12,11 +12,12 @@ import (
 
 	"github.com/margin/margin/internal/engine"
 	"github.com/margin/margin/internal/entry"
+	"github.com/margin/margin/internal/model"
 	"github.com/margin/margin/wire"
 )
 
 func sample() *record {
-	return &record{dialect: "d", announced: 3, votes: []vote{{2, "digest", 9}}, Entry: entry.Entry{Origin: "a", Number: 4, Time: 5, Seed: true, Messages: []entry.Message{
+	return &record{fingerprint: "d", announced: 3, votes: []vote{{2, "digest", 9}}, Entry: entry.Entry{Origin: "a", Number: 4, Time: 5, Seed: true, Messages: []entry.Message{
 		{Verb: entry.Learn, Model: "m", Data: []byte("1,a")},
 		{Verb: entry.Learn, Model: "m", Data: []byte("2,b"), Reply: "r", ContentType: "c", ID: "i", Follows: "f", Part: "p", Repeat: true, Served: []string{"s"}},
 		{Verb: entry.Observe, Model: "n", Data: []byte("3"), Source: &entry.Source{Stream: "S", Position: entry.Position{Sequence: 6, Time: 7}}},
@@ -35,6 +36,14 @@ func TestFormatOneIsRead(t *testing.T) {
 	}
 }
 
+func TestARecordCarriesTheUsage(t *testing.T) {
+	want := sample()
+	want.Usage = &entry.Usage{Models: 1, Bytes: 2, Uploads: 3}
+	if got, err := parseRecord(want.appendTo(nil)); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
 func FuzzRecord(f *testing.F) {
 	f.Add(sample().appendTo(nil))
 	f.Fuzz(func(t *testing.T, data []byte) {
@@ -46,7 +55,13 @@ func FuzzRecord(f *testing.F) {
 		if again, err := parseRecord(written); err != nil || !bytes.Equal(again.appendTo(nil), written) {
 			t.Errorf("%q does not come back: %v", written, err)
 		}
-		engine.New(func(string) (map[string][]byte, error) { return nil, nil }).Apply(&rec.Entry, nil)
+		e := engine.New()
+		e.Route(&rec.Entry, true)
+		for task := new(engine.Task); e.Next(task); e.Done(task, engine.Held{}) {
+			for i := range task.Steps {
+				task.Unit.Apply(i, model.Input{})
+			}
+		}
 	})
 }
 
@@ -62,7 +77,7 @@ func TestWhoHasDiverged(t *testing.T) {
 		"the elder is outvoted":   {[]vote{{1, "theirs", 1}, {1, "mine", 9}}, false},
 		"a comparison it was not": {[]vote{{2, "theirs", 1}}, false},
 	} {
-		var b ballots
+		var b digestVotes
 		b.open(vote{1, "mine", 5})
 		if b.count(c.others); (b.diverged != nil) != c.diverged {
 			t.Errorf("%s: %v", name, b.diverged)
@@ -73,8 +88,10 @@ func TestWhoHasDiverged(t *testing.T) {
 func TestOnlyUnconfirmedNoticesAreOrphaned(t *testing.T) {
 	var o outbox
 	add := func(origin string, sequence, announced uint64, events int) {
-		rec := &record{announced: announced, Entry: entry.Entry{Origin: origin, Position: entry.Position{Sequence: sequence}}}
-		o.add(rec, false, engine.Result{Events: make([]wire.Event, events)})
+		if announced > 0 {
+			o.confirm(origin, announced, sequence-1)
+		}
+		o.add(origin, sequence, false, model.Result{Events: make([]wire.Event, events)})
 	}
 	add("a", 1, 0, 1)
 	add("b", 2, 0, 1)
@@ -85,6 +102,17 @@ func TestOnlyUnconfirmedNoticesAreOrphaned(t *testing.T) {
 	}
 	if got := o.orphans(time.Now().Add(time.Hour)); len(got) != 2 || got[0].sequence != 2 || got[1].sequence != 3 || len(o.held) > 0 {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestNoticesConfirmedBeforeTheyAreMadeAreNotHeld(t *testing.T) {
+	var o outbox
+	o.confirm("a", 5, 2)
+	for sequence := range uint64(4) {
+		o.add("a", 3+sequence, false, model.Result{Events: make([]wire.Event, 1)})
+	}
+	if len(o.held) != 1 || o.held[0].sequence != 6 {
+		t.Errorf("holds %+v", o.held)
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 	"github.com/margin/margin/internal/entry"
 )
 
-// maxAhead is how many entries a replica appends beyond those it has applied.
+// maxAhead is how many entries a replica appends beyond those it has routed.
 // Past that the backlog grows, which slows publishers, and not the stream.
 const maxAhead = 256
 
@@ -41,7 +41,7 @@ func (r *Replica) send(ctx context.Context, seed bool) error {
 // mayAppend does not hold a halted replica back: it applies nothing more, but
 // what it has received is still of use to the others.
 func (r *Replica) mayAppend() bool {
-	return r.leaving || r.joined && (r.appended < r.applied.Sequence+maxAhead || r.halting() != nil)
+	return r.leaving || r.joined && (r.appended < r.routed.Sequence+maxAhead || r.halting() != nil)
 }
 
 type sender struct {
@@ -53,10 +53,11 @@ type sender struct {
 
 func (s *sender) append(ctx context.Context, e *entry.Entry) error {
 	s.number++
-	rec := record{dialect: s.dialect, Entry: *e}
+	rec := record{fingerprint: s.fingerprint, Entry: *e}
 	rec.Origin, rec.Number, rec.Seed, s.seed = s.ID, s.number, s.seed, false
+	rec.Usage = new(s.Host.Engine().Usage())
 	s.mu.Lock()
-	rec.votes, s.ballots.unsent = s.ballots.unsent, nil
+	rec.votes, s.votes.unsent = s.votes.unsent, nil
 	unconfirmed := s.outbox.toConfirm()
 	s.mu.Unlock()
 	if unconfirmed > 0 && s.Host.Flush() == nil {

@@ -12,7 +12,7 @@ import (
 	"github.com/margin/margin/wire"
 )
 
-// maxStale is how old a replica's models may be before it stops answering. It
+// maxStale is how far a replica may trail the stream before it stops answering. It
 // outlasts the election of a new leader for the stream.
 const maxStale = 20 * time.Second
 
@@ -28,14 +28,15 @@ type state struct {
 	mu      sync.Mutex
 	changed chan struct{} // closed, and made anew, at each update
 
-	applied   entry.Place
-	lastOwn   uint64 // the number of this run's last entry applied
-	appended  uint64 // the sequence number of this run's last entry
-	following bool   // the reader has a consumer
-	trouble   error  // why it has none
-	broken    bool   // an entry that was applied has gone from the stream
-	adopted   bool   // a checkpoint was adopted since lastOwn
-	joined    bool   // this run appends
+	routed    entry.Place // the last entry handed to the models
+	applied   entry.Place // the last that every model has passed
+	lastOwn   uint64      // the number of this run's last entry applied
+	appended  uint64      // the sequence number of this run's last entry
+	following bool        // the reader has a consumer
+	trouble   error       // why it has none
+	broken    bool        // an entry that was applied has gone from the stream
+	adopted   bool        // a checkpoint was adopted since lastOwn
+	joined    bool        // this run appends
 	leaving   bool
 
 	unappended error  // why the stream takes no entry, while it does not
@@ -43,11 +44,11 @@ type state struct {
 
 	end   uint64    // the stream's last sequence number
 	goal  goal      // the oldest end not yet reached
-	fresh time.Time // when the stream held nothing that has not been applied
+	fresh time.Time // when the stream held nothing that has not been routed
 
 	compared   time.Time // when the last comparison was applied
 	uncompared bool      // points were learned since
-	ballots    ballots
+	votes      digestVotes
 	outbox     outbox
 }
 
@@ -61,7 +62,7 @@ func (s *state) update(change func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	change()
-	if !s.goal.at.IsZero() && s.following && s.applied.Sequence >= s.goal.sequence {
+	if !s.goal.at.IsZero() && s.following && s.routed.Sequence >= s.goal.sequence {
 		s.fresh, s.goal = s.goal.at, goal{}
 	}
 	close(s.changed)
@@ -100,7 +101,7 @@ func (s *state) halting() error {
 	if s.broken {
 		return errBroken
 	}
-	return s.ballots.diverged
+	return s.votes.diverged
 }
 
 // problem returns why the replica must not answer, or nil. The caller holds the lock.
@@ -128,5 +129,5 @@ func (r *Replica) Describe(s *wire.Status) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	s.Replicated, s.Position, s.Behind = true, r.applied.Sequence, max(r.end, r.applied.Sequence)-r.applied.Sequence
-	s.Digests = r.ballots.digests()
+	s.Digests = r.votes.digests()
 }

@@ -14,7 +14,7 @@ const (
 	compareEvery = time.Minute
 )
 
-// guard opens or shuts the daemon's doors whenever the state calls for it.
+// guard starts or stops the daemon's service whenever the state calls for it.
 func (r *Replica) guard(ctx context.Context) {
 	sound, answering := true, false
 	differs := func() bool {
@@ -53,10 +53,12 @@ func (r *Replica) watch(ctx context.Context) {
 func (r *Replica) look(ctx context.Context, anchor entry.Place) entry.Place {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	now, next := time.Now(), r.place()
-	if r.holds(func() bool { return r.lastOwn == 0 }) { // a seed's data is not of this stream
-		next = entry.Place{}
+	now, next := time.Now(), entry.Place{}
+	r.mu.Lock()
+	if r.lastOwn > 0 { // a seed's data is not of this stream
+		next = r.routed
 	}
+	r.mu.Unlock()
 	stream, err := r.Entries.Stream(ctx)
 	if err != nil {
 		return anchor
@@ -71,7 +73,7 @@ func (r *Replica) look(ctx context.Context, anchor entry.Place) entry.Place {
 		held = found || purged && !r.holds(func() bool { return r.broken })
 	}
 	r.update(func() {
-		if r.broken = !held && r.applied.Began == anchor.Began; r.broken {
+		if r.broken = !held && r.routed.Began == anchor.Began; r.broken {
 			return
 		}
 		if r.end = state.LastSeq; r.goal.at.IsZero() {
@@ -90,7 +92,7 @@ func (r *Replica) serve() {
 	defer r.serving.Unlock()
 	r.mu.Lock()
 	problem, halting := r.problem(), r.halting()
-	diverged := r.ballots.diverged
+	diverged := r.votes.diverged
 	r.mu.Unlock()
 	if diverged != nil {
 		r.Log.Error().Err(diverged).Msg("this replica has halted")

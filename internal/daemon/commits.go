@@ -1,0 +1,140 @@
+package daemon
+
+import (
+	"context"
+	"time"
+
+	"github.com/margin/margin/internal/engine"
+	"github.com/margin/margin/internal/entry"
+)
+
+const (
+	// commitEvery is how long changes that nobody waits for may stay unwritten.
+	commitEvery = 100 * time.Millisecond
+	// While more work waits, a commit is put off for restFactor times as long as
+	// the last one took. A commit of a large model rewrites most of it, and back to
+	// back such commits would take a core from learning.
+	restFactor = 3
+)
+
+// commits is the scheduler's timing of commits. Tasks go on while one is written,
+// so the next serves all that came meanwhile.
+type commits struct {
+	writer  *writer
+	writing bool
+	rested  time.Time // before this, a commit yields to work that waits
+
+	flushTimer *time.Timer
+	timed      bool // flushTimer is running
+	overdue    bool // every model that has changed is to be saved
+	eager      bool // the same, and without a rest, until nothing is left
+
+	// The data file holds covered of the entries routed, up to the place stored.
+	// Someone waits for it to hold wanted.
+	covered, wanted uint64
+	stored          entry.Place
+}
+
+func (s *scheduler) flushDue() {
+	s.timed, s.overdue = false, true
+	s.commitIfDue(true)
+	s.rouse()
+}
+
+// commitIfDue asks models for their changes, and starts a commit of those that are
+// ready. If impatient, it does not wait for the rest: a model may be in a long task.
+func (s *scheduler) commitIfDue(impatient bool) {
+	if s.engine.Has(engine.Unsaved) && !s.timed && !s.overdue {
+		s.flushTimer.Reset(commitEvery)
+		s.timed = true
+	}
+	if s.writing {
+		return
+	}
+	switch {
+	case s.overdue || s.eager:
+		s.engine.AskSaves(engine.Unsaved)
+		s.overdue = false
+	case !s.engine.Has(engine.Awaited):
+	case s.engine.HeldVerdicts() >= maxHeldVerdicts || !time.Now().Before(s.rested):
+		s.engine.AskSaves(engine.Awaited)
+	case len(s.feed.Filled()) == 0:
+		s.engine.AskSaves(engine.Idle)
+	}
+	ready, coming := s.engine.Saves()
+	force := s.covered < s.wanted && s.engine.Stored() >= s.wanted
+	if force || ready && (impatient || !coming) {
+		s.writing = true
+		c := s.engine.Commit(force)
+		s.running.Go(func() { s.write(c) })
+	}
+}
+
+// write makes a commit durable. It takes the lock.
+func (s *scheduler) write(c *engine.Commit) {
+	took := s.writer.write(c)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.writing = false; !c.Empty() {
+		s.rested, s.covered, s.stored = time.Now().Add(restFactor*took), c.Covers, c.Place
+	}
+	s.engine.Written(c)
+	s.review()
+	s.rouse()
+}
+
+// flush returns once the data file holds all that is routed now, with a place
+// that the file has reached. No model waits for it. It takes the lock.
+func (s *scheduler) flush(ctx context.Context) (entry.Place, error) {
+	if fault := s.writer.fault.Load(); fault != nil {
+		return entry.Place{}, *fault
+	}
+	s.mu.Lock()
+	eng, wanted := s.engine, s.engine.Routed()
+	s.wanted, s.overdue = wanted, true
+	s.commitIfDue(false)
+	s.rouse()
+	s.mu.Unlock()
+	var place entry.Place
+	err := s.await(ctx, func() bool {
+		place = s.stored
+		return s.covered >= wanted || s.engine != eng
+	})
+	if fault := s.writer.fault.Load(); err == nil && fault != nil {
+		err = *fault
+	}
+	return place, err
+}
+
+// quiesce stops routing, and returns once every task has run and been committed,
+// or the writer has given up. It takes the lock.
+func (s *scheduler) quiesce() {
+	s.mu.Lock()
+	s.paused, s.eager = true, true
+	s.commitIfDue(false)
+	s.rouse()
+	s.mu.Unlock()
+	_ = s.await(context.Background(), func() bool { return s.engine.Stored() == s.engine.Routed() && !s.writing })
+}
+
+// alone runs work while nothing else uses the engine or the store, either of which
+// it may replace. It takes the lock.
+func (s *scheduler) alone(work func() error) error {
+	if fault := s.writer.fault.Load(); fault != nil {
+		return *fault
+	}
+	s.quiesce()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	err := s.writer.lost()
+	if err == nil {
+		err = work()
+	}
+	if next := s.d.engine(); next != s.engine {
+		s.engine, s.stored, s.covered, s.wanted = next, next.Place(), 0, 0
+	}
+	s.paused, s.eager = false, false
+	s.review()
+	s.rouse()
+	return err
+}

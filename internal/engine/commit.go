@@ -1,0 +1,253 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/margin/margin/internal/entry"
+	"github.com/margin/margin/internal/model"
+	"github.com/margin/margin/internal/page"
+)
+
+// The keys of the engine's own pages. Package model has the rest.
+const (
+	ownPrefix = "e/"
+	orderKey  = ownPrefix + "order"
+	aheadKey  = ownPrefix + "ahead"
+)
+
+const (
+	// snapshotBytesPerCommit bounds what snapshots add to a commit, for which every
+	// model's replies wait. A page counts as pageOverhead more than its data.
+	snapshotBytesPerCommit = 1 << 20
+	pageOverhead           = 512
+)
+
+// saves follows what lanes have changed until it is on disk. A lane has at most
+// one save under way, so its saves are written in order.
+type saves struct {
+	lists [needs][]*lane // that may be asked for a save
+	asked int            // lanes that have yet to make the save they were asked for
+
+	whole  []*save     // ready for the next commit
+	staged fifo[*save] // with snapshots, which are written first
+
+	heldVerdicts int
+}
+
+// A Need is a set of the lanes that have something to save. Each includes those before it.
+type Need int
+
+const (
+	// Idle lanes hold a verdict, and have no more to do.
+	Idle Need = iota
+	// Awaited lanes hold a verdict.
+	Awaited
+	// Unsaved lanes are all of them.
+	Unsaved
+	needs
+)
+
+// A save is what one lane changed, and what waits for that.
+type save struct {
+	lane    *lane
+	changes model.Changes
+	held    Held
+	first   *flight // the first entry with an effect in it
+	last    mark
+	begun   string // the snapshot of which some pages are in a commit
+}
+
+// list has a lane with something unsaved found by [Engine.AskSaves].
+func (s *saves) list(l *lane) {
+	if l.unsaved == nil || l.saving || l.asked {
+		return
+	}
+	least := Unsaved
+	if len(l.held.Verdicts) > 0 {
+		if least = Awaited; l.jobs.len() == 0 {
+			least = Idle
+		}
+	}
+	for need := least; need < needs; need++ {
+		if !l.listed[need] {
+			l.listed[need], s.lists[need] = true, append(s.lists[need], l)
+		}
+	}
+}
+
+// Has reports whether any lane may have that need.
+func (e *Engine) Has(need Need) bool { return len(e.lists[need]) > 0 }
+
+// HeldVerdicts returns how many verdicts wait for a commit to begin.
+func (e *Engine) HeldVerdicts() int { return e.heldVerdicts }
+
+// AskSaves makes a save the next task of each lane with that need.
+func (e *Engine) AskSaves(widest Need) {
+	for need := range widest + 1 {
+		for _, l := range e.lists[need] {
+			l.listed[need] = false
+			e.ask(l)
+		}
+		clear(e.lists[need])
+		e.lists[need] = e.lists[need][:0]
+	}
+}
+
+func (e *Engine) ask(l *lane) {
+	if l.unsaved != nil && !l.saving && !l.asked {
+		l.asked = true
+		e.asked++
+		e.enqueue(l)
+	}
+}
+
+// saved takes the result of a lane's save.
+func (e *Engine) saved(l *lane, changes model.Changes) {
+	s := &save{lane: l, changes: changes, held: l.held, first: l.unsaved, last: l.last}
+	l.held, l.unsaved, l.asked, l.saving = Held{}, nil, false, true
+	e.asked--
+	if len(changes.Snapshots) > 0 {
+		e.staged.push(s)
+	} else {
+		e.whole = append(e.whole, s)
+	}
+}
+
+// Saves reports whether a commit has anything to gather, and whether more saves
+// were asked for.
+func (e *Engine) Saves() (ready, coming bool) { return len(e.whole)+e.staged.len() > 0, e.asked > 0 }
+
+// A Commit is one write to the store, and what may be said after it.
+type Commit struct {
+	// Covers is how many of the entries routed have all their effects in the store
+	// after it, and Place is that of the last of them.
+	Covers uint64
+	Place  entry.Place
+
+	saves []*save
+	own   model.Changes // the engine's pages, and those of snapshots
+	empty bool
+}
+
+// Commit gathers the saves that are ready. Call [Engine.Written] once it is on disk,
+// and before asking for another. Unless forced, one that changes no model is empty.
+func (e *Engine) Commit(force bool) *Commit {
+	c := &Commit{saves: e.whole}
+	e.whole = nil
+	for room := snapshotBytesPerCommit; room > 0 && e.staged.len() > 0; {
+		s := *e.staged.at(0)
+		if room = s.stage(&c.own, room); len(s.changes.Snapshots) == 0 {
+			c.saves = append(c.saves, e.staged.pop())
+		}
+	}
+	c.empty = !force && len(c.own.Pages) == 0 && !slices.ContainsFunc(c.saves, (*save).changed)
+	for _, s := range c.saves {
+		if s.first.unsaved--; s.changed() && s.last.reach.Sequence > 0 {
+			e.ahead[s.lane.unit.Name()] = s.last
+		}
+		e.heldVerdicts -= len(s.held.Verdicts)
+	}
+	if e.advance(); !c.empty {
+		e.savePlace(c.own.Add)
+		c.Covers, c.Place = e.storedNumber(), e.stored.place
+	}
+	return c
+}
+
+func (s *save) changed() bool { return len(s.changes.Pages)+len(s.changes.Drop) > 0 }
+
+// stage moves pages of the save's snapshots into a commit, and returns the room left.
+func (s *save) stage(into *model.Changes, room int) int {
+	for room > 0 && len(s.changes.Snapshots) > 0 {
+		if s.changes.Snapshots[s.begun] == nil {
+			for s.begun = range s.changes.Snapshots {
+				break
+			}
+			// A crash may have left pages here, of a snapshot that was never listed.
+			into.Drop = append(into.Drop, s.begun)
+		}
+		pages := s.changes.Snapshots[s.begun]
+		n := 0
+		for ; room > 0 && n < len(pages); n++ {
+			into.Add(s.begun+pages[n].Key, pages[n].Data)
+			room -= len(pages[n].Data) + pageOverhead
+		}
+		if s.changes.Snapshots[s.begun] = pages[n:]; n == len(pages) {
+			delete(s.changes.Snapshots, s.begun)
+		}
+	}
+	return room
+}
+
+// Empty reports whether there is nothing to write, so that what was held can be said at once.
+func (c *Commit) Empty() bool { return c.empty }
+
+// Changes returns the key prefixes whose pages are all deleted, first, and the
+// pages that are then written. Nil data deletes a page. It is safe beside the engine.
+func (c *Commit) Changes() (drop []string, pages map[string][]byte) {
+	count := len(c.own.Pages)
+	for _, s := range c.saves {
+		count += len(s.changes.Pages)
+	}
+	pages = make(map[string][]byte, count)
+	add := func(changes *model.Changes) {
+		drop = append(drop, changes.Drop...)
+		for _, p := range changes.Pages {
+			pages[p.Key] = p.Data
+		}
+	}
+	add(&c.own)
+	for _, s := range c.saves {
+		add(&s.changes)
+	}
+	return drop, pages
+}
+
+// Held yields what waited for the commit, a model at a time. It is safe beside the engine.
+func (c *Commit) Held(yield func(Held) bool) {
+	for _, s := range c.saves {
+		if !yield(s.held) {
+			return
+		}
+	}
+}
+
+// Written says that a commit is on disk.
+func (e *Engine) Written(c *Commit) {
+	for _, s := range c.saves {
+		l := s.lane
+		l.saving, l.written = false, true
+		e.list(l)
+		e.rest(l)
+	}
+}
+
+// Load returns the engine whose commits were stored.
+func Load(read model.Reader) (*Engine, error) {
+	e := New()
+	own, err := read(ownPrefix)
+	if err != nil {
+		return nil, err
+	}
+	for key, code := range map[string]func(*page.Coder){orderKey: e.stored.code, aheadKey: e.codeAhead} {
+		if data, ok := own[key[len(ownPrefix):]]; ok {
+			if err := page.Decode(data, code); err != nil {
+				return nil, fmt.Errorf("%s: %w", key, err)
+			}
+		}
+	}
+	e.routed = order{e.stored.place, slices.Clone(e.stored.origins)}
+	if len(e.ahead) == 0 && e.stored.place.Time != 0 {
+		e.furthest = e.stored.place.Position
+	}
+	e.reach = e.stored.place.Position
+	units, err := model.Load(read)
+	for _, u := range units {
+		e.addLane(u)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return e, nil
+}

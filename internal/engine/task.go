@@ -1,0 +1,107 @@
+package engine
+
+import (
+	"github.com/margin/margin/internal/model"
+	"github.com/margin/margin/wire"
+)
+
+// A Task is a piece of one unit's work: its turn in an entry, or a save. It touches
+// only that unit, so it may run beside other tasks and beside the engine's calls.
+// Its zero value is ready for [Engine.Next], and it can be used again.
+type Task struct {
+	Unit *model.Unit
+	// Save says that the task is a save, whose Turn is empty.
+	Save bool
+	model.Turn
+
+	lane      *lane
+	digesting bool
+	digest    string
+	changes   model.Changes
+}
+
+// Held is what may be said only once a commit is on disk.
+type Held struct {
+	Verdicts []model.Verdict
+	Events   []wire.Event
+}
+
+// maxHeldEvents bounds the events of one model that wait for a disk that has failed.
+const maxHeldEvents = 10_000
+
+// Next makes t the next task, and reports whether there is one.
+func (e *Engine) Next(t *Task) bool {
+	l := e.dequeue()
+	if l == nil {
+		return false
+	}
+	l.running = true
+	if t.lane, t.Unit, t.Save = l, l.unit, l.asked; t.Save {
+		return true
+	}
+	j := l.jobs.at(0)
+	f := j.flight
+	t.Messages, t.Time, t.Origin, t.Position, t.Usage, t.digesting = j.messages, f.header.Time, f.header.Origin, f.position, e.usage, f.digesting
+	if f.header.Usage != nil {
+		t.Usage = *f.header.Usage
+	}
+	return true
+}
+
+// Steps does the task, as a loop. It yields the number of each message, and the
+// body must apply it with [model.Unit.Apply].
+func (t *Task) Steps(yield func(message int) bool) {
+	if t.Save {
+		t.changes = t.Unit.Save()
+		return
+	}
+	t.Unit.Begin(&t.Turn)
+	for i := range t.Messages {
+		if !yield(i) {
+			return
+		}
+	}
+	if t.Unit.End(); t.digesting {
+		t.digest = t.Unit.Digest()
+	}
+}
+
+// Done takes back a task that has run. What it is given to hold comes back in
+// the [Commit] that makes it true.
+func (e *Engine) Done(t *Task, hold Held) {
+	l := t.lane
+	if t.Save {
+		e.saved(l, t.changes)
+	} else {
+		e.applied(l, t, hold)
+	}
+	l.running = false
+	e.rest(l)
+	t.lane, t.Unit, t.Messages, t.Result, t.digest, t.changes = nil, nil, nil, model.Result{}, "", model.Changes{}
+}
+
+func (e *Engine) applied(l *lane, t *Task, hold Held) {
+	j := l.jobs.pop()
+	f := j.flight
+	l.bytes, e.pending.Bytes = l.bytes-j.bytes, e.pending.Bytes-j.bytes
+	if f.number > e.aged {
+		e.pending.Recent -= j.plain
+	}
+	e.survey(l)
+
+	l.last = mark{f.reach, f.number}
+	l.held.Verdicts = append(l.held.Verdicts, hold.Verdicts...)
+	l.held.Events = append(l.held.Events, hold.Events[:min(len(hold.Events), maxHeldEvents-len(l.held.Events))]...)
+	e.heldVerdicts += len(hold.Verdicts)
+	if l.unsaved == nil && (l.unit.Changed() || len(hold.Verdicts)+len(hold.Events) > 0) {
+		l.unsaved = f
+		f.unsaved++
+	}
+	e.list(l)
+
+	f.merge(l.unit.Name(), t)
+	if j.borrowed {
+		e.release(f)
+	}
+	e.land(f)
+}

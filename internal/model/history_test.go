@@ -1,0 +1,148 @@
+package model
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/margin/margin/internal/entry"
+	"github.com/margin/margin/wire"
+)
+
+func (h *harness) export(model string) string {
+	data, err := json.Marshal(h.model(model).Export())
+	equal(h.t, "encoding", err, nil)
+	return string(data)
+}
+
+func TestEveryVerbThatDiscardsCanBeUndone(t *testing.T) {
+	other := onFile(t)
+	other.learn("m", rows(9, 10, "0", "1"))
+	for verb, body := range map[wire.Verb]string{wire.Reset: "", wire.Delete: "", wire.Define: `{"preset":"textbook"}`, wire.Import: other.export("m")} {
+		for _, restart := range []bool{false, true} {
+			h := onFile(t)
+			h.learn("m", rows(1, 100, "0", "1"))
+			want := h.info("m").Digest
+			equal(t, "the snapshot's id", parse[wire.Changed](t, h.do(verb, "m", body)).Snapshot, 1)
+			if m := h.unit("m").Model(); m != nil && m.Info(true).Digest == want {
+				t.Fatalf("%s changed nothing", verb)
+			}
+			if restart {
+				h.restart()
+			}
+			h.do(wire.Rollback, "m", "")
+			h.restart()
+			equal(t, "the digest after undoing "+string(verb), h.info("m").Digest, want)
+		}
+	}
+}
+
+func TestASlipMadeTwiceIsStillUndone(t *testing.T) {
+	h := onFile(t)
+	h.learn("m", rows(1, 100, "0", "1"))
+	h.do(wire.Reset, "m", "")
+	h.do(wire.Delete, "m", "{}")
+	h.do(wire.Rollback, "m", "")
+	equal(t, "seen", h.info("m").Seen, 100)
+}
+
+func TestRollbackByNameOrID(t *testing.T) {
+	h := onFile(t)
+	h.learn("m", rows(1, 10, "0", "1"))
+	h.refuse(message(wire.Rollback, "m", ""), 404, "no snapshot")
+	h.do(wire.Snap, "m", `{"snapshot":"good"}`)
+	h.learn("m", rows(2, 10, "1", "0"))
+	h.refuse(message(wire.Rollback, "m", `{"snapshot":"god"}`), 404, "god")
+	h.refuse(message(wire.Snap, "m", `{"snapshot":"12"}`), 400, "number")
+	h.refuse(message(wire.Delete, "m", `{"label":1}`), 400, "no body")
+	back := parse[wire.Changed](t, h.do(wire.Rollback, "m", `{"snapshot":"good"}`))
+	equal(t, "seen", back.Seen, 10)
+	h.do(wire.Rollback, "m", fmt.Sprintf(`{"snapshot":"%d"}`, back.Snapshot))
+	equal(t, "seen after undoing the rollback", h.info("m").Seen, 20)
+}
+
+func TestHourlySnapshotsAreBounded(t *testing.T) {
+	h := onFile(t)
+	h.learn("m", "1,2,a")
+	h.do(wire.Snap, "m", "")
+	for hour := range 3 * keptHourly {
+		h.now = h.now.Add(time.Hour)
+		h.learn("m", "1,2,a")
+		h.learn("m", "3,4,b")
+		if hour%7 == 0 {
+			h.restart()
+		}
+	}
+	h.commit()
+	list := h.unit("m").Snapshots()
+	equal(t, "snapshots", len(list), keptHourly+1)
+	equal(t, "the oldest", list[0].Reason, manual)
+	stored, _ := h.disk.Read(snapshotPrefix)
+	var bytes int64
+	for _, data := range stored {
+		bytes += int64(len(data))
+	}
+	for _, s := range list {
+		bytes -= s.Bytes
+	}
+	equal(t, "stored bytes of no listed snapshot", bytes, 0)
+	h.do(wire.Rollback, "m", "")
+	equal(t, "seen without the last hour", h.info("m").Seen, 1+2*(3*keptHourly-1))
+}
+
+func TestDefineKeepsWhatItCan(t *testing.T) {
+	h := onFile(t)
+	h.learn("m", rows(1, 100, "0", "1"))
+	weights := h.info("m").Learners["svm"].Weights
+	for _, step := range [][2]string{{``, "unchanged"}, {`{"preset":"default","window":5,"champion":"perceptron"}`, "updated"}} {
+		equal(t, step[0], string(parse[wire.Changed](t, h.do(wire.Define, "m", step[0])).Result), step[1])
+	}
+	h.restart()
+	if info := h.info("m"); info.Champion != "perceptron" || !slices.Equal(info.Learners["svm"].Weights, weights) || h.model("m").window.Len() != 5 {
+		t.Errorf("got %+v", info)
+	}
+	h.refuse(message(entry.Ensure, "m", `{"preset":"textbook"}`), 409, "discard")
+	h.refuse(message(wire.Define, "m", `{"presett":"textbook"}`), 400, "presett")
+	h.refuse(message(wire.Define, "m", `{"window":"big"}`), 400, "window")
+}
+
+func TestImportInPartsGivesTheSameDigest(t *testing.T) {
+	from, to := onFile(t), onFile(t)
+	from.do(wire.Define, "m", `{"preset":"nonlinear"}`)
+	from.learn("m", `{"a":1,"t":"some words","label":"x"}`+"\n"+`{"a":2,"t":"more words","label":"y"}`)
+	parts := slices.Collect(slices.Chunk([]byte(from.export("m")), 500))
+	part := func(i int) entry.Message {
+		return entry.Message{Verb: wire.Import, Model: "copy", Data: parts[i], Part: fmt.Sprintf("%d/%d", i+1, len(parts))}
+	}
+	to.refuse(part(1), 409, "out of turn")
+	for i := range parts {
+		if v := to.send(part(i)); v.Err != nil {
+			t.Fatal(v.Err)
+		}
+		to.restart()
+	}
+	const next = `{"a":3,"t":"new words","label":"x"}`
+	from.learn("m", next)
+	to.learn("copy", next)
+	equal(t, "digest", to.info("copy").Digest, from.info("m").Digest)
+	left, _ := to.disk.Read(uploadPrefix)
+	equal(t, "parts left on disk", len(left), 0)
+}
+
+func TestADamagedExportIsRefused(t *testing.T) {
+	h := onFile(t)
+	h.learn("m", rows(1, 30, "0", "1"))
+	for phrase, damage := range map[string]func(*wire.Portable){
+		"upgrade": func(p *wire.Portable) { p.Format++ },
+		"digest":  func(p *wire.Portable) { p.Digest = "0" },
+		"state":   func(p *wire.Portable) { p.State = nil },
+		"damaged": func(p *wire.Portable) { p.State = map[string][]byte{specKey: p.State[specKey]} },
+	} {
+		doc := parse[wire.Portable](t, []byte(h.export("m")))
+		damage(&doc)
+		data, _ := json.Marshal(doc)
+		h.refuse(message(wire.Import, "m", string(data)), 400, phrase)
+	}
+}

@@ -1,0 +1,130 @@
+package model
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+
+	"github.com/margin/margin/internal/features"
+	"github.com/margin/margin/internal/page"
+	"github.com/margin/margin/online"
+	"github.com/margin/margin/wire"
+)
+
+// Everything in this file only reads a model, and is safe beside the writer.
+
+// strongest is how many features an info ranks.
+const strongest = 20
+
+// Summary describes the model in brief.
+func (m *Model) Summary() wire.Summary {
+	m.step.RLock()
+	defer m.step.RUnlock()
+	l := m.learner
+	s := wire.Summary{Model: m.name, Seen: l.Seen(), Features: l.Columns() + l.Slots(), Classes: len(l.Classes()), Champion: l.Champion()}
+	s.Accuracy, s.RecentAccuracy = l.Accuracy()
+	return s
+}
+
+// Info describes the model; if brief, without every feature and weight.
+func (m *Model) Info(brief bool) wire.Info {
+	m.turn.RLock()
+	defer m.turn.RUnlock()
+	return m.info(brief)
+}
+
+func (m *Model) info(brief bool) wire.Info {
+	info := m.scores(!brief, strongest)
+	info.Digest = m.digest()
+	if !brief {
+		info.Features = append(info.Features, m.binder.Names()...)
+	}
+	return info
+}
+
+// Scores is a brief [Model.Info] without the digest, and with that many of the
+// strongest features. With none, its cost does not depend on the features.
+func (m *Model) Scores(strongest int) wire.Info {
+	m.turn.RLock()
+	defer m.turn.RUnlock()
+	return m.scores(false, strongest)
+}
+
+func (m *Model) scores(weights bool, strongest int) wire.Info {
+	info := wire.Info{
+		Model: m.name, Info: m.learner.Info(weights), Features: []string{}, FeatureCount: m.learner.Columns() + m.learner.Slots(),
+		Waiting: len(m.waiting.numbers), Spec: m.spec,
+	}
+	if strongest > 0 {
+		for _, f := range m.learner.TopFeatures(info.Champion, strongest) {
+			info.Strongest = append(info.Strongest, wire.Strength{Name: m.binder.Name(f.Feature), Class: f.Class, Weight: f.Weight, Influence: f.Influence})
+		}
+	}
+	return info
+}
+
+// digest returns a hash of the learned state.
+func (s *state) digest() string {
+	hash := sha256.New()
+	put := func(key string, data []byte) {
+		fmt.Fprintf(hash, "%s %d\n", key, len(data))
+		hash.Write(data)
+	}
+	s.learner.Save(page.Under(learnerPrefix, put), true)
+	s.binder.Digest(page.Under(binderPrefix, put))
+	return hex.EncodeToString(hash.Sum(nil))
+}
+
+// Export returns the model as a document. It holds no raw point, but for the
+// kernel learner's centres.
+func (m *Model) Export() wire.Export {
+	m.turn.RLock()
+	defer m.turn.RUnlock()
+	pages := page.Set{}
+	m.saveLearned(pages.Put, true)
+	return wire.Export{Format: wire.ExportFormat, Info: m.info(false), Schema: m.binder.Schema(), State: pages}
+}
+
+// Expectation returns all that decides whether the model takes a point.
+func (m *Model) Expectation() wire.Expectation {
+	m.turn.RLock()
+	defer m.turn.RUnlock()
+	return wire.Expectation{Spec: m.spec, Schema: m.binder.Schema(), Classes: m.learner.Classes()}
+}
+
+// A View is a model held still. It is valid only in the call that gets it.
+type View struct {
+	Learner *online.Model
+	Window  *online.Window
+	Binder  *features.Binder
+}
+
+// Look calls see with the model between two messages. Learning waits meanwhile.
+func (m *Model) Look(see func(View)) {
+	m.turn.RLock()
+	defer m.turn.RUnlock()
+	see(View{m.learner, m.window, m.binder})
+}
+
+// Support solves the SVM exactly over the model's window. Learning waits only
+// while the points are copied.
+func (m *Model) Support(ctx context.Context, c float64) (wire.Solution, error) {
+	m.turn.RLock()
+	samples, names, kept := m.window.Samples(), m.binder.Names(), m.spec.WindowPoints()
+	options := online.ExactOptions{C: c, Columns: m.learner.Columns(), Slots: m.learner.Slots()}
+	m.turn.RUnlock()
+	switch {
+	case c < 0:
+		return wire.Solution{}, wire.ErrBadInput.With("c is %g, and must be positive", c)
+	case kept == 0:
+		return wire.Solution{}, wire.ErrWrongState.With("model %q keeps no points to solve over, because its window is 0", m.name)
+	case len(samples) == 0:
+		return wire.Solution{}, wire.ErrWrongState.With("model %q has no recent point to solve over; teach it some first", m.name)
+	}
+	exact, err := online.SolveExact(ctx, samples, options)
+	if err != nil {
+		return wire.Solution{}, err
+	}
+	return wire.Solution{Model: m.name, Features: names, Exact: *exact}, nil
+}

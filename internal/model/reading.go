@@ -1,0 +1,50 @@
+package model
+
+import (
+	"slices"
+
+	"github.com/margin/margin/online"
+	"github.com/margin/margin/point"
+)
+
+// refreshOptions replaces the model's options if what they follow from has changed. They
+// must follow from its state alone, or a restart would read a message differently.
+func (m *Model) refreshOptions() {
+	old := m.options.Load()
+	if !m.newClass && m.binder.Gave(old) {
+		return
+	}
+	options := m.binder.Options("", false)
+	if m.newClass {
+		options.IsClass = isClass(newLabelCheck(m.spec.Classes, m.learner.Classes()).keys)
+	} else {
+		options.IsClass = old.IsClass
+	}
+	m.options.Store(&options)
+	m.newClass = false
+}
+
+// asking returns how to decode points to classify. It is safe beside the writer.
+func (m *Model) asking() point.Options {
+	options := *m.options.Load()
+	options.Unlabelled = true
+	return options
+}
+
+// isClass looks labels up among the keys of classes, which must not change.
+func isClass(keys map[string]bool) func(string) bool {
+	return func(text string) bool { return len(text) <= online.MaxLabel && keys[online.ParseLabel(text).Key()] }
+}
+
+// split parts the points that have a label from those that have none.
+func split(batch *point.Batch) (labelled, unlabelled *point.Batch) {
+	labelled = &point.Batch{Columns: batch.Columns, Single: batch.Single, LabelName: batch.LabelName, AfterLabel: batch.AfterLabel}
+	unlabelled = &point.Batch{Columns: batch.Columns, Single: batch.Single}
+	for _, p := range batch.Points {
+		if p.Label == "" {
+			unlabelled.Points = append(unlabelled.Points, p)
+		}
+	}
+	labelled.Points = slices.DeleteFunc(batch.Points, func(p point.Point) bool { return p.Label == "" })
+	return labelled, unlabelled
+}

@@ -1,0 +1,200 @@
+package model
+
+import (
+	"fmt"
+
+	"github.com/margin/margin/internal/features"
+	"github.com/margin/margin/online"
+	"github.com/margin/margin/point"
+	"github.com/margin/margin/wire"
+)
+
+// stepWork is about how many weights are visited between two chances for a
+// classify to get in: some tens of microseconds.
+const stepWork = 8 << 10
+
+// A Lesson says how a batch is learned.
+type Lesson struct {
+	// Repeat marks a later pass, which trains but is not scored.
+	Repeat bool
+	// Watch, unless nil, is told of each point that was anything but routine.
+	// It runs while the model is locked.
+	Watch func(point int, outcome online.Outcome, model *online.Model)
+	// WatchAll extends Watch to every point.
+	WatchAll bool
+	// Served, unless nil, holds for each point the label answered earlier, or "".
+	Served []string
+
+	used  int64 // the bytes that all models take
+	pause func()
+}
+
+// Learn checks a batch whole, and then learns it.
+func (m *Model) Learn(batch *point.Batch, lesson Lesson) error {
+	if err := m.check(batch, lesson.used); err != nil {
+		return err
+	}
+	defer m.unlock()
+	return m.trainBatch(batch, &lesson)
+}
+
+// check reports whether trainBatch can take every point, within every limit.
+func (m *Model) check(batch *point.Batch, used int64) error {
+	// Windows and tables of ids fill by themselves, so they get room past the
+	// limit at which models stop growing.
+	if used >= wire.MaxTotalSize*3/2 {
+		return errFull
+	}
+	growth, err := m.binder.Check(batch)
+	if err != nil {
+		return err
+	}
+	if err = m.checkClasses(batch, growth, used); err != nil {
+		m.binder.Abandon()
+	}
+	return err
+}
+
+// checkClasses reports whether the batch's labels are allowed, and whether there
+// is room for its classes and columns.
+func (m *Model) checkClasses(batch *point.Batch, growth features.Growth, used int64) error {
+	var labels *labelCheck
+	for i := range batch.Points {
+		p := &batch.Points[i]
+		// The learner would parse a new class's label afresh for every point.
+		if labels != nil && labels.knows(p.Label) {
+			continue
+		}
+		if _, known := m.learner.Class(p.Label); known {
+			continue
+		}
+		if labels == nil {
+			labels = newLabelCheck(m.spec.Classes, m.learner.Classes())
+		}
+		if err := labels.admit(p); err != nil {
+			return err
+		}
+	}
+	if labels != nil {
+		return m.checkGrowth(growth.Columns, len(labels.keys), used)
+	}
+	if growth.Columns <= m.learner.Columns() {
+		return nil
+	}
+	return m.checkGrowth(growth.Columns, len(m.learner.Classes()), used)
+}
+
+// checkGrowth reports whether there is room for so many columns and classes.
+func (m *Model) checkGrowth(columns, classes int, used int64) error {
+	size := m.learner.SizeFor(columns, m.learner.Slots(), classes)
+	if size > wire.MaxModelSize {
+		return wire.ErrTooLarge.With("%d features and %d classes would take %d MiB, and one model may take %d",
+			columns+m.learner.Slots(), classes, size>>20, wire.MaxModelSize>>20)
+	}
+	if used+size-m.learner.Size() > wire.MaxTotalSize {
+		return errFull
+	}
+	return nil
+}
+
+// trainBatch binds and learns a batch that passed check. It leaves the model locked.
+func (m *Model) trainBatch(batch *point.Batch, lesson *Lesson) error {
+	m.limit.frozen = lesson.used >= wire.MaxTotalSize
+	i, err := m.train(len(batch.Points), lesson, func(i int, e *online.Example) error {
+		p := &batch.Points[i]
+		e.Label, e.Importance = p.Label, p.Importance
+		return m.binder.Bind(batch, i, (*target)(m), &e.Point)
+	})
+	if err != nil {
+		return fmt.Errorf("line %d passed its check and then failed: %w", batch.Points[i].Line, err)
+	}
+	return nil
+}
+
+// train is the one training loop. It gives n points to the learners and the
+// window, after fill has set each one's features, label and importance. It leaves
+// the model locked. With an error it returns the number of the point.
+func (m *Model) train(n int, lesson *Lesson, fill func(i int, e *online.Example) error) (int, error) {
+	m.lock()
+	e := &m.example
+	e.Repeat, e.Served = lesson.Repeat, ""
+	for i := range n {
+		if lesson.Served != nil {
+			e.Served = lesson.Served[i]
+		}
+		if err := fill(i, e); err != nil {
+			return i, err
+		}
+		outcome, err := m.learner.Train(e)
+		if err != nil {
+			return i, err
+		}
+		if !e.Repeat && e.Importance > 0 {
+			class, _ := m.learner.Class(e.Label)
+			m.window.Add(e.Point, class)
+		}
+		if outcome.NewClass {
+			m.limit.classes = 0
+		}
+		if lesson.Watch != nil && (lesson.WatchAll || outcome.NewClass || outcome.NewChampion || outcome.Drift) {
+			lesson.Watch(i, outcome, m.learner)
+		}
+		if m.worked += m.work(&e.Point); m.worked > stepWork && i+1 < n {
+			m.worked = 0
+			m.step.Unlock()
+			if lesson.pause != nil {
+				lesson.pause()
+			}
+			m.step.Lock()
+		}
+	}
+	// The example points into the message, which must not be kept alive.
+	e.Label, e.Dense = "", nil
+	return n, nil
+}
+
+// work estimates the cost of a point, in weights visited.
+func (m *Model) work(p *online.Point) int {
+	return (32 + len(p.Dense) + 8*len(p.Index)) * m.classCount()
+}
+
+func (m *Model) classCount() int {
+	if m.limit.classes == 0 {
+		m.limit = slotLimit{frozen: m.limit.frozen, classes: max(2, len(m.learner.Classes()))}
+	}
+	return m.limit.classes
+}
+
+// target is a model as its binder sees it.
+type target Model
+
+func (t *target) AddZeroColumns(n int) {
+	t.window.AddZeroColumns(t.learner.Columns(), n)
+	t.learner.AddZeroColumns(n)
+}
+
+func (t *target) Forget(slot int32) {
+	t.window.Forget(slot)
+	t.learner.Forget(slot)
+}
+
+// slotLimit holds what the limit on slots depends on.
+type slotLimit struct {
+	classes int // 0 if not yet counted
+	perSlot int64
+	frozen  bool // all models together are at their limit
+}
+
+// SlotLimit lets slots take half of what a model may, which leaves room for
+// classes and columns that come later. Past it, the binder reuses slots.
+func (t *target) SlotLimit() int {
+	const sample, least = 1 << 20, 1 << 10
+	classes := (*Model)(t).classCount()
+	if t.limit.frozen {
+		return max(least, t.learner.Slots())
+	}
+	if t.limit.perSlot == 0 {
+		t.limit.perSlot = max(1, (t.learner.SizeFor(0, sample, classes)-t.learner.SizeFor(0, 0, classes))/sample)
+	}
+	return int(min(online.MaxSlots, wire.MaxModelSize/2/t.limit.perSlot))
+}

@@ -1,0 +1,142 @@
+package model
+
+import (
+	"bytes"
+
+	"github.com/margin/margin/internal/entry"
+	"github.com/margin/margin/internal/features"
+	"github.com/margin/margin/internal/page"
+	"github.com/margin/margin/online"
+	"github.com/margin/margin/wire"
+)
+
+// change applies a verb that manages a model.
+func (u *Unit) change(m *entry.Message, in Input) (wire.Changed, error) {
+	if m.Verb == wire.Reset || m.Verb == wire.Delete {
+		// So that some other service's reply, aimed at this subject, does nothing.
+		if err := wire.ParseRequest(m.Data, &struct{}{}); err != nil {
+			return wire.Changed{}, wire.ErrBadInput.With("%s takes no body", m.Verb)
+		}
+	}
+	switch m.Verb {
+	case wire.Define, entry.Ensure:
+		return u.define(m)
+	case wire.Reset:
+		return u.reset()
+	case wire.Delete:
+		return u.delete()
+	case wire.Snap:
+		return u.snapshotByHand(m)
+	case wire.Rollback:
+		return u.rollback(m, in)
+	case wire.Import:
+		return u.receive(m)
+	}
+	return wire.Changed{}, wire.ErrBadInput.With("%q is not a verb that changes a model", m.Verb)
+}
+
+func (u *Unit) define(m *entry.Message) (wire.Changed, error) {
+	spec, err := wire.ParseSpec(m.Data)
+	if err != nil {
+		return wire.Changed{}, err
+	}
+	model := u.model
+	switch {
+	case model == nil:
+	case bytes.Equal(encode(spec), encode(model.spec)):
+		return wire.Changed{Result: wire.Unchanged, Seen: model.learner.Seen()}, nil
+	case bytes.Equal(learningPart(spec), learningPart(model.spec)):
+		return u.adjust(model, spec)
+	case m.Verb == entry.Ensure && !model.blank():
+		return wire.Changed{}, wire.ErrWrongState.With("the config's spec would discard what the model has learned, so the "+
+			"model keeps its own; to start afresh, run: margin model define %s --spec FILE", m.Model)
+	}
+	s, err := newState(spec)
+	if err != nil {
+		return wire.Changed{}, err
+	}
+	result := wire.Replaced
+	if model == nil {
+		result = wire.Created
+	}
+	return u.install(s, wire.Define, result)
+}
+
+// learningPart is the part of a spec that learning depends on.
+func learningPart(spec wire.Spec) []byte {
+	spec.Champion = ""
+	return encode(wire.Spec{Config: spec.Resolved(), Features: spec.Features, Fields: spec.Fields})
+}
+
+// adjust gives a model a spec with the same learning part, and keeps what it has learned.
+func (u *Unit) adjust(model *Model, spec wire.Spec) (wire.Changed, error) {
+	pages := page.Set{}
+	model.binder.Save(pages.Put, true)
+	binder, err := features.Load(spec, pages)
+	if err != nil {
+		return wire.Changed{}, err
+	}
+	window := model.window
+	if spec.WindowPoints() != model.spec.WindowPoints() {
+		window = online.NewWindow(spec.WindowPoints())
+		for _, sample := range model.window.Samples() {
+			window.Add(sample.Point, sample.Label)
+		}
+	}
+	if model.write(func() { err = model.learner.SetChampion(spec.Champion) }); err != nil {
+		return wire.Changed{}, err
+	}
+	model.adopt(&state{spec, model.learner, binder, window, model.ids})
+	u.touch()
+	u.expireWaiting()
+	return wire.Changed{Result: wire.Updated, Seen: model.learner.Seen()}, nil
+}
+
+func (u *Unit) reset() (wire.Changed, error) {
+	model := u.model
+	if model == nil {
+		return wire.Changed{}, Missing(u.name)
+	}
+	s, err := newState(model.spec)
+	if err != nil {
+		return wire.Changed{}, err
+	}
+	return u.install(s, wire.Reset, wire.WasReset)
+}
+
+// install makes s the state of a model, new or old, after a snapshot of the old.
+func (u *Unit) install(s *state, verb wire.Verb, result wire.Result) (wire.Changed, error) {
+	changed := wire.Changed{Result: result}
+	model := u.model
+	size := s.learner.Size() + s.binder.Size()
+	if model != nil {
+		size -= model.learner.Size() + model.binder.Size()
+	} else if err := u.checkRoom(); err != nil {
+		return changed, err
+	}
+	if size > 0 && u.used().Bytes+size > wire.MaxTotalSize {
+		return changed, errFull
+	}
+	if model == nil {
+		u.setModel(newModel(u.name, s))
+	} else {
+		changed.Snapshot = u.snapshotBefore(verb)
+		model.adopt(s)
+		u.touch()
+		u.expireWaiting()
+	}
+	changed.Seen = s.learner.Seen()
+	return changed, nil
+}
+
+func (u *Unit) delete() (wire.Changed, error) {
+	model := u.model
+	if model == nil {
+		return wire.Changed{}, Missing(u.name)
+	}
+	changed := wire.Changed{Result: wire.Deleted, Snapshot: u.snapshotBefore(wire.Delete)}
+	u.setModel(nil)
+	u.unsaved.drop(folder(modelPrefix, u.name))
+	u.unsaved.drop(folder(waitingPrefix, u.name))
+	return changed, nil
+}

@@ -1,0 +1,87 @@
+package model
+
+import (
+	"github.com/margin/margin/internal/page"
+)
+
+// maxWaitingBytes bounds one model's waiting points, whatever their count.
+const maxWaitingBytes = 256 << 20
+
+// waiting holds the classified points whose labels have not come, oldest first.
+type waiting struct {
+	queue[waiter]
+	numbers map[string]int // by id
+	bytes   int64
+}
+
+// A waiter is one point. One whose label came leaves a gap, with no frame.
+type waiter struct {
+	id, served string
+	frame      []byte
+	since      int64
+}
+
+func (w *waiter) size() int64 { return int64(96 + len(w.id) + len(w.served) + len(w.frame)) }
+
+func newWaiting() *waiting {
+	return &waiting{numbers: map[string]int{}, queue: queue[waiter]{code: func(c *page.Coder, w *waiter) {
+		c.Text(&w.id)
+		c.Text(&w.served)
+		c.Bytes(&w.frame)
+		page.Int(c, &w.since)
+	}}}
+}
+
+func (w *waiting) find(id string) *waiter {
+	if n, ok := w.numbers[id]; ok {
+		return w.at(n)
+	}
+	return nil
+}
+
+// add keeps a point, in place of any with its id.
+func (w *waiting) add(point waiter) {
+	w.remove(point.id)
+	w.numbers[point.id] = w.push(point)
+	w.bytes += point.size()
+}
+
+func (w *waiting) remove(id string) {
+	n, ok := w.numbers[id]
+	if !ok {
+		return
+	}
+	w.bytes -= w.at(n).size()
+	delete(w.numbers, id)
+	w.set(n, waiter{})
+	for len(w.items) > 0 && len(w.items[0].frame) == 0 {
+		w.pop()
+	}
+}
+
+// oldest returns the point that has waited longest, or nil.
+func (w *waiting) oldest() *waiter {
+	if len(w.items) == 0 {
+		return nil
+	}
+	return &w.items[0]
+}
+
+func loadWaiting(pages page.Set) (*waiting, error) {
+	w := newWaiting()
+	if err := w.load(pages); err != nil {
+		return nil, err
+	}
+	for i := range w.items {
+		point := &w.items[i]
+		_, twice := w.numbers[point.id]
+		switch gap := len(point.frame) == 0; {
+		case gap && i == 0, !gap && twice:
+			return nil, page.ErrDamaged
+		case !gap:
+			w.numbers[point.id] = w.first + i
+			w.bytes += point.size()
+		}
+	}
+	return w, nil
+}
