@@ -83,6 +83,7 @@ func (b *Binder) grow(batch *point.Batch, i int, to Target) {
 		to.AddZeroColumns(zeros)
 	}
 	b.addColumns(zeros)
+	b.markOutvoted(w)
 	s.publish()
 	_ = s.inspect(w, batch, i, true) // a point fits the shape that was extended for it
 }

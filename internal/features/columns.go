@@ -14,13 +14,17 @@ type column struct {
 	shown  shown
 }
 
-// shown is the range of values that a column has had.
+// shown is the range of values that a column has had. Its values are stored.
 type shown uint8
 
 const (
 	nothing shown = iota
 	onlyOnes
 	varied
+	// outvoted marks the column of a field that began with numbers and proved to be
+	// text. It is zero from then on: a missing value would be filled with the mean of
+	// those numbers, and so large a constant drowns the words for an unscaled learner.
+	outvoted
 )
 
 // whenAbsent returns the value of a column in a point that does not name it.
@@ -50,10 +54,13 @@ func (b *Binder) gatherColumns(w *scratch, p *point.Point) {
 		if c.field == nil || c.field.column == none {
 			continue
 		}
-		if c.kind == number && (c.value == point.Number || c.value == point.Bool) {
-			w.dense[c.field.column] = c.number
-		} else {
-			w.dense[c.field.column] = math.NaN()
+		switch column := c.field.column; {
+		case c.kind == number && (c.value == point.Number || c.value == point.Bool):
+			w.dense[column] = c.number
+		case b.columns[column].shown == outvoted:
+			w.dense[column] = 0
+		default:
+			w.dense[column] = math.NaN()
 		}
 	}
 }
@@ -70,6 +77,17 @@ func (b *Binder) addColumns(zeros int) {
 		}
 		b.columns = append(b.columns, c)
 		b.columnsDirty.Mark(f.column / columnsPerPage)
+	}
+}
+
+// markOutvoted marks the columns whose fields an inspected point has just shown to be text.
+func (b *Binder) markOutvoted(w *scratch) {
+	for i := range w.cells {
+		f := w.cells[i].field
+		if f != nil && f.column != none && f.kind > number && !f.votes.Open() && b.columns[f.column].shown != nothing {
+			b.columns[f.column].shown = outvoted
+			b.columnsDirty.Mark(f.column / columnsPerPage)
+		}
 	}
 }
 
@@ -97,7 +115,7 @@ func (b *Binder) watch(dense []float64, w *scratch) {
 			c.shown = now
 			b.columnsDirty.Mark(int(i) / columnsPerPage)
 		}
-		if c.shown != varied {
+		if c.shown < varied {
 			kept = append(kept, i)
 		}
 	}

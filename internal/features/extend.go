@@ -70,7 +70,7 @@ func (c *cell) readAs() kind {
 	return c.kind
 }
 
-// columnBudget is [columnBudget] for the inspected point.
+// columnBudget returns how many columns a model may have for the inspected point to add one.
 func (w *scratch) columnBudget() int {
 	numbers := w.prefix
 	for i := range w.cells {

@@ -155,7 +155,7 @@ func (b *Binder) load(pages page.Set) error {
 	if err := b.columnPages().load(pages); err != nil {
 		return err
 	}
-	b.watched = slices.DeleteFunc(b.watched, func(i int32) bool { return b.columns[i].shown == varied })
+	b.watched = slices.DeleteFunc(b.watched, func(i int32) bool { return b.columns[i].shown >= varied })
 	if err := b.namePages(h.slots).load(pages); err != nil {
 		return err
 	}
@@ -236,7 +236,7 @@ func (b *Binder) codeColumn(c *page.Coder, i int) {
 	column := &b.columns[i]
 	page.Int(c, &column.absent)
 	page.Int(c, &column.shown)
-	c.Check(column.absent >= 0 && column.absent <= b.points && column.shown <= varied, "a column out of range")
+	c.Check(column.absent >= 0 && column.absent <= b.points && column.shown <= outvoted, "a column out of range")
 }
 
 func (d *dictionary) codeName(c *page.Coder, slot int) {

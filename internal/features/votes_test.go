@@ -42,7 +42,7 @@ func TestKindGoesByTheMajority(t *testing.T) {
 		{name: "code first", after: records(`"404"`), learn: one(`"no paper"`), want: "v:NaN | v=no v=paper"},
 		{name: "code first, classify", after: records(`"404"`), read: `{"v":"no paper"}`, want: "v:NaN"},
 		{name: "code later", after: records(`"404"`, `2×"jam"`), learn: one(`"500"`), want: "v:NaN | v=500"},
-		{name: "a tie is text", after: records(`10×"404"`, `10×"jam"`, `50×"404"`), learn: one(`"ink"`), want: "v:NaN | v=ink"},
+		{name: "a tie is text", after: records(`10×"404"`, `10×"jam"`, `50×"404"`), learn: one(`"ink"`), want: "v:0 | v=ink"},
 		{name: "true in quotes", after: records(`"true"`), learn: one(`"maybe"`), want: "v:NaN | v=maybe"},
 		{name: "code first in a row", learn: "v,label\n404,1\njam,1", want: "v:NaN | v=jam"},
 		{name: "code first in a vector", after: []string{`{"x":["404"],"label":1}`}, learn: `{"x":["jam"],"label":1}`, want: "x1:NaN | x1=jam"},
