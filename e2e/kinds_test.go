@@ -159,3 +159,19 @@ func TestATimeTeachesByHourAndDay(t *testing.T) {
 	bad := d.Try("learn", "m", testenv.File(t, "bad.csv", "v,label\n2024-01-02,open\n01/02/2024,shut\n"))
 	says(t, bad.Stderr, `bad.csv line 3: column "v" holds times, but found "01/02/2024"`, "either order")
 }
+
+func TestShufflingASortedFileKeepsItsTextsAcceptable(t *testing.T) {
+	t.Parallel()
+	rows := []valueRow{{"None", "a"}, {"jam", "a"}, {"jam", "a"}, {"ink", "a"}}
+	for i := range 400 {
+		r := valueRow{fmt.Sprint(400 + i%7), []string{"a", "b"}[i/200]}
+		if i%16 == 0 {
+			r.value = fmt.Sprint("word", i)
+		}
+		rows = append(rows, r)
+	}
+	got := testenv.Run(t, testenv.Command(t, "fit", testenv.File(t, "sorted.csv", valuesAsCSV(rows))))
+	if says(t, got.Stderr, "shuffled"); got.Status != 0 {
+		t.Errorf("exit status %d: %s", got.Status, got.Stderr)
+	}
+}

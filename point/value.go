@@ -66,8 +66,13 @@ func IsPlaceholder(text string) bool {
 	if text = trim(text); len(text) > len("(not applicable)") {
 		return false
 	}
-	word := strings.Trim(text, "()<>")
-	return strings.Trim(text, "-–—.?") == "" || slices.ContainsFunc(placeholders, func(p string) bool { return strings.EqualFold(p, word) })
+	if text == "" || lower(text[0])-'a' >= 26 {
+		if strings.Trim(text, "-–—.?") == "" {
+			return true
+		}
+		text = strings.Trim(text, "()<>")
+	}
+	return slices.ContainsFunc(placeholders, func(p string) bool { return len(p) == len(text) && strings.EqualFold(p, text) })
 }
 
 func finite(v float64) bool { return v-v == 0 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"math/bits"
 	"slices"
+	"strings"
 
 	"github.com/margin/margin/point"
 )
@@ -17,19 +18,20 @@ type shuffler struct {
 	memory int64 // the most weight to sort at once
 
 	position uint64
-	texts    nameList
-	blocks   []*block // reused by each sort
-	ranks    []rank   // reused by each sort
+	// firstTexts holds each field's first text, in lower case, until another has come, and then "".
+	firstTexts map[string]string
+	blocks     []*block // reused by each sort
+	ranks      []rank   // reused by each sort
 }
 
 const (
 	maxDealBits = 6
-	// maxLeaders bounds the points that keep their place at the front.
+	// maxLeaders bounds the fields for which points keep their place at the front.
 	maxLeaders = 4096
 )
 
 func shuffle(ctx context.Context, in *spool, memory int64) (*spool, error) {
-	s := shuffler{out: &spool{limit: in.limit}, memory: memory}
+	s := shuffler{out: &spool{limit: in.limit}, memory: memory, firstTexts: map[string]string{}}
 	if err := s.order(ctx, in, 0); err != nil {
 		s.out.close()
 		return nil, err
@@ -42,15 +44,31 @@ func (s *shuffler) giveKeys(b *block) {
 	for i := len(b.keys); i < len(b.batch.Points); i++ {
 		s.position++
 		key := mix(s.position)
-		// A field that starts with enough numbers refuses text, so its first text
-		// stays ahead of any later value that happens to spell a number.
 		for _, f := range b.batch.Points[i].Fields {
-			if f.Kind == point.Text && len(s.texts.list) < maxLeaders && !s.texts.has[f.Name] && !point.IsPlaceholder(f.Text) && s.texts.add(f.Name) {
+			if f.Kind == point.Text && s.leads(f) {
 				key = s.position
 			}
 		}
 		b.keys = append(b.keys, key)
 	}
+}
+
+// leads reports whether a text is one of the first two different ones of its field.
+// Their points stay at the front, since a field that starts with enough numbers
+// refuses text, and one that has had two texts takes any.
+func (s *shuffler) leads(f point.Field) bool {
+	first, met := s.firstTexts[f.Name]
+	switch {
+	case met && first == "", !met && len(s.firstTexts) >= maxLeaders, point.IsPlaceholder(f.Text):
+		return false
+	case !met:
+		s.firstTexts[strings.Clone(f.Name)] = strings.Clone(point.Fold(f.Text))
+	case first == point.Fold(f.Text):
+		return false
+	default:
+		s.firstTexts[strings.Clone(f.Name)] = ""
+	}
+	return true
 }
 
 // mix is the output function of SplitMix64 (Steele, Lea and Flood, 2014).
