@@ -102,7 +102,7 @@ type row struct {
 	used         int  // its cells up to the last that is not empty
 	filled       int  // its cells that are not empty
 	comment      bool // it starts with #
-	open, broken bool // as for any of its cells
+	open, broken bool // one of its cells is open, or broken
 }
 
 // row outlines the row that starts at s[i].

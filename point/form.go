@@ -15,7 +15,7 @@ type Form struct {
 	// LineEnd is the byte that ends a line.
 	LineEnd byte
 
-	// The rest describes rows.
+	// Only rows have a separator, a header and columns.
 
 	Separator    byte // ' ' for runs of spaces and tabs
 	DecimalComma bool

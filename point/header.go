@@ -84,7 +84,7 @@ type evidence struct {
 	texts, numbers int
 	counting       bool // its numbers count up by one, as a data frame's default names do
 	reserved       bool // it has a name such as label
-	sure           bool // and that name is not also a likely class, as target is
+	sure           bool // it has a label's name that is not also a likely class, as target is
 	overNumbers    int  // its text cells that stand over numbers only
 	lastOverNumber bool
 	recurs         bool // one of its text cells comes again in its column

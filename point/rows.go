@@ -30,7 +30,7 @@ type table struct {
 	header     bool
 	headerRow  string // as written, with its line end
 	start      int    // where the first point starts
-	line       int    // and on which line
+	line       int    // the line of the first point
 	columns    []column
 	needed     int      // a row may lack the columns after these, which have no name
 	names      []string // of the features, where they are not x1, x2 and so on

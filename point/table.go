@@ -46,7 +46,7 @@ func (t *table) settle(s string, format Format, o *Options, m *memory, rows int)
 	if header && t.guessed && !o.Unlabelled && (len(o.columns()) > 0 || rows == messageSample && o.Known == nil) {
 		return errorf(`this row could be a header or a point; in a header, name the label's column "label", or name it in the model's spec; a point can be sent first by itself`).at(t.lineOf(s, top.start))
 	}
-	if header && o.Unlabelled && top.width == 1 { // so may any column that is alone
+	if header && o.Unlabelled && top.width == 1 { // a column that is alone may hold any separator
 		t.sep = '\t'
 	}
 	t.header, t.start = header, top.start

@@ -73,8 +73,8 @@ func TestPlaceholdersTeachAsNullDoes(t *testing.T) {
 	}
 }
 
-// undecidedTable returns columns that mix numbers in quotes, placeholders and one
-// or two texts, in shares that leave their kinds in doubt for a while.
+// undecidedTable returns columns that mix numbers in quotes, placeholders and
+// a text, in shares that leave their kinds in doubt for a while.
 func undecidedTable(rng *rand.Rand) table {
 	var t table
 	for i := range 1 + rng.IntN(4) {
@@ -83,11 +83,12 @@ func undecidedTable(rng *rand.Rand) table {
 	for n := range 40 {
 		var row []string
 		for i := range t.names {
-			if n == 0 { // so that a header cannot be taken for it
+			switch n {
+			case 0:
 				row = append(row, pick(rng, `"404"`, `"None"`, `"jam"`))
-			} else if n == 1 {
+			case 1: // so that no later text is refused
 				row = append(row, `"jam"`)
-			} else {
+			default:
 				row = append(row, pick(rng, `"404"`, `"2.5"`, `"1"`, `"-"`, "null", `"jam"`, []string{`"jam"`, `"7"`}[i%2]))
 			}
 		}

@@ -91,7 +91,7 @@ func plainWord(text uint64) (word uint64, n int) {
 	digits := (ascii + (0x80-'0')*ones) &^ (ascii + (0x7F-'9')*ones) &^ text
 	end := uint(bits.TrailingZeros64(^(letters|digits)&tops)) &^ 7
 	after := text >> (end & 63)
-	if byte(after)|2 == '.' && end < 56 { // or a comma
+	if byte(after)|2 == '.' && end < 56 { // a full stop or a comma
 		after >>= 8
 	}
 	if letters&0x80 == 0 || end == 64 || byte(after) >= utf8.RuneSelf || asciiRoles[after&0x7F] != gap {
@@ -143,7 +143,7 @@ func appendNumber(dst []byte, x float64) []byte {
 		return strconv.AppendFloat(dst, x, 'g', -1, 64)
 	}
 	if x == 0 {
-		return append(dst, '0') // and not -0
+		return append(dst, '0') // never -0
 	}
 	return strconv.AppendFloat(dst, x, 'f', -1, 64)
 }

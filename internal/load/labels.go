@@ -16,7 +16,7 @@ type labelStats struct {
 
 	classes []class
 	byKey   map[string]int // index in classes, plus 1
-	byText  spelling.Cache // the same by spelling
+	byText  spelling.Cache // index in classes, plus 1, by a label's spelling
 	points  float64
 	runs    float64 // stretches of one class
 	last    int
@@ -92,9 +92,9 @@ func (l *labelStats) sorted() bool {
 	return nearlySorted || grouped
 }
 
-// doubt returns an error if the labels look like a regression target or an id.
-// It is sure if they are measurements beyond doubt.
-func (l *labelStats) doubt() (sure bool, err error) {
+// checkClasses returns an error if the labels look like a regression target or an id.
+// Sure is set where they can only be measurements.
+func (l *labelStats) checkClasses() (sure bool, err error) {
 	k, n := float64(len(l.classes)), l.points
 	numbers, fractions := l.numbers()
 	sure = fractions > 20 || fractions >= 4 && k > 0.75*n

@@ -79,7 +79,7 @@ func (s *Set) direct(ctx context.Context, each func(*point.Batch) error, restart
 	labels, begun := newLabelStats(), false
 	s.o.Note = once(s.o.Note)
 	sorted, err := s.scan(ctx, labels, func(b *point.Batch) error {
-		// Such a file is likely to be sorted, and the pass to be wasted.
+		// A file that starts with one class is likely to be sorted, and the pass to be wasted.
 		if !begun && len(labels.classes) == 1 && len(b.Points) > 100 && !s.o.InOrder {
 			return errOneClass
 		}
@@ -130,7 +130,7 @@ func (s *Set) scan(ctx context.Context, labels *labelStats, each func(*point.Bat
 		return false, faultf(s.name(), "the points have a label but no features; check the columns, --ignore and the model's spec")
 	}
 	s.Summary = r.sum
-	if sure, err := labels.doubt(); err != nil && !s.o.KnownClasses {
+	if sure, err := labels.checkClasses(); err != nil && !s.o.KnownClasses {
 		// Someone who names the label may well have many classes and few points of each.
 		if sure || s.o.Label == "" && s.o.Point.Label == "" {
 			return false, err
@@ -151,7 +151,7 @@ func (s *Set) fill(ctx context.Context) error {
 		s.Shuffled = true
 	}
 	if err == nil {
-		err = s.spool.rest()
+		err = s.spool.freeBuffers()
 	}
 	if err != nil {
 		s.Close()

@@ -88,7 +88,7 @@ func (r *reader) mayBeHeader(head []byte) bool {
 		return false
 	}
 	if r.o.Point.Width > 0 && !known.Has(point.Number) {
-		return false // such a row is what the model takes
+		return false // the model takes rows without a number
 	}
 	var b point.Batch
 	return b.DecodePart(form, rest, 1, nil) == nil && len(b.Points) == 1 &&

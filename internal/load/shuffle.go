@@ -96,7 +96,7 @@ func (s *shuffler) order(ctx context.Context, in *spool, used int) error {
 	}
 	in.close()
 	for i := range buckets {
-		if err := buckets[i].rest(); err != nil {
+		if err := buckets[i].freeBuffers(); err != nil {
 			return err
 		}
 	}

@@ -115,8 +115,8 @@ func (s *spool) flush() (err error) {
 	return nil
 }
 
-// rest gives up the buffers of a spool that is complete but has to wait.
-func (s *spool) rest() error {
+// freeBuffers gives up the buffers of a spool that is complete but has to wait.
+func (s *spool) freeBuffers() error {
 	err := s.seal()
 	s.buf, s.keys, s.frame = slices.Clone(s.buf), nil, point.FrameWriter{}
 	return err
@@ -135,8 +135,8 @@ func (s *spool) close() {
 }
 
 // each decodes the blocks in order. Each is valid only during the call, unless
-// there is a shelf: the nth block is then decoded into its nth place, which is made if need be.
-func (s *spool) each(ctx context.Context, shelf *[]*block, use func(*block) error) error {
+// kept is given: the nth block is then decoded into its nth place, which is made if need be.
+func (s *spool) each(ctx context.Context, kept *[]*block, use func(*block) error) error {
 	if err := s.seal(); err != nil {
 		return err
 	}
@@ -146,11 +146,11 @@ func (s *spool) each(ctx context.Context, shelf *[]*block, use func(*block) erro
 	}
 	b := new(block)
 	for n, left := 0, s.points; left > 0; n++ {
-		if shelf != nil {
-			if n == len(*shelf) {
-				*shelf = append(*shelf, new(block))
+		if kept != nil {
+			if n == len(*kept) {
+				*kept = append(*kept, new(block))
 			}
-			b = (*shelf)[n]
+			b = (*kept)[n]
 		}
 		if err := b.read(r); err != nil {
 			return spoolError(err)
