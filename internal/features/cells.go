@@ -31,7 +31,9 @@ func (s *shape) checkCells(w *scratch, learning bool) *point.Error {
 			return givenTwice(c)
 		}
 		w.stamps[c.field.id], w.known = w.stamp, true
-		w.extends = w.extends || c.votes()
+		if c.votes() {
+			w.extends = true
+		}
 	}
 	if !w.known && w.prefix+len(w.spare) == 0 {
 		if fault := s.mixedFormFault(w, stranger); fault != nil {

@@ -16,19 +16,19 @@ const voters = 20
 type Votes wire.Votes
 
 // Open reports whether the count has begun, and later values could still change its result.
-func (v Votes) Open() bool { return v.begun() && v.Numbers <= voters/2 && v.Texts < voters/2 }
+func (v *Votes) Open() bool { return v.begun() && v.Numbers <= voters/2 && v.Texts < voters/2 }
 
-func (v Votes) begun() bool { return v.Numbers|v.Texts != 0 }
+func (v *Votes) begun() bool { return v.Numbers|v.Texts != 0 }
 
 // admits reports whether a field of numbers takes a text. While the count is open
 // it takes any. After that, one text that was outvoted is its way to write a
 // missing value, and several show that it mixes numbers and words, as codes do.
-func (v Votes) admits(text string) bool {
+func (v *Votes) admits(text string) bool {
 	return v.Open() || v.Texts > 0 && (v.Only == "" || v.Only == keyOf(text))
 }
 
-// With returns v after one more value, unless the count is over.
-func (v Votes) With(isText bool) Votes {
+// Count adds one more value, unless the count is over.
+func (v *Votes) Count(isText bool) {
 	switch {
 	case v.begun() && !v.Open():
 	case isText:
@@ -36,11 +36,10 @@ func (v Votes) With(isText bool) Votes {
 	default:
 		v.Numbers++
 	}
-	return v
 }
 
 // leader returns the kind that is ahead. Text wins a tie, since it takes any value.
-func (v Votes) leader() kind {
+func (v *Votes) leader() kind {
 	if v.Numbers > v.Texts {
 		return number
 	}
@@ -63,7 +62,7 @@ func (c *cell) vote(p *point.Point) (kind, Votes) {
 	if c.value == point.Missing || c.value == point.Item || !v.Open() && (c.kind != undecided || typed) {
 		return c.readAs(), Votes{}
 	}
-	v = v.With(c.value == point.Text)
+	v.Count(c.value == point.Text)
 	if c.value == point.Text && v.Texts == 1 {
 		v.Only = keyOf(c.text)
 	} else if c.value == point.Text && v.Only != keyOf(c.text) {

@@ -19,7 +19,7 @@ type fieldStats struct {
 }
 
 func (f *fieldStats) add(isText bool) {
-	if f.votes = f.votes.With(isText); isText {
+	if f.votes.Count(isText); isText {
 		f.texts++
 	} else {
 		f.numbers++
