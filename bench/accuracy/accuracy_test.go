@@ -1,33 +1,178 @@
 package main
 
 import (
+	"maps"
+	"math"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/margin/margin/internal/testenv"
 	"github.com/margin/margin/online"
 )
 
+// constantGuess returns the accuracy of always answering the commonest class.
+func constantGuess(s *stream) float64 {
+	counts := map[string]int{}
+	for _, r := range s.rows {
+		counts[r.label]++
+	}
+	return 100 * float64(slices.Max(slices.Collect(maps.Values(counts)))) / float64(len(s.rows))
+}
+
 func TestPublicSets(t *testing.T) {
-	streams, err := readPublic(testenv.Data(t, ""))
+	streams, err := bench{data: testenv.Data(t, "")}.read(maxShuffled, slices.Concat(numericFiles, textFiles)...)
 	if err != nil {
 		t.Fatal(err)
 	}
-	floors := map[string]float64{"phishing": 87, "wdbc": 93, "sms": 98.1, "banana": 88}
+	floors := map[string]float64{
+		"banana": 88, "diamonds": 63, "digits": 92, "heart_scale": 79, "iris": 82, "mammography": 98, "penguins": 95,
+		"phishing": 88, "segment": 88, "wdbc": 94, "wine": 91, "sms": 98.1, "zh_waimai": 86.5,
+	}
 	for _, s := range streams {
-		preset := online.Default
-		if s.name == "banana" {
-			preset = online.Nonlinear
-		}
-		if floor, ok := floors[s.name]; ok && s.accuracy(preset) < floor {
-			t.Errorf("%s: accuracy %.2f is below %v", s.name, s.accuracy(preset), floor)
-		}
-		if len(s.points) <= 1000 {
-			continue
-		}
-		for learner, e := range s.calibrationErrors() {
-			if e >= 0.05 {
-				t.Errorf("%s: learner %d has a calibration error of %.3f", s.name, learner, e)
+		t.Run(s.name, func(t *testing.T) {
+			floor := floors[s.name]
+			if guess := constantGuess(s); floor <= guess {
+				t.Fatalf("a constant guess, at %.2f, would pass the floor of %v", guess, floor)
+			}
+			preset := online.Default
+			if s.name == "banana" {
+				preset = online.Nonlinear
+			}
+			if got := s.play(newModel(preset), shuffles(len(s.rows))).accuracy(instant); got < floor {
+				t.Errorf("accuracy %.2f is below %v", got, floor)
+			}
+			if len(s.rows) < minCalibrated {
+				return
+			}
+			for k, e := range s.calibrationErrors() {
+				if e >= 0.05 {
+					t.Errorf("%s has a calibration error of %.3f", newModel(online.Nonlinear).Learners()[k], e)
+				}
+			}
+		})
+	}
+}
+
+// A copier answers the last label that it learned.
+type copier struct{ last string }
+
+func (c *copier) learn(r row)        { c.last = r.label }
+func (c *copier) isRight(r row) bool { return r.label == c.last }
+func (c *copier) clone() learner     { return &copier{c.last} }
+
+func TestLateLabelsDoNotRewardCopying(t *testing.T) {
+	g := newGenerator(1)
+	s := take("", 20_000, g.inRuns(50, g.blobs(2, 2, 1)))
+	got := s.play(&copier{}, ownOrder(len(s.rows)))
+	if got.accuracy(instant) < 95 || got.accuracy(late) > 60 {
+		t.Errorf("copying scores %.1f with instant labels and %.1f with late ones", got.accuracy(instant), got.accuracy(late))
+	}
+	if got[late].Total != len(s.rows)-delay {
+		t.Errorf("%d late answers to %d points", got[late].Total, len(s.rows))
+	}
+}
+
+// A recorder answers class 0, and writes down its lessons in a log that its clones share.
+type recorder struct{ log *[]row }
+
+func (c recorder) learn(r row)        { *c.log = append(*c.log, r) }
+func (c recorder) isRight(r row) bool { return r.label == "0" }
+func (c recorder) clone() learner     { return c }
+
+// lessons returns what each branch or trial that an order judges teaches to a recorder.
+func lessons(o *orders, order string) (all [][]row) {
+	for _, t := range o.trials {
+		for _, steps := range slices.Concat([][]step{t.Steps}, t.Branches) {
+			if slices.ContainsFunc(o.gaps[order], func(g gap) bool { return g.score == steps[len(steps)-1].Score }) {
+				var log []row
+				o.stream.playSteps(recorder{&log}, steps, scores{})
+				all = append(all, log)
 			}
 		}
+	}
+	return all
+}
+
+func TestOrdersAreWhatTheySay(t *testing.T) {
+	// Column 0 numbers the points, and column 1 tells the class.
+	g := newGenerator(1)
+	s := take("", maxHeldOut, func(i int) (online.Point, int) {
+		class := g.IntN(3)
+		return online.Point{Dense: []float64{float64(i), float64(class)}}, class
+	})
+	o := newOrders(s)
+	number := func(r row) int { return int(r.point.Dense[0]) }
+	isTrue := func(r row) bool { return r.label == s.rows[number(r)].label }
+	inSortedBatch := func(rows []row, i int) bool {
+		return isTrue(rows[i]) && number(rows[i])%len(o.start)/batchSize == i/batchSize &&
+			(i%batchSize == 0 || rows[i-1].label <= rows[i].label)
+	}
+	for order, want := range map[string]struct {
+		runs, points int
+		holds        func(rows []row, i int) bool
+	}{
+		oneClass:    {2, 200, func(rows []row, i int) bool { return isTrue(rows[i]) && rows[i].label == rows[0].label }},
+		corrections: {1, 200, func(rows []row, i int) bool { return isTrue(rows[i]) && rows[i].label != "0" }},
+		wrongLabels: {1, 200, func(rows []row, i int) bool { return !isTrue(rows[i]) }},
+		mistyped:    {1, 4001, func(rows []row, i int) bool { return isTrue(rows[i]) == (i < 4000) }},
+		sentinels: {1, 200, func(rows []row, i int) bool {
+			return isTrue(rows[i]) && rows[i].point.Dense[1] == sentinel && rows[i].plain.Dense[1] == sentinel
+		}},
+		sortedBatches: {1, 2000, inSortedBatch},
+		sortedStart:   {1, 4000, inSortedBatch},
+	} {
+		runs := lessons(o, order)
+		if len(runs) != want.runs {
+			t.Errorf("%s: %d runs, want %d", order, len(runs), want.runs)
+		}
+		for _, rows := range runs {
+			if len(rows) != want.points {
+				t.Errorf("%s: %d points, want %d", order, len(rows), want.points)
+			}
+			for i, r := range rows {
+				if !want.holds(rows, i) || number(r) >= o.heldOut[0] {
+					t.Fatalf("%s: point %d is %v", order, i, r)
+				}
+			}
+		}
+	}
+	if slices.ContainsFunc(s.rows, func(r row) bool { return r.point.Dense[1] == sentinel }) {
+		t.Error("the sentinel reached the set's own points")
+	}
+}
+
+func TestHeldOutFiguresShowHarm(t *testing.T) {
+	g := newGenerator(1)
+	s := take("", maxHeldOut, g.rare(0.05, g.blobs(2, 2, 1)))
+	o := newOrders(s)
+	figures := o.figures(o.stream.play(&copier{}, o.trials))
+	if figures[0] < 90 {
+		t.Fatalf("the copier starts at %.1f, so its start did not end on the common class", figures[0])
+	}
+	for j, order := range orderNames {
+		// A copier does not look at the columns.
+		if order != sentinels && figures[j+1] > -80 {
+			t.Errorf("%s changes the copier's accuracy by only %.1f", order, figures[j+1])
+		}
+	}
+}
+
+func TestMarkdown(t *testing.T) {
+	tab := &table{title: "Title", columns: []string{"a", "b"}, digits: []int{1}}
+	tab.add("x", -0.01, math.NaN())
+	tab.add("y", -2.99, 4)
+	tab.addMean()
+	want := "## Title\n\n| | a | b |\n|---|--:|--:|\n| x | 0.0 |  |\n| y | −3.0 | 4.00 |\n| mean | −1.5 | 4.00 |\n\n"
+	if got := tab.markdown(); got != want {
+		t.Errorf("got\n%swant\n%s", got, want)
+	}
+}
+
+func TestUnknownTableIsRefusedBeforeAnyRuns(t *testing.T) {
+	var out strings.Builder
+	err := bench{}.print(&out, []string{"late", "lat"})
+	if err == nil || !strings.Contains(err.Error(), `"lat"`) || out.Len() > 0 {
+		t.Errorf("error %v, output %q", err, out.String())
 	}
 }

@@ -19,31 +19,53 @@ type generator struct{ *rand.Rand }
 
 func newGenerator(seed uint64) generator { return generator{rand.New(rand.NewPCG(seed, 2))} }
 
-func generated(seed uint64) []*stream {
+// steadyStreams do not change, and are for shuffling.
+func steadyStreams(seed uint64) []*stream {
 	g := newGenerator(seed)
 	return []*stream{
-		take("short", 120, g.blobs(6, 2, 1.5)).shuffled(10),
-		take("short, 4 classes", 200, g.mixed(10, 0.6, g.blobs(10, 4, 2))).shuffled(5),
-		take("short and wide", 300, g.blobs(60, 2, 1.2)).shuffled(3),
-		take("separable", 3000, g.plane(10, 0, 0)).shuffled(1),
-		take("overlapping", 3000, g.blobs(20, 2, 0.7)).shuffled(1),
-		take("15% wrong labels", 3000, g.noisy(0.15, 2, g.plane(10, 0, 0))).shuffled(1),
-		take("2% positives", 5000, g.rare(0.02, g.blobs(8, 2, 1.8))).shuffled(1),
-		take("correlated", 3000, g.mixed(24, 0.8, g.plane(24, 0.2, 0))).shuffled(1),
-		take("wide", 3000, g.plane(200, 0.2, 0)).shuffled(1),
-		take("wide, correlated", 2000, g.mixed(150, 0.95, g.blobs(150, 2, 2))).shuffled(1),
-		take("8 classes in 2-D", 2000, g.blobs(2, 8, 5)).shuffled(1),
-		take("26 classes", 2500, g.mixed(16, 0.9, g.blobs(16, 26, 3))).shuffled(1),
-		take("5 noisy classes", 2000, g.noisy(0.2, 5, g.blobs(12, 5, 2))).shuffled(1),
-		take("heavy tails", 3000, mapped(func(x float64) float64 { return math.Exp(1.5 * x) }, g.blobs(10, 2, 1.5))).shuffled(1),
-		take("rare indicators", 3000, mapped(func(x float64) float64 { return max(0, math.Copysign(1, x-1.8)) }, g.blobs(50, 2, 3))).shuffled(1),
-		take("words", 4000, g.words(5000, 2)).shuffled(1),
-		take("words, 5 classes", 2000, g.words(2000, 5)).shuffled(1),
-		take("slow turn", 10000, g.noisy(0.05, 2, g.plane(10, 0, 0.005))).shuffled(0),
-		take("fast turn", 5000, g.plane(5, 0.1, 0.03)).shuffled(0),
-		take("abrupt changes", 6000, inTurn(1500, g.plane(8, 0.2, 0), g.plane(8, 0.2, 0), g.plane(8, 0.2, 0))).shuffled(0),
-		take("changing classes", 3000, inTurn(1000, g.blobs(8, 4, 2), g.blobs(8, 4, 2))).shuffled(0),
-		take("time series", 6000, g.series(6)).shuffled(0),
+		take("short", 120, g.blobs(6, 2, 1.5)),
+		take("short, 4 classes", 200, g.mixed(10, 0.6, g.blobs(10, 4, 2))),
+		take("short and wide", 300, g.blobs(60, 2, 1.2)),
+		take("separable", 3000, g.plane(10, 0, 0)),
+		take("overlapping", 3000, g.blobs(20, 2, 0.7)),
+		take("15% wrong labels", 3000, g.noisy(0.15, 2, g.plane(10, 0, 0))),
+		take("2% positives", 5000, g.rare(0.02, g.blobs(8, 2, 1.8))),
+		take("correlated", 3000, g.mixed(24, 0.8, g.plane(24, 0.2, 0))),
+		take("wide", 3000, g.plane(200, 0.2, 0)),
+		take("wide, correlated", 2000, g.mixed(150, 0.95, g.blobs(150, 2, 2))),
+		take("8 classes in 2-D", 2000, g.blobs(2, 8, 5)),
+		take("26 classes", 2500, g.mixed(16, 0.9, g.blobs(16, 26, 3))),
+		take("5 noisy classes", 2000, g.noisy(0.2, 5, g.blobs(12, 5, 2))),
+		take("heavy tails", 3000, mapped(func(x float64) float64 { return math.Exp(1.5 * x) }, g.blobs(10, 2, 1.5))),
+		take("rare indicators", 3000, mapped(func(x float64) float64 { return max(0, math.Copysign(1, x-1.8)) }, g.blobs(50, 2, 3))),
+		take("words", 4000, g.words(5000, 2)),
+		take("words, 5 classes", 2000, g.words(2000, 5)),
+	}
+}
+
+// heldOutStreams do not change either, and are long enough for the orders.
+func heldOutStreams(seed uint64) []*stream {
+	g := newGenerator(seed)
+	return []*stream{
+		take("noisy plane", maxHeldOut, g.plane(10, 0.3, 0)),
+		take("5% positives", maxHeldOut, g.rare(0.05, g.blobs(8, 2, 1.5))),
+		take("7 classes", maxHeldOut, g.mixed(10, 0.8, g.blobs(10, 7, 2))),
+		take("words", maxHeldOut, g.words(5000, 2)),
+		take("words, 10 classes", maxHeldOut, g.words(2000, 10)),
+	}
+}
+
+// changingStreams are for learning in their own order.
+func changingStreams(seed uint64) []*stream {
+	g := newGenerator(seed)
+	return []*stream{
+		take("slow turn", 10000, g.noisy(0.05, 2, g.plane(10, 0, 0.002))),
+		take("fast turn", 10000, g.plane(5, 0.1, 0.01)),
+		take("abrupt changes", 12000, inTurn(4000, g.plane(8, 0.2, 0), g.plane(8, 0.2, 0), g.plane(8, 0.2, 0))),
+		take("changing classes", 8000, inTurn(4000, g.blobs(8, 4, 2), g.blobs(8, 4, 2))),
+		take("changing words", 8000, inTurn(4000, g.words(2000, 2), g.words(2000, 2))),
+		take("labels in runs", 8000, g.inRuns(100, g.blobs(8, 2, 1))),
+		take("time series", 8000, g.series(6)),
 	}
 }
 
@@ -51,7 +73,8 @@ func take(name string, n int, next source) *stream {
 	s := &stream{name: name}
 	for i := range n {
 		p, class := next(i)
-		s.add(p, strconv.Itoa(class))
+		p.Dense = slices.Clone(p.Dense)
+		s.rows = append(s.rows, row{p, p, strconv.Itoa(class)})
 	}
 	return s
 }
@@ -145,6 +168,21 @@ func mapped(f func(float64) float64, next source) source {
 
 func inTurn(each int, sources ...source) source {
 	return func(i int) (online.Point, int) { return sources[i/each%len(sources)](i) }
+}
+
+// inRuns gives two classes by turns, in runs of a mean length.
+func (g generator) inRuns(length int, next source) source {
+	var wanted int
+	return func(i int) (online.Point, int) {
+		if g.IntN(length) == 0 {
+			wanted = 1 - wanted
+		}
+		for {
+			if p, class := next(i); class == wanted {
+				return p, class
+			}
+		}
+	}
 }
 
 // words gives texts by Zipf's law, in which one word in five is typical of the class.

@@ -6,41 +6,57 @@ import (
 	_ "embed"
 	"encoding/json"
 	"fmt"
-	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 )
 
 //go:embed peers.py
 var peerScript string
 
 // peerNames are the set-ups in peers.py.
-var peerNames = []string{"vw-sq", "vw-hinge", "vw-log", "river-log", "river-pa", "sklearn"}
+var peerNames = []string{"VW squared", "VW hinge", "VW logistic", "River logistic", "River PA", "scikit-learn"}
 
-// runPeers returns each set-up's accuracy on the stream, in percent. The peers
-// are slow, so a result is kept for as long as the stream and the script stay the same.
-func runPeers(dir string, s *stream) (map[string]float64, error) {
-	input := must(json.Marshal(s.forPeers()))
-	results := map[string]float64{}
+// playPeers returns the scores of each of peerNames. The peers are slow, so a
+// result is kept for as long as the points, the trials and the script stay the same.
+func playPeers(dir string, s *stream, trials []trial) ([]scores, error) {
+	input := must(json.Marshal(peerInput{s.forPeers(), trials}))
+	key := sha256.Sum256(append(input, peerScript...))
+	byName := map[string]scores{}
+	for _, name := range peerNames {
+		byName[name] = scores{}
+	}
 	for _, environment := range []string{"vw", "river"} {
-		cache := filepath.Join(dir, "accuracy", fmt.Sprintf("%s-%x", environment, sha256.Sum256(append(input, peerScript...))))
+		cache := filepath.Join(dir, "accuracy", fmt.Sprintf("%s-%x", environment, key))
 		output, err := os.ReadFile(cache)
 		if err != nil {
+			fmt.Fprintf(os.Stderr, "running the peers in %s on %s\n", environment, s.name)
 			if output, err = runScript(dir, environment, input, cache); err != nil {
 				return nil, fmt.Errorf("%s on %s: %w (run bench/install-peers.sh, or pass -peers '')", environment, s.name, err)
 			}
 		}
-		if err := json.Unmarshal(output, &results); err != nil {
-			return nil, fmt.Errorf("%s: %w", cache, err)
+		for line := range bytes.Lines(output) {
+			var result struct {
+				Peer, Score string
+				tally
+			}
+			if err := json.Unmarshal(line, &result); err != nil {
+				return nil, fmt.Errorf("%s: %w", cache, err)
+			}
+			byName[result.Peer].add(result.Score, result.tally)
 		}
+	}
+	var results []scores
+	for _, name := range peerNames {
+		results = append(results, byName[name])
 	}
 	return results, nil
 }
 
 func runScript(dir, environment string, input []byte, cache string) ([]byte, error) {
 	cmd := exec.Command(filepath.Join(dir, environment, "bin", "python"), "-c", peerScript, environment)
+	// The script forks, which is safe only while it has one thread.
+	cmd.Env = append(os.Environ(), "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1")
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(input), os.Stderr
 	output, err := cmd.Output()
 	if err != nil {
@@ -54,29 +70,32 @@ func runScript(dir, environment string, input []byte, cache string) ([]byte, err
 
 type peerInput struct {
 	Points []peerPoint `json:"points"`
-	Orders [][]int     `json:"orders"`
+	Trials []trial     `json:"trials"`
 }
 
 type peerPoint struct {
 	Columns map[int]float64   `json:"columns"` // without the missing ones
 	Slots   map[int32]float64 `json:"slots"`
-	Class   int               `json:"class"`
+	Class   int               `json:"class"` // counted in the order of their first points
 }
 
-func (s *stream) forPeers() peerInput {
-	classes := slices.Compact(slices.Sorted(slices.Values(s.labels)))
-	in := peerInput{Orders: s.orders}
-	for i, p := range s.points {
-		q := peerPoint{map[int]float64{}, map[int32]float64{}, slices.Index(classes, s.labels[i])}
-		for j, x := range p.Dense {
-			if !math.IsNaN(x) {
+func (s *stream) forPeers() []peerPoint {
+	var points []peerPoint
+	classes := map[string]int{}
+	for _, r := range s.rows {
+		if _, ok := classes[r.label]; !ok {
+			classes[r.label] = len(classes)
+		}
+		q := peerPoint{map[int]float64{}, map[int32]float64{}, classes[r.label]}
+		for j, x := range r.plain.Dense {
+			if isKnown(x) {
 				q.Columns[j] = x
 			}
 		}
-		for n, slot := range p.Index {
-			q.Slots[slot] = p.Value[n]
+		for n, slot := range r.plain.Index {
+			q.Slots[slot] = r.plain.Value[n]
 		}
-		in.Points = append(in.Points, q)
+		points = append(points, q)
 	}
-	return in
+	return points
 }

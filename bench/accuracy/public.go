@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/margin/margin/internal/features"
@@ -12,53 +13,43 @@ import (
 	"github.com/margin/margin/wire"
 )
 
-// publicSets lists the public files. Those with no shuffles keep their order.
-var publicSets = []struct {
-	file, label string
-	shuffles    int
-}{
-	{"banana.csv", "", 10},
-	{"digits.csv", "", 10},
-	{"elec.csv", "", 0},
-	{"heart_scale", "", 10},
-	{"iris.csv", "", 10},
-	{"mammography.csv", "", 10},
-	{"penguins.csv", "species", 10},
-	{"phishing.csv", "", 10},
-	{"segment.csv", "", 10},
-	{"wdbc.csv", "", 10},
-	{"wine.csv", "", 10},
-	{"sms.tsv", "", 0},
-}
+// labelColumns names the label of each file in which it is not the usual column.
+var labelColumns = map[string]string{"penguins.csv": "species"}
 
-func readPublic(dir string) ([]*stream, error) {
+// read returns up to the first n points of each public file, in the file's order.
+func (b bench) read(n int, files ...string) ([]*stream, error) {
+	if b.data == "" {
+		return nil, nil
+	}
 	var streams []*stream
-	for _, set := range publicSets {
-		s, err := readFile(filepath.Join(dir, set.file), set.label)
+	for _, file := range files {
+		s, err := readFile(filepath.Join(b.data, file), labelColumns[file], n)
 		if err != nil {
 			return nil, err
 		}
-		streams = append(streams, s.shuffled(set.shuffles))
+		s.name, _, _ = strings.Cut(file, ".")
+		streams = append(streams, s)
 	}
 	return streams, nil
 }
 
-// readFile turns a file into features as margin does. The peers get the same ones.
-func readFile(path, label string) (*stream, error) {
-	ctx, binder := context.Background(), features.New(wire.Spec{})
+// readFile gives margin the features that it would make of the file itself.
+func readFile(path, label string, n int) (*stream, error) {
+	ctx, binder, words := context.Background(), features.New(wire.Spec{}), vocabulary{}
 	set, err := load.Open(ctx, []string{path}, load.Options{Label: label, InOrder: true})
 	if err != nil {
 		return nil, err
 	}
 	defer set.Close()
-	s := &stream{name: strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))}
+	s := &stream{}
 	return s, set.Each(ctx, func(batch *point.Batch) error {
-		for i := range batch.Points {
+		for i := range min(len(batch.Points), n-len(s.rows)) {
 			var p online.Point
 			if err := binder.Bind(batch, i, s, &p); err != nil {
 				return err
 			}
-			s.add(p, strings.Clone(batch.Points[i].Label))
+			p = online.Point{Dense: slices.Clone(p.Dense), Index: slices.Clone(p.Index), Value: slices.Clone(p.Value)}
+			s.rows = append(s.rows, row{p, words.plain(&batch.Points[i]), strings.Clone(batch.Points[i].Label)})
 		}
 		return nil
 	})
@@ -66,8 +57,8 @@ func readFile(path, label string) (*stream, error) {
 
 // AddZeroColumns implements [features.Target].
 func (s *stream) AddZeroColumns(n int) {
-	for i := range s.points {
-		s.points[i].Dense = append(s.points[i].Dense, make([]float64, n)...)
+	for i := range s.rows {
+		s.rows[i].point.Dense = append(s.rows[i].point.Dense, make([]float64, n)...)
 	}
 }
 

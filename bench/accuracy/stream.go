@@ -7,56 +7,55 @@ import (
 	"github.com/margin/margin/online"
 )
 
-// A stream is a labelled data set, and the orders to learn it in.
+// A stream is a labelled data set.
 type stream struct {
-	name   string
-	points []online.Point
-	labels []string
-	orders [][]int
+	name string
+	rows []row
 }
 
-func (s *stream) add(p online.Point, label string) {
-	p = online.Point{Dense: slices.Clone(p.Dense), Index: slices.Clone(p.Index), Value: slices.Clone(p.Value)}
-	s.points, s.labels = append(s.points, p), append(s.labels, label)
+// A row is one point of a stream.
+type row struct {
+	// point is what margin learns, and plain what the peers learn. They differ
+	// where a file has text, from which each side makes its own features.
+	point, plain online.Point
+	label        string
 }
 
-// shuffled gives the stream n seeded orders, or with 0 only its own.
-func (s *stream) shuffled(n int) *stream {
-	s.orders = nil
-	for seed := range n {
-		s.orders = append(s.orders, rand.New(rand.NewPCG(uint64(seed), 1)).Perm(len(s.points)))
-	}
-	if n == 0 {
-		order := make([]int, len(s.points))
-		for i := range order {
-			order[i] = i
-		}
-		s.orders = [][]int{order}
-	}
-	return s
+// edited returns a copy of the row with other columns. It leaves the row's own as they are.
+func (r row) edited(edit, editPlain func(dense []float64)) row {
+	r.point.Dense, r.plain.Dense = slices.Clone(r.point.Dense), slices.Clone(r.plain.Dense)
+	edit(r.point.Dense)
+	editPlain(r.plain.Dense)
+	return r
 }
 
-// edited returns a copy of the stream in which edit has changed each point's columns.
-func (s *stream) edited(edit func(i int, dense []float64)) *stream {
-	c := &stream{name: s.name, orders: s.orders}
-	for i, p := range s.points {
-		c.add(p, s.labels[i])
-		edit(i, c.points[i].Dense)
+func (s *stream) hasColumns() bool {
+	return slices.ContainsFunc(s.rows[0].plain.Dense, isKnown)
+}
+
+// first returns the stream's first n points, or all of them if it has fewer.
+func (s *stream) first(n int) *stream {
+	return &stream{s.name, slices.Clip(s.rows[:min(n, len(s.rows))])}
+}
+
+// sample returns up to n of the stream's points, in a seeded random order.
+func (s *stream) sample(n int) *stream {
+	c := &stream{name: s.name}
+	for _, i := range shuffle(len(s.rows), 0)[:min(n, len(s.rows))] {
+		c.rows = append(c.rows, s.rows[i])
 	}
 	return c
 }
 
-// accuracy returns margin's test-then-train accuracy in percent, averaged over the orders.
-func (s *stream) accuracy(preset online.Preset) float64 {
-	var sum float64
-	for _, order := range s.orders {
-		model := must(online.New(online.Config{Preset: preset}))
-		for _, i := range order {
-			must(model.Learn(s.points[i], s.labels[i]))
-		}
-		sum += model.Info(false).Accuracy
+func shuffle(n, seed int) []int { return rand.New(rand.NewPCG(uint64(seed), 1)).Perm(n) }
+
+// span returns the numbers from first up to, but without, end.
+func span(first, end int) []int {
+	numbers := make([]int, end-first)
+	for i := range numbers {
+		numbers[i] = first + i
 	}
-	return 100 * sum / float64(len(s.orders))
+	return numbers
 }
 
 // must stops at an error that only a fault in this program could cause.

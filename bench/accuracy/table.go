@@ -1,0 +1,122 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// measures makes the tables that each name of the flag -tables stands for.
+var measures = map[string]func(bench) ([]*table, error){
+	"shuffled":    bench.shuffled,
+	"held-out":    bench.heldOut,
+	"late":        bench.late,
+	"tracking":    bench.tracking,
+	"swap":        bench.swap,
+	"units":       bench.units,
+	"calibration": bench.calibration,
+}
+
+func tableNames() []string { return slices.Sorted(maps.Keys(measures)) }
+
+func (b bench) print(w io.Writer, names []string) error {
+	for _, name := range names {
+		if measures[name] == nil {
+			return fmt.Errorf("-tables: there is no table %q; choose from %s", name, strings.Join(tableNames(), ", "))
+		}
+	}
+	for _, name := range names {
+		tables, err := measures[name](b)
+		if err != nil {
+			return err
+		}
+		for _, t := range tables {
+			if _, err := io.WriteString(w, t.markdown()); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// A table has a name and some figures in each row. NaN is a figure that does not apply.
+type table struct {
+	title   string
+	columns []string
+	// digits is how many decimals each column has. Those past its end have two.
+	digits []int
+	names  []string
+	rows   [][]float64
+}
+
+func (t *table) add(name string, row ...float64) {
+	t.names, t.rows = append(t.names, name), append(t.rows, row)
+}
+
+// column returns the figures of a column that apply.
+func (t *table) column(j int) []float64 {
+	var figures []float64
+	for _, row := range t.rows {
+		if !math.IsNaN(row[j]) {
+			figures = append(figures, row[j])
+		}
+	}
+	return figures
+}
+
+// summary returns f of each column.
+func (t *table) summary(f func([]float64) float64) []float64 {
+	row := make([]float64, len(t.columns))
+	for j := range row {
+		row[j] = f(t.column(j))
+	}
+	return row
+}
+
+func (t *table) addMean() {
+	if len(t.rows) > 0 {
+		t.add("mean", t.summary(mean)...)
+	}
+}
+
+func mean(x []float64) float64 { return floats.Sum(x) / float64(len(x)) }
+
+// markdown returns the table under its heading, or nothing if it has no rows.
+func (t *table) markdown() string {
+	if len(t.rows) == 0 {
+		return ""
+	}
+	var text strings.Builder
+	fmt.Fprintf(&text, "## %s\n\n| | %s |\n|---|%s\n", t.title, strings.Join(t.columns, " | "), strings.Repeat("--:|", len(t.columns)))
+	for i, row := range t.rows {
+		cells := []string{t.names[i]}
+		for j, x := range row {
+			digits := 2
+			if j < len(t.digits) {
+				digits = t.digits[j]
+			}
+			cells = append(cells, figure(x, digits))
+		}
+		fmt.Fprintf(&text, "| %s |\n", strings.Join(cells, " | "))
+	}
+	return text.String() + "\n"
+}
+
+func figure(x float64, digits int) string {
+	if math.IsNaN(x) {
+		return ""
+	}
+	text := strconv.FormatFloat(math.Abs(x), 'f', digits, 64)
+	if x < 0 && strings.Trim(text, "0.") != "" {
+		return "−" + text
+	}
+	return text
+}
+
+func code[T ~string](name T) string { return "`" + string(name) + "`" }
