@@ -98,8 +98,8 @@ func (b *Batch) frame(s string, o *Options) *Error {
 	if r.take(len(frameMagic)) != frameMagic {
 		return errorf("this is not a binary frame of points")
 	}
-	if version := r.byte(); version != frameVersion && !r.damaged {
-		return errorf("the binary frame has version %d, but this program reads version %d", version, frameVersion)
+	if version := r.byte(); (version < firstVersion || version > untypedVersion) && !r.damaged {
+		return errorf("the binary frame has version %d, but this program reads versions %d to %d", version, firstVersion, untypedVersion)
 	}
 	flags, points := r.byte(), r.uint32()
 	b.LabelName = r.string()

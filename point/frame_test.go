@@ -43,7 +43,7 @@ func TestBadFrames(t *testing.T) {
 	good := frameOf([]string{"a"}, point.Vector(1).Labelled("u").WithID("k").WithImportance(2), point.Vector(1).Labelled("1"))
 	examples := []example{
 		{good + "x", "! damaged"},
-		{strings.Replace(good, "\x01", "\x02", 1), "! version 2"},
+		{strings.Replace(good, "\x01", "\x03", 1), "! version 3"},
 		{frameOf(nil, point.Vector(1)), "! line 1: the point has no label"},
 		{frameOf(nil, point.Vector(1).Labelled("1"), point.Vector(0, math.Inf(-1)).Labelled("1")), `! line 2: field "x.1" is infinite`},
 		{frameOf(nil, point.Vector(append(make([]float64, 20), math.Inf(1))...).Labelled("1")), `! field "x.20" is infinite`},
@@ -76,5 +76,25 @@ func TestFramesOfBoundedSize(t *testing.T) {
 		if got != withLines(&b) {
 			t.Errorf("size %d gave\n%s", size, got)
 		}
+	}
+}
+
+func TestAFrameHasTheLowestVersionThatHoldsIt(t *testing.T) {
+	plain, row := point.Vector(1).Labelled("u"), point.Point{Values: []float64{1}, Untyped: true, Label: "u"}
+	for want, batches := range map[byte][][]point.Point{
+		1: {{plain}, {point.Record(point.TextField("t", "hi"), point.NumberField("a", 1)).Labelled("u").WithID("k")}},
+		2: {{plain, row}, {point.Record(point.TextField("t", "404")).Labelled("u"), plain}},
+	} {
+		for _, points := range batches {
+			var b point.Batch
+			frame := frameOf(nil, points...)
+			if err := b.Decode([]byte(frame), point.Options{}); err != nil || frame[4] != want {
+				t.Errorf("%s has version %d, not %d, or %v", show(&b), frame[4], want, err)
+			}
+		}
+	}
+	frame, next := (&point.Batch{Points: []point.Point{plain, row}}).AppendFrameUpTo([]byte("xy"), 0, 0)
+	if next != 1 || frame[2+4] != 1 {
+		t.Errorf("a point that was left out gave the version %d", frame[2+4])
 	}
 }

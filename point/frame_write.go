@@ -8,8 +8,11 @@ import (
 
 // The frame's layout is in docs/points.md.
 const (
-	frameMagic   = "\x89MGN"
-	frameVersion = 1
+	frameMagic = "\x89MGN"
+
+	// A frame has the lowest version that can hold it, so that more daemons can read it.
+	firstVersion   = 1
+	untypedVersion = 2 // adds isUntyped and untypedKind
 
 	frameCount = 6 // the offset of the number of points
 
@@ -65,7 +68,7 @@ func (w *FrameWriter) Start(dst []byte, b *Batch) {
 	if b.AfterLabel > 0 {
 		flags |= frameAfter
 	}
-	dst = append(append(dst, frameMagic...), frameVersion, flags, 0, 0, 0, 0)
+	dst = append(append(dst, frameMagic...), firstVersion, flags, 0, 0, 0, 0)
 	dst = appendString(dst, b.LabelName)
 	if b.AfterLabel > 0 {
 		dst = binary.AppendUvarint(dst, uint64(b.AfterLabel))
@@ -83,9 +86,13 @@ func (w *FrameWriter) Add(points []Point, size int) int {
 	dst, line, n := w.buf, w.line, 0
 	for ; n < len(points); n++ {
 		before, p := len(dst), &points[n]
-		if dst = p.appendTo(dst, line); len(dst)-w.start > size && w.points+n > 0 {
+		var untyped bool
+		if dst, untyped = p.appendTo(dst, line); len(dst)-w.start > size && w.points+n > 0 {
 			dst = dst[:before]
 			break
+		}
+		if untyped {
+			dst[w.start+len(frameMagic)] = untypedVersion
 		}
 		if line++; p.Line > 0 {
 			line = p.Line
@@ -102,12 +109,13 @@ func (w *FrameWriter) Points() int { return w.points }
 // Bytes returns the slice that Start was given, with the frame after it.
 func (w *FrameWriter) Bytes() []byte { return w.buf }
 
-// appendTo writes p after a point that was on the given line.
-func (p *Point) appendTo(dst []byte, line int) []byte {
+// appendTo writes p after a point that was on the given line, and reports
+// whether it marked anything as untyped.
+func (p *Point) appendTo(dst []byte, line int) (_ []byte, untyped bool) {
 	flags := len(dst)
 	dst = appendString(append(dst, 0), p.Label)
 	dst = appendFloats(binary.AppendUvarint(dst, uint64(len(p.Values))), p.Values)
-	if p.Untyped {
+	if untyped = p.Untyped; untyped {
 		dst[flags] |= isUntyped
 	}
 	if p.Sparse {
@@ -127,7 +135,7 @@ func (p *Point) appendTo(dst []byte, line int) []byte {
 			f := &p.Fields[i]
 			kind := byte(f.Kind)
 			if f.Untyped {
-				kind |= untypedKind
+				kind, untyped = kind|untypedKind, true
 			}
 			dst = appendString(appendString(append(dst, kind), f.Name), f.Text)
 			if f.Kind == Number || f.Kind == Bool {
@@ -147,7 +155,7 @@ func (p *Point) appendTo(dst []byte, line int) []byte {
 		dst[flags] |= hasLine
 		dst = binary.AppendUvarint(dst, uint64(p.Line))
 	}
-	return dst
+	return dst, untyped
 }
 
 func appendString(dst []byte, s string) []byte {
