@@ -21,7 +21,7 @@ func trained(s *scope, url string, d *dataset, f format) (*daemon, *vwDaemon) {
 func latencyTable() table {
 	rows := perShape(allShapes, func(s *scope, d *dataset) round { return latencyRound(s, d, false) })
 	joined := row{"2 features, on the echo's server", func(s *scope) round { return latencyRound(s, narrow.train(), true) }}
-	return table{"latency", "Classify, one request at a time", append(rows, joined)}
+	return table{name: "latency", title: "Classify, one request at a time", rows: append(rows, joined)}
 }
 
 func latencyRound(s *scope, d *dataset, join bool) round {
@@ -90,7 +90,7 @@ func labelsIn(replies [][]byte) (labels []string) {
 // batchTable parses neither side's answers until the clock has stopped.
 func batchTable() table {
 	const inFlight = 8
-	return table{"batches", "Classify, batches", perShape(allShapes, func(s *scope, d *dataset) round {
+	return table{name: "batches", title: "Classify, batches", rows: perShape(allShapes, func(s *scope, d *dataset) round {
 		m, v := trained(s, "", d, d.bulk())
 		messages, subjects := d.batches(d.bulk(), 1000), each(modelNames(d.models), wire.DefaultPrefix.Classify)
 		return func(*scope) []pair {

@@ -32,7 +32,7 @@ type daemon struct {
 func newDaemon(s *scope, url string, args ...string) *daemon {
 	page, _ := newAddress()
 	d := &daemon{url: url, page: "http://" + page}
-	d.args = append([]string{built("margin"), "serve", "--data", s.folder(), "--http", page}, args...)
+	d.args = append([]string{marginProgram, "serve", "--data", s.folder(), "--http", page}, args...)
 	if url == "" {
 		address, _ := newAddress()
 		d.url, d.args = "nats://"+address, append(d.args, "--listen", address)
@@ -87,7 +87,7 @@ func modelNames(n int) (names []string) {
 
 // margin runs a command against the daemon.
 func (d *daemon) margin(args ...string) outcome {
-	return command(slices.Concat([]string{built("margin")}, args, []string{"--server", d.url})...)
+	return command(slices.Concat([]string{marginProgram}, args, []string{"--server", d.url})...)
 }
 
 func (d *daemon) seen() (points int) {

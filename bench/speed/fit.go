@@ -10,7 +10,7 @@ import (
 // fitChecked runs margin fit once to check and score its model, and returns
 // what times it. The same file always gives the same model.
 func fitChecked(d *dataset, f format, args ...string) func() figure {
-	args = append([]string{built("margin"), "fit", d.file(f), "--epochs", "1"}, args...)
+	args = append([]string{marginProgram, "fit", d.file(f), "--epochs", "1"}, args...)
 	got := parse[struct {
 		Seen int
 		Test online.Report
@@ -27,7 +27,7 @@ func fitChecked(d *dataset, f format, args ...string) func() figure {
 func fitTable() table {
 	rows := perShape(oneModelShapes, func(_ *scope, d *dataset) round { return fitRound(d, d.bulk()) })
 	rows = append(rows, row{middling.name + " as LIBSVM", func(*scope) round { return fitRound(middling.train(), asLIBSVM) }})
-	return table{"fit", "`margin fit` on a file", rows}
+	return table{name: "fit", title: "`margin fit` on a file", rows: rows}
 }
 
 func fitRound(d *dataset, f format) round {
@@ -63,13 +63,13 @@ func exactTable() table {
 			}
 		}})
 	}
-	return table{"exact", "The exact solver", rows}
+	return table{name: "exact", title: "The exact solver", rows: rows}
 }
 
 // libraryTable makes several passes, so that scikit-learn's time is that of its loop and not of its set-up.
 func libraryTable() table {
 	const passes = 10
-	return table{"library", "`online` as a library: the textbook `svm`", perShape([]shape{narrow, middling, wide}, func(_ *scope, d *dataset) round {
+	return table{name: "library", title: "`online` as a library: the textbook `svm`", rows: perShape([]shape{narrow, middling, wide}, func(_ *scope, d *dataset) round {
 		return func(*scope) []pair {
 			model := must(online.New(online.Config{Preset: online.Textbook, Learners: []online.Learner{online.SVM}}))
 			taught := make([]string, d.points)

@@ -25,7 +25,7 @@ var (
 type feature func(s *scope, size int) func() figure
 
 func growthTable() table {
-	return table{"growth", "Other features, at two sizes", []row{
+	return table{name: "growth", title: "Other features, at two sizes", rows: []row{
 		grow("`learn FILE`", 200_000, "points of 32 features", linear, learnFile),
 		grow("`eval`", 200_000, "points of 32 features", linear, evalFile),
 		grow("`classify FILE`", 200_000, "points of 32 features", linear, classifyFile),

@@ -14,7 +14,7 @@ import (
 const vwPipelined = "VW daemon, pipelined"
 
 func singlesTable() table {
-	return table{"singles", "Learn, one JSON point a message", perShape(allShapes, func(_ *scope, d *dataset) round {
+	return table{name: "singles", title: "Learn, one JSON point a message", rows: perShape(allShapes, func(_ *scope, d *dataset) round {
 		return func(*scope) []pair {
 			ours := fresh(d, asJSON, func(m *daemon) time.Duration { return publish(m.conn, d, d.points) })
 			return []pair{
@@ -26,7 +26,7 @@ func singlesTable() table {
 }
 
 func textTable() table {
-	return table{"text", "Learn, text batches", perShape(allShapes, func(_ *scope, d *dataset) round {
+	return table{name: "text", title: "Learn, text batches", rows: perShape(allShapes, func(_ *scope, d *dataset) round {
 		messages := d.batches(d.bulk(), d.points/d.models)
 		return func(*scope) []pair {
 			ours := fresh(d, d.bulk(), func(m *daemon) time.Duration { return m.writeMessages(d.models, messages) })
@@ -40,7 +40,7 @@ func textTable() table {
 
 func binaryTable() table {
 	shapes := slices.DeleteFunc(slices.Clone(allShapes), func(s shape) bool { return s.kind == words })
-	return table{"binary", "Learn, binary batches", perShape(shapes, func(_ *scope, d *dataset) round {
+	return table{name: "binary", title: "Learn, binary batches", rows: perShape(shapes, func(_ *scope, d *dataset) round {
 		points := d.inMemory()
 		return func(*scope) []pair {
 			ours := fresh(d, d.bulk(), func(m *daemon) time.Duration { return m.writePoints(d.models, points, 1) })

@@ -16,7 +16,7 @@ import (
 )
 
 func loadTable() table {
-	return table{"load", "Under load, with 2 features", []row{
+	return table{name: "load", title: "Under load, with 2 features", rows: []row{
 		{"classify p99 while learning JSON at half the top rate", func(*scope) round { return busyWithSingles }},
 		{"classify p99 while learning batches at half the top rate", func(*scope) round { return busyWithBatches }},
 		{"acknowledged learn, 64 requesters", func(*scope) round { return acknowledged }},
@@ -193,7 +193,7 @@ func replicaTable() table {
 			return replicaRound(func(m *daemon) figure { return m.learned(d, asJSON, d.points, publish(m.conn, d, d.points)) })
 		}})
 	}
-	return table{"replicated", "Replicated learning, with one server and one daemon", append(rows, row{"64 requesters", func(*scope) round {
+	return table{name: "replicated", title: "Replicated learning, with one server and one daemon", rows: append(rows, row{"64 requesters", func(*scope) round {
 		return replicaRound(func(m *daemon) figure { return m.requestEach(64, scaled(200)) })
 	}})}
 }

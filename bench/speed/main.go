@@ -18,6 +18,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/margin/margin/internal/testenv"
@@ -30,12 +31,17 @@ var (
 	scale   = flag.Float64("scale", 1, "multiply every size by this")
 	seed    = flag.Uint64("seed", 0, "the seed of the data (default: a new one)")
 	keep    = flag.String("keep", "", "work in this folder, and leave the data files there")
+	against = flag.String("against", "", "time only margin, beside the build of it at this path")
 )
 
 // workEnv names the work folder to the copy of this program that runs isolated.
 const workEnv = "SPEED_WORK"
 
-var work = os.Getenv(workEnv)
+var (
+	work = os.Getenv(workEnv)
+	// marginProgram is the build that the rows run.
+	marginProgram = built("margin")
+)
 
 func main() {
 	flag.Parse()
@@ -65,22 +71,29 @@ func run() error {
 		}
 		return nil
 	case work == "":
-		return isolate()
+		return isolate(needsPeers(chosen))
 	}
 	return measure(chosen)
 }
 
+func needsPeers(chosen []table) bool {
+	return slices.ContainsFunc(chosen, func(t table) bool { return !t.withoutPeers })
+}
+
 func tables() []table {
+	if *against != "" {
+		return []table{againstTable()}
+	}
 	return []table{
 		singlesTable(), textTable(), binaryTable(), fitTable(), libraryTable(), latencyTable(), batchTable(),
-		loadTable(), exactTable(), replicaTable(), growthTable(),
+		loadTable(), exactTable(), replicaTable(), coresTable(), growthTable(),
 	}
 }
 
 // isolate installs and builds what the rows need, and then runs this program
 // again with only a loopback network, because VW's daemon binds every
 // interface. Its own process namespace ends whatever an interrupt leaves running.
-func isolate() (err error) {
+func isolate(peers bool) (err error) {
 	dir := *keep
 	if dir == "" {
 		if dir, err = os.MkdirTemp("", "margin-speed"); err != nil {
@@ -93,7 +106,7 @@ func isolate() (err error) {
 		return err
 	}
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt) // outlive the child, to remove the folder
-	for _, args := range [][]string{
+	steps := [][]string{
 		{filepath.Join(testenv.Root(), "bench", "install-peers.sh")},
 		{"go", "build", "-o", filepath.Join(dir, "margin"), "github.com/margin/margin/cmd/margin"},
 		{"go", "build", "-o", filepath.Join(dir, "nats-server"), "github.com/nats-io/nats-server/v2"},
@@ -101,7 +114,11 @@ func isolate() (err error) {
 			"unshare", "--map-root-user", "--net", "--pid", "--kill-child", "--mount-proc",
 			"sh", "-c", `PATH=$PATH:/usr/sbin ip link set lo up && "$@"`, "sh", self,
 		}, os.Args[1:]...),
-	} {
+	}
+	if !peers {
+		steps = steps[1:]
+	}
+	for _, args := range steps {
 		cmd := exec.Command(args[0], args[1:]...)
 		cmd.Env, cmd.Stdout, cmd.Stderr = append(testenv.Environ(), workEnv+"="+dir), os.Stderr, os.Stderr
 		if args[0] == "unshare" {
@@ -119,8 +136,12 @@ func measure(chosen []table) error {
 		*seed = 1 + rand.Uint64N(1e6)
 	}
 	start, failed := time.Now(), 0
-	fmt.Printf("%s, %d cores; %s; %s; %s. Seed %d, scale %g, medians of %d runs.\n", processor(), runtime.NumCPU(),
-		runtime.Version(), firstLine(command(built("nats-server"), "--version").output), ask(job{Work: "versions"}).Versions, *seed, *scale, *runs)
+	versions := firstLine(command(built("nats-server"), "--version").output)
+	if needsPeers(chosen) {
+		versions += "; " + ask(job{Work: "versions"}).Versions
+	}
+	fmt.Printf("%s, %d cores; %s; %s. Seed %d, scale %g, medians of %d runs.\n", processor(), runtime.NumCPU(),
+		runtime.Version(), versions, *seed, *scale, *runs)
 	for _, t := range chosen {
 		failed += t.print(os.Stdout, *runs)
 	}

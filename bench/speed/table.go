@@ -11,8 +11,9 @@ import (
 
 // A table is one kind of work.
 type table struct {
-	name, title string
-	rows        []row
+	name, title  string
+	rows         []row
+	withoutPeers bool // none of its rows needs them installed
 }
 
 // A row sets its work up, and returns a round, which runs each side once in

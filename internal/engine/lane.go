@@ -117,7 +117,7 @@ func (e *Engine) enqueue(l *lane) {
 	}
 }
 
-// urgent reports whether the lane has verdicts to save, or messages that take no hourly snapshot.
+// urgent reports whether the lane has verdicts to save, or points to take with no hourly snapshot first.
 func (l *lane) urgent() bool {
 	if l.asked && len(l.held.Verdicts) > 0 {
 		return true
@@ -126,7 +126,7 @@ func (l *lane) urgent() bool {
 		return false
 	}
 	last := l.jobs.last()
-	return len(last.messages) > 0 && (l.snapshotDue == 0 || last.flight.header.Time < l.snapshotDue)
+	return len(last.messages) > 0 && !last.messages[0].Verb.Changes() && last.messages[0].Verb != entry.Evict && (l.snapshotDue == 0 || last.flight.header.Time < l.snapshotDue)
 }
 
 // dequeue takes a lane from each queue in turn, or returns nil if none waits.
