@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -55,7 +56,16 @@ type Commit struct {
 	Drop []string
 	// Pages are then written. Nil data deletes a page.
 	Pages map[string][]byte
+	// Trim, unless empty, is a key prefix of which as many pages are deleted, first,
+	// as can be in a few milliseconds. [Store.Holds] tells whether any is left.
+	Trim string
 }
+
+// trimBytes is how much one [Commit.Trim] deletes. A page counts as at least leastTrimmed.
+const (
+	trimBytes    = 8 << 20
+	leastTrimmed = 4 << 10
+)
 
 // Open opens the store in dir, creating both if need be, and checks all of it.
 func Open(dir string) (*Store, error) {
@@ -94,6 +104,16 @@ func (s *Store) Read(prefix string) (map[string][]byte, error) {
 	return pages, err
 }
 
+// Holds reports whether the key of any page starts with prefix.
+func (s *Store) Holds(prefix string) (found bool, err error) {
+	err = s.db.View(func(tx *bolt.Tx) error {
+		key, _ := tx.Bucket(pagesBucket).Cursor().Seek([]byte(prefix))
+		found = key != nil && bytes.HasPrefix(key, []byte(prefix))
+		return nil
+	})
+	return found, err
+}
+
 // Write makes a commit durable. After an error the commit may or may not be in
 // the file, and must be tried again before any other.
 func (s *Store) Write(c Commit) error {
@@ -124,7 +144,12 @@ func (s *Store) write(c Commit) error {
 		}
 		w := writer{tx.Bucket(pagesBucket), total}
 		for _, prefix := range c.Drop {
-			if err := w.drop([]byte(prefix)); err != nil {
+			if err := w.drop([]byte(prefix), math.MaxInt64); err != nil {
+				return err
+			}
+		}
+		if c.Trim != "" {
+			if err := w.drop([]byte(c.Trim), trimBytes); err != nil {
 				return err
 			}
 		}
@@ -157,11 +182,12 @@ func (w *writer) put(key, data []byte) error {
 	return w.pages.Put(key, value)
 }
 
-func (w *writer) drop(prefix []byte) error {
+// drop deletes the pages under prefix, until they have come to so many bytes.
+func (w *writer) drop(prefix []byte, most int64) error {
 	var keys [][]byte
 	cursor := w.pages.Cursor()
-	for key, _ := cursor.Seek(prefix); key != nil && bytes.HasPrefix(key, prefix); key, _ = cursor.Next() {
-		keys = append(keys, bytes.Clone(key))
+	for key, value := cursor.Seek(prefix); key != nil && bytes.HasPrefix(key, prefix) && most > 0; key, value = cursor.Next() {
+		keys, most = append(keys, bytes.Clone(key)), most-int64(max(len(value), leastTrimmed))
 	}
 	for _, key := range keys {
 		if err := w.put(key, nil); err != nil {

@@ -73,12 +73,13 @@ func (s *scheduler) commitIfDue(impatient bool) {
 // write makes a commit durable. It takes the lock.
 func (s *scheduler) write(c *engine.Commit) {
 	took := s.writer.write(c)
+	trimmed := s.writer.trimmed(c)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.writing = false; !c.Empty() {
 		s.rested, s.covered, s.stored = time.Now().Add(restFactor*took), c.Covers, c.Place
 	}
-	s.engine.Written(c)
+	s.engine.Written(c, trimmed)
 	s.review()
 	s.rouse()
 }
@@ -114,7 +115,10 @@ func (s *scheduler) quiesce() {
 	s.commitIfDue(false)
 	s.rouse()
 	s.mu.Unlock()
-	_ = s.await(context.Background(), func() bool { return s.engine.Stored() == s.engine.Routed() && !s.writing })
+	_ = s.await(context.Background(), func() bool {
+		ready, _ := s.engine.Saves()
+		return s.engine.Stored() == s.engine.Routed() && !ready && !s.writing
+	})
 }
 
 // alone runs work while nothing else uses the engine or the store, either of which

@@ -39,12 +39,24 @@ func (d *Daemon) load() error {
 	if err != nil {
 		return d.advise(err)
 	}
-	loaded, err := engine.Load(file.Read)
+	loaded, err := loadEngine(file)
 	if err != nil {
 		return errors.Join(d.advise(fmt.Errorf("%s: %w", file.Path(), err)), file.Close())
 	}
 	d.data.Store(&data{file, loaded, loaded.Furthest() != entry.Position{}})
 	return nil
+}
+
+// loadEngine ends any save that a crash has left half written, and loads the models.
+func loadEngine(file *store.Store) (*engine.Engine, error) {
+	rest, err := engine.Recover(file.Read)
+	if err == nil && rest != nil {
+		err = file.Write(forStore(rest))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return engine.Load(file.Read)
 }
 
 // detach makes a file that replicas wrote a single daemon's. As a seed it then

@@ -35,9 +35,7 @@ func (w *writer) write(c *engine.Commit) (took time.Duration) {
 		return 0
 	}
 	if !c.Empty() {
-		var commit store.Commit
-		commit.Drop, commit.Pages = c.Changes()
-		if took, w.abandoned = w.persist(commit); w.abandoned != nil {
+		if took, w.abandoned = w.persist(forStore(c)); w.abandoned != nil {
 			return 0
 		}
 	}
@@ -45,6 +43,20 @@ func (w *writer) write(c *engine.Commit) (took time.Duration) {
 		w.d.reports.release(held)
 	}
 	return took
+}
+
+func forStore(c *engine.Commit) store.Commit {
+	drop, pages := c.Changes()
+	return store.Commit{Drop: drop, Pages: pages, Trim: c.Trim}
+}
+
+// trimmed reports whether a commit that was written needs no other to end its Trim.
+func (w *writer) trimmed(c *engine.Commit) bool {
+	if c.Trim == "" || w.abandoned != nil {
+		return true
+	}
+	left, err := w.d.store().Holds(c.Trim)
+	return err == nil && !left
 }
 
 func (w *writer) persist(commit store.Commit) (time.Duration, error) {

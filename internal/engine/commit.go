@@ -14,13 +14,8 @@ const (
 	ownPrefix = "e/"
 	orderKey  = ownPrefix + "order"
 	aheadKey  = ownPrefix + "ahead"
-)
-
-const (
-	// snapshotBytesPerCommit bounds what snapshots add to a commit, for which every
-	// model's replies wait. A page counts as pageOverhead more than its data.
-	snapshotBytesPerCommit = 1 << 20
-	pageOverhead           = 512
+	// uploadsKey is a page that only format 1 has.
+	uploadsKey = ownPrefix + "uploads"
 )
 
 // saves follows what lanes have changed until it is on disk. A lane has at most
@@ -30,7 +25,9 @@ type saves struct {
 	asked int            // lanes that have yet to make the save they were asked for
 
 	whole  []*save     // ready for the next commit
-	staged fifo[*save] // with snapshots, which are written first
+	sliced fifo[*save] // too large for one
+	slicing
+	company company
 
 	heldVerdicts int
 }
@@ -55,7 +52,10 @@ type save struct {
 	held    Held
 	first   *flight // the first entry with an effect in it
 	last    mark
-	begun   string // the snapshot of which some pages are in a commit
+	weight  int
+
+	begun   string   // the snapshot of which some pages are in a commit
+	journal *journal // nil if the pages go straight to their keys
 }
 
 // list has a lane with something unsaved found by [Engine.AskSaves].
@@ -103,12 +103,15 @@ func (e *Engine) ask(l *lane) {
 }
 
 // saved takes the result of a lane's save.
-func (e *Engine) saved(l *lane, changes model.Changes) {
-	s := &save{lane: l, changes: changes, held: l.held, first: l.unsaved, last: l.last}
+func (e *Engine) saved(l *lane, t *Task) {
+	s := &save{lane: l, changes: t.changes, weight: t.weight, held: l.held, first: l.unsaved, last: l.last}
 	l.held, l.unsaved, l.asked, l.saving = Held{}, nil, false, true
 	e.asked--
-	if len(changes.Snapshots) > 0 {
-		e.staged.push(s)
+	if s.weight > e.journalBytes && e.company.beside(l) {
+		s.journal = &journal{folder: journalPrefix + l.unit.Name() + "/"}
+	}
+	if len(s.changes.Snapshots) > 0 || s.journal != nil {
+		e.sliced.push(s)
 	} else {
 		e.whole = append(e.whole, s)
 	}
@@ -116,7 +119,7 @@ func (e *Engine) saved(l *lane, changes model.Changes) {
 
 // Saves reports whether a commit has anything to gather, and whether more saves
 // were asked for.
-func (e *Engine) Saves() (ready, coming bool) { return len(e.whole)+e.staged.len() > 0, e.asked > 0 }
+func (e *Engine) Saves() (ready, coming bool) { return len(e.whole)+e.sliced.len() > 0, e.asked > 0 }
 
 // A Commit is one write to the store, and what may be said after it.
 type Commit struct {
@@ -124,25 +127,38 @@ type Commit struct {
 	// after it, and Place is that of the last of them.
 	Covers uint64
 	Place  entry.Place
+	// Trim, unless empty, is a key prefix of which some pages are to be deleted too.
+	Trim string
 
-	saves []*save
-	own   model.Changes // the engine's pages, and those of snapshots
-	empty bool
+	own      model.Changes // the engine's pages, and slices
+	whole    []*save       // whose changes it holds in full
+	made     []*save       // that it makes true
+	ended    []*save       // of which nothing is left to write
+	trimming *save
+	empty    bool
+}
+
+func (c *Commit) take(s *save) {
+	c.whole, c.made, c.ended = append(c.whole, s), append(c.made, s), append(c.ended, s)
 }
 
 // Commit gathers the saves that are ready. Call [Engine.Written] once it is on disk,
 // and before asking for another. Unless forced, one that changes no model is empty.
 func (e *Engine) Commit(force bool) *Commit {
-	c := &Commit{saves: e.whole}
+	c := new(Commit)
+	for _, s := range e.whole {
+		c.take(s)
+	}
 	e.whole = nil
-	for room := snapshotBytesPerCommit; room > 0 && e.staged.len() > 0; {
-		s := *e.staged.at(0)
-		if room = s.stage(&c.own, room); len(s.changes.Snapshots) == 0 {
-			c.saves = append(c.saves, e.staged.pop())
+	// Large saves take turns, so that a small snapshot does not wait for all of a large one.
+	for room, turns := e.sliceBytes, e.sliced.len(); room > 0 && turns > 0; turns-- {
+		s, ended := e.sliced.pop(), false
+		if room, ended = s.slice(c, room); !ended {
+			e.sliced.push(s)
 		}
 	}
-	c.empty = !force && len(c.own.Pages) == 0 && !slices.ContainsFunc(c.saves, (*save).changed)
-	for _, s := range c.saves {
+	c.empty = !force && len(c.own.Pages) == 0 && !slices.ContainsFunc(c.whole, (*save).changed)
+	for _, s := range c.made {
 		if s.first.unsaved--; s.changed() && s.last.reach.Sequence > 0 {
 			e.ahead[s.lane.unit.Name()] = s.last
 		}
@@ -150,35 +166,13 @@ func (e *Engine) Commit(force bool) *Commit {
 	}
 	if e.advance(); !c.empty {
 		e.savePlace(c.own.Add)
+		c.own.Add(uploadsKey, nil)
 		c.Covers, c.Place = e.storedNumber(), e.stored.place
 	}
 	return c
 }
 
 func (s *save) changed() bool { return len(s.changes.Pages)+len(s.changes.Drop) > 0 }
-
-// stage moves pages of the save's snapshots into a commit, and returns the room left.
-func (s *save) stage(into *model.Changes, room int) int {
-	for room > 0 && len(s.changes.Snapshots) > 0 {
-		if s.changes.Snapshots[s.begun] == nil {
-			for s.begun = range s.changes.Snapshots {
-				break
-			}
-			// A crash may have left pages here, of a snapshot that was never listed.
-			into.Drop = append(into.Drop, s.begun)
-		}
-		pages := s.changes.Snapshots[s.begun]
-		n := 0
-		for ; room > 0 && n < len(pages); n++ {
-			into.Add(s.begun+pages[n].Key, pages[n].Data)
-			room -= len(pages[n].Data) + pageOverhead
-		}
-		if s.changes.Snapshots[s.begun] = pages[n:]; n == len(pages) {
-			delete(s.changes.Snapshots, s.begun)
-		}
-	}
-	return room
-}
 
 // Empty reports whether there is nothing to write, so that what was held can be said at once.
 func (c *Commit) Empty() bool { return c.empty }
@@ -187,7 +181,7 @@ func (c *Commit) Empty() bool { return c.empty }
 // pages that are then written. Nil data deletes a page. It is safe beside the engine.
 func (c *Commit) Changes() (drop []string, pages map[string][]byte) {
 	count := len(c.own.Pages)
-	for _, s := range c.saves {
+	for _, s := range c.whole {
 		count += len(s.changes.Pages)
 	}
 	pages = make(map[string][]byte, count)
@@ -198,7 +192,7 @@ func (c *Commit) Changes() (drop []string, pages map[string][]byte) {
 		}
 	}
 	add(&c.own)
-	for _, s := range c.saves {
+	for _, s := range c.whole {
 		add(&s.changes)
 	}
 	return drop, pages
@@ -206,16 +200,19 @@ func (c *Commit) Changes() (drop []string, pages map[string][]byte) {
 
 // Held yields what waited for the commit, a model at a time. It is safe beside the engine.
 func (c *Commit) Held(yield func(Held) bool) {
-	for _, s := range c.saves {
+	for _, s := range c.made {
 		if !yield(s.held) {
 			return
 		}
 	}
 }
 
-// Written says that a commit is on disk.
-func (e *Engine) Written(c *Commit) {
-	for _, s := range c.saves {
+// Written says that a commit is on disk, and whether no page is left under its Trim.
+func (e *Engine) Written(c *Commit, trimmed bool) {
+	if s := c.trimming; s != nil && trimmed {
+		s.changes.Drop = s.changes.Drop[1:]
+	}
+	for _, s := range c.ended {
 		l := s.lane
 		l.saving, l.written = false, true
 		e.list(l)

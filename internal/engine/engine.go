@@ -44,7 +44,7 @@ type Engine struct {
 
 // New returns an engine with no model.
 func New() *Engine {
-	return &Engine{lanes: map[string]*lane{}, progress: progress{ahead: map[string]mark{}}}
+	return &Engine{lanes: map[string]*lane{}, progress: progress{ahead: map[string]mark{}}, saves: saves{slicing: usualSlicing}}
 }
 
 func (e *Engine) unit(name string) *model.Unit {

@@ -59,7 +59,7 @@ func TestARefusedMessageLeavesNoLaneAndNothingToWrite(t *testing.T) {
 	h.drain()
 	c := h.Commit(false)
 	h.store(c)
-	h.Written(c)
+	h.written(c)
 	equal(t, "empty, refusals, lanes", fmt.Sprint(c.Empty(), len(h.released), len(h.lanes)), "true 2 0")
 }
 
@@ -72,7 +72,7 @@ func TestASingleDaemonChecksLimitsAgainstItsOwnTotal(t *testing.T) {
 	equal(t, "the next one's", h.verdicts["more"].Err.Code, wire.ErrTooLarge.Code)
 }
 
-func TestALargeSnapshotIsWrittenBesideOtherModelsLearns(t *testing.T) {
+func TestALargeModelIsWrittenBesideOtherModelsLearns(t *testing.T) {
 	var wide strings.Builder
 	for i := range 100_000 {
 		if i%500 == 0 {
@@ -91,22 +91,26 @@ func TestALargeSnapshotIsWrittenBesideOtherModelsLearns(t *testing.T) {
 	list, _ := h.History("big")
 	equal(t, "snapshots listed after a crash in the middle of one", len(list.Snapshots), 0)
 
-	h.route(streamed(2, message(wire.Snap, "big", "", "snapshot")))
-	commits := 0
-	for n := uint64(3); !h.released["snapshot"]; n, commits = n+1, commits+1 {
-		h.route(streamed(n, learn("small", fmt.Sprint(n))))
-		h.drain()
-		if bytes := h.commitOnce(); !h.released[fmt.Sprint(n)] || bytes > 2*snapshotBytesPerCommit {
-			t.Fatalf("commit %d has %d bytes, and acknowledges %v", commits, bytes, h.released)
+	h.journalBytes = 1 << 20
+	n := uint64(1)
+	for _, verb := range []wire.Verb{wire.Snap, wire.Rollback, wire.Delete, wire.Rollback} {
+		n++
+		reply, commits := fmt.Sprint(verb, n), 0
+		h.route(streamed(n, message(verb, "big", "", reply)))
+		for ; !h.released[reply] || h.sliced.len() > 0; commits++ {
+			n++
+			h.route(streamed(n, learn("small", fmt.Sprint(n))))
+			h.drain()
+			if bytes := h.commitOnce(); !h.released[fmt.Sprint(n)] || bytes > 2*h.sliceBytes {
+				t.Fatalf("%s: commit %d has %d bytes, and acknowledges %v", verb, commits, bytes, h.released)
+			}
+		}
+		if equal(t, "the refusal of "+reply, h.verdicts[reply].Err, nil); commits < 3 {
+			t.Fatalf("%s took only %d commits", verb, commits)
 		}
 	}
-	if commits < 3 {
-		t.Fatalf("the snapshot took only %d commits", commits)
-	}
 	h.crash()
-	h.route(streamed(1000, message(wire.Rollback, "big", "", "rollback")))
-	h.drain()
-	equal(t, "the rollback's refusal", h.verdicts["rollback"].Err, nil)
+	equal(t, "seen", h.seen("big"), 200)
 }
 
 func TestALearnDoesNotQueueBehindEveryModelsSnapshotOrDigest(t *testing.T) {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,8 +15,9 @@ import (
 // A harness drives an engine as a daemon would, one step at a time.
 type harness struct {
 	*Engine
-	t    *testing.T
-	disk page.Set
+	t         *testing.T
+	disk      page.Set
+	recovered int // how many crashes left a journal
 
 	verdicts map[string]model.Verdict // by reply subject, as soon as they are made
 	released map[string]bool          // the reply subjects of those that were committed
@@ -89,6 +91,11 @@ func (h *harness) store(c *Commit) (bytes int) {
 		for _, prefix := range drop {
 			maps.DeleteFunc(h.disk, func(key string, _ []byte) bool { return strings.HasPrefix(key, prefix) })
 		}
+		if left := slices.Sorted(maps.Keys(h.disk.Sub(c.Trim))); c.Trim != "" {
+			for _, key := range left[:min(len(left), 10)] {
+				delete(h.disk, c.Trim+key)
+			}
+		}
 		for key, data := range pages {
 			h.disk.Put(key, data)
 			bytes += len(data)
@@ -102,17 +109,19 @@ func (h *harness) store(c *Commit) (bytes int) {
 	return bytes
 }
 
+func (h *harness) written(c *Commit) { h.Written(c, c.Trim == "" || len(h.disk.Sub(c.Trim)) == 0) }
+
 // commitOnce saves the lanes that can be saved, and writes one commit.
 func (h *harness) commitOnce() (bytes int) {
 	h.AskSaves(Unsaved)
 	h.drain()
 	c := h.Commit(true)
-	defer h.Written(c)
+	defer h.written(c)
 	return h.store(c)
 }
 
 func (h *harness) commitAll() {
-	for h.commitOnce(); h.Stored() < h.Routed(); {
+	for h.commitOnce(); h.Stored() < h.Routed() || h.sliced.len() > 0; {
 		h.commitOnce()
 	}
 }
@@ -120,10 +129,19 @@ func (h *harness) commitAll() {
 // crash forgets all but the disk.
 func (h *harness) crash() {
 	h.t.Helper()
-	var err error
-	if h.Engine, err = Load(h.read); err != nil {
+	sizes := h.slicing
+	rest, err := Recover(h.read)
+	if rest != nil {
+		h.store(rest)
+		h.recovered++
+	}
+	if err == nil {
+		h.Engine, err = Load(h.read)
+	}
+	if err != nil {
 		h.t.Fatal(err)
 	}
+	h.slicing = sizes
 }
 
 func (h *harness) seen(name string) int64 {

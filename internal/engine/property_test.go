@@ -101,7 +101,7 @@ func (h *harness) shuffle(stream []entry.Entry, random *rand.Rand, crashes bool)
 			writing = h.Commit(n%4 == 0)
 			h.store(writing)
 		case n < 99:
-			h.Written(writing)
+			h.written(writing)
 			writing = nil
 		case crashes && random.IntN(3) == 0:
 			running.Wait()
@@ -115,7 +115,7 @@ func (h *harness) shuffle(stream []entry.Entry, random *rand.Rand, crashes bool)
 }
 
 func TestEveryOrderOfTasksGivesWhatOneAfterAnotherDoes(t *testing.T) {
-	ahead, compared := 0, 0
+	ahead, compared, recovered := 0, 0, 0
 	for seed := range uint64(40) {
 		random, crashes := rand.New(rand.NewPCG(seed, 0)), seed%2 == 1
 		stream := anyStream(random)
@@ -123,6 +123,9 @@ func TestEveryOrderOfTasksGivesWhatOneAfterAnotherDoes(t *testing.T) {
 		for _, en := range stream {
 			serial.route(en)
 			serial.drain()
+		}
+		if seed%4 > 1 {
+			parallel.slicing = slicing{sliceBytes: 12 << 10, journalBytes: 4 << 10}
 		}
 		ahead += parallel.shuffle(stream, random, crashes)
 		serial.commitAll()
@@ -132,12 +135,12 @@ func TestEveryOrderOfTasksGivesWhatOneAfterAnotherDoes(t *testing.T) {
 		same(t, seed, "verdicts", parallel.verdicts, serial.verdicts, false)
 		same(t, seed, "events", parallel.events, serial.events, crashes)
 		same(t, seed, "digests", parallel.digests, serial.digests, crashes)
-		compared += len(parallel.digests)
+		compared, recovered = compared+len(parallel.digests), recovered+parallel.recovered
 		equal(t, "usage", parallel.Usage(), serial.Usage())
 		equal(t, "pending", parallel.Pending(), Pending{})
 		for _, key := range slices.Concat(slices.Collect(maps.Keys(serial.disk)), slices.Collect(maps.Keys(parallel.disk))) {
 			// A model's pages depend on when it was saved, and a crash may leave an unlisted snapshot.
-			if !bytes.Equal(parallel.disk[key], serial.disk[key]) && strings.ContainsAny(key[:1], "ehp") {
+			if !bytes.Equal(parallel.disk[key], serial.disk[key]) && strings.ContainsAny(key[:1], "ehjp") {
 				t.Fatalf("seed %d: the page %s differs", seed, key)
 			}
 		}
@@ -148,8 +151,8 @@ func TestEveryOrderOfTasksGivesWhatOneAfterAnotherDoes(t *testing.T) {
 		}
 		equal(t, fmt.Sprintf("seed %d: the stored digest", seed), parallel.digests[1000], serial.digests[1000])
 	}
-	if ahead < 20 || compared < 40 {
-		t.Errorf("only %d crashes left a model ahead, and %d digests were compared", ahead, compared)
+	if ahead < 20 || compared < 40 || recovered < 20 {
+		t.Errorf("only %d crashes left a model ahead, %d left a journal, and %d digests were compared", ahead, recovered, compared)
 	}
 }
 

@@ -17,6 +17,7 @@ const longLane = 8
 func (e *Engine) Route(en *entry.Entry, digest bool) {
 	f, fresh := e.launch(en)
 	tick := false
+	e.company.now = en.Time
 	for messages := en.Messages; fresh && len(messages) > 0; {
 		m, run := &messages[0], 1
 		switch m.Verb {
@@ -78,6 +79,9 @@ func (e *Engine) assign(f *flight, name string, run []entry.Message) {
 		}
 	}
 	j.bytes, l.bytes, e.pending.Bytes = j.bytes+size, l.bytes+size, e.pending.Bytes+size
+	if plain < size {
+		e.company.note(l, f.header.Time)
+	}
 	j.plain, e.pending.Recent = j.plain+plain, e.pending.Recent+plain
 	e.enqueue(l)
 }

@@ -18,6 +18,7 @@ type Task struct {
 	digesting bool
 	digest    string
 	changes   model.Changes
+	weight    int // of the changes
 }
 
 // Held is what may be said only once a commit is on disk.
@@ -53,6 +54,7 @@ func (e *Engine) Next(t *Task) bool {
 func (t *Task) Steps(yield func(message int) bool) {
 	if t.Save {
 		t.changes = t.Unit.Save()
+		t.weight = weight(&t.changes)
 		return
 	}
 	t.Unit.Begin(&t.Turn)
@@ -71,7 +73,7 @@ func (t *Task) Steps(yield func(message int) bool) {
 func (e *Engine) Done(t *Task, hold Held) {
 	l := t.lane
 	if t.Save {
-		e.saved(l, t.changes)
+		e.saved(l, t)
 	} else {
 		e.applied(l, t, hold)
 	}

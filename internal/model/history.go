@@ -162,7 +162,7 @@ func (u *Unit) changeHistory(change func(*history)) {
 // discard deletes a snapshot.
 func (u *Unit) discard(s wire.Snapshot) {
 	delete(u.unsaved.Snapshots, snapshotFolder(u.name, s.ID))
-	u.unsaved.drop(snapshotFolder(u.name, s.ID))
+	u.unsaved.drop(snapshotFolder(u.name, s.ID), s.Bytes)
 	u.changeHistory(func(h *history) {
 		h.snapshots, h.bytes = slices.DeleteFunc(h.snapshots, func(other wire.Snapshot) bool { return other.ID == s.ID }), h.bytes-Room(s)
 	})

@@ -41,6 +41,7 @@ func Load(read Reader) (map[string]*Unit, error) {
 	for _, u := range units {
 		if m := u.model; m != nil {
 			m.size, m.rewrite = m.measure(), false
+			u.storedSize = m.size
 			u.published.Store(m)
 		}
 	}

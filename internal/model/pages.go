@@ -47,6 +47,8 @@ type Changes struct {
 	// Pages, in order, must be one commit.
 	Drop  []string
 	Pages []Page
+	// Dropped is about how many bytes are stored under Drop.
+	Dropped int64
 
 	latest map[string]int // where put has each key in Pages
 }
@@ -73,13 +75,13 @@ func (c *Changes) put(key string, data []byte) {
 // Add appends a page.
 func (c *Changes) Add(key string, data []byte) { c.Pages = append(c.Pages, Page{key, data}) }
 
-func (c *Changes) drop(prefix string) {
+func (c *Changes) drop(prefix string, bytes int64) {
 	for i, p := range c.Pages {
 		if strings.HasPrefix(p.Key, prefix) {
 			c.Pages[i].Data = nil
 		}
 	}
-	c.Drop = append(c.Drop, prefix)
+	c.Drop, c.Dropped = append(c.Drop, prefix), c.Dropped+bytes
 }
 
 // Changed reports whether anything needs to be written.
@@ -103,7 +105,7 @@ func (u *Unit) Save() Changes {
 	if m := u.model; u.touched {
 		put := page.Under(folder(modelPrefix, u.name), c.Add)
 		if m.rewrite {
-			c.Drop = append(c.Drop, folder(modelPrefix, u.name))
+			c.Drop, c.Dropped = append(c.Drop, folder(modelPrefix, u.name)), c.Dropped+u.storedSize
 			m.save(func(string, []byte) {}, false)
 		}
 		if m.rewrite || m.headUnsaved {
@@ -113,7 +115,7 @@ func (u *Unit) Save() Changes {
 		m.waiting.save(page.Under(folder(waitingPrefix, u.name), c.Add), false)
 		m.headUnsaved, m.rewrite = false, false
 	}
-	u.unsaved, u.touched = Changes{}, false
+	u.unsaved, u.touched, u.storedSize = Changes{}, false, u.Usage().Bytes
 	return c
 }
 

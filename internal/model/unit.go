@@ -36,9 +36,10 @@ type Unit struct {
 
 	upload *upload
 
-	unsaved Changes           // all but the model's own pages
-	touched bool              // some page of the model changed
-	saving  map[string][]Page // snapshots on their way to disk, by folder
+	unsaved    Changes           // all but the model's own pages
+	touched    bool              // some page of the model changed
+	storedSize int64             // of the model, when it was last saved
+	saving     map[string][]Page // snapshots on their way to disk, by folder
 
 	turn   *Turn
 	before entry.Usage // the unit's own, when the turn began

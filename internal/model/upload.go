@@ -71,8 +71,8 @@ func (u *Unit) receive(m *entry.Message) (wire.Changed, error) {
 // abandonUpload forgets the parts of an import, if there are any.
 func (u *Unit) abandonUpload() {
 	if u.upload != nil {
+		u.unsaved.drop(folder(uploadPrefix, u.name), u.upload.bytes)
 		u.upload = nil
-		u.unsaved.drop(folder(uploadPrefix, u.name))
 	}
 }
 

@@ -136,7 +136,7 @@ func (u *Unit) delete() (wire.Changed, error) {
 	}
 	changed := wire.Changed{Result: wire.Deleted, Snapshot: u.snapshotBefore(wire.Delete)}
 	u.setModel(nil)
-	u.unsaved.drop(folder(modelPrefix, u.name))
-	u.unsaved.drop(folder(waitingPrefix, u.name))
+	u.unsaved.drop(folder(modelPrefix, u.name), u.storedSize)
+	u.unsaved.drop(folder(waitingPrefix, u.name), 0)
 	return changed, nil
 }
