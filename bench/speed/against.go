@@ -8,6 +8,10 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/margin/margin/wire"
 )
 
 // againstTable times margin's side of the other tables' rows beside another build of margin.
@@ -43,6 +47,26 @@ func againstTable() table {
 			learn("binary", of, false, binary)
 		}
 	}
+	add("4 publishers", func() func(*scope) (figure, *daemon) {
+		d := narrow.train()
+		d.text(asJSON) // before the publishers share it
+		return func(s *scope) (figure, *daemon) {
+			m := startDaemon(s)
+			conns := each(make([]int, 4), func(int) *nats.Conn { return connect(s, m.url) })
+			return m.learned(d, asJSON, 4*(d.points/2), timed(func() { together(4, func(i int) { publish(conns[i], d, d.points/2) }) })), m
+		}
+	})
+	add("classify p99 while learning", func() func(*scope) (figure, *daemon) {
+		d := narrow.train()
+		text := d.text(asJSON)
+		return func(s *scope) (figure, *daemon) {
+			m := startDaemon(s)
+			conn := connect(s, m.url)
+			publish(conn, d, d.points/10)
+			send := func(i int) { check(conn.Publish(wire.DefaultPrefix.Learn(firstModel), text.line(i%d.points))) }
+			return m.whileLearning(d, 500_000, send)[0].ours, m
+		}
+	})
 	learn("replicated singles", narrow.sized(narrow.points/5), true, singles)
 	learn("replicated binary", narrow, true, binary)
 	for _, c := range []struct {
@@ -89,7 +113,11 @@ func bothBuilds(work func(*scope) (figure, *daemon)) round {
 				}
 			})
 		}
-		pairs := []pair{{"", rates[1], "the other", rates[0], target{least: 0.9}}, {"processor time", times[1], "the other", times[0], target{}}}
+		goal := target{least: 0.9}
+		if rates[1].unit == seconds {
+			goal = target{most: 1.1}
+		}
+		pairs := []pair{{"", rates[1], "the other", rates[0], goal}, {"processor time", times[1], "the other", times[0], target{}}}
 		return slices.DeleteFunc(pairs, func(p pair) bool { return p.ours.unit == 0 })
 	}
 }

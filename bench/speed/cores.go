@@ -53,16 +53,16 @@ func (d *daemon) bystand(s *scope, work func()) (longest, took figure) {
 
 var underATenth = target{most: 0.1}
 
-// heavyRows returns rows of 300 classes, over each of which a nonlinear model takes long.
+// heavyRows returns rows of 900 classes, over each of which a nonlinear model takes long.
 func heavyRows(first, n int) (rows []byte) {
 	for i := first; i < first+n; i++ {
-		class := i * 7 % 300
-		rows = fmt.Appendf(rows, "%d.%d,%d.%d,c%d\n", class%20, i%97, class/20, i%89, class)
+		class := i * 7 % 900
+		rows = fmt.Appendf(rows, "%d.%d,%d.%d,c%d\n", class%30, i%97, class/30, i%89, class)
 	}
 	return rows
 }
 
-// besideHeavy times a trial message first, to make one of about 8 s on this machine.
+// besideHeavy sends longer and longer messages, until one takes 5 s.
 func besideHeavy(daemons int) round {
 	return func(s *scope) []pair {
 		var m *daemon
@@ -74,14 +74,16 @@ func besideHeavy(daemons int) round {
 				m = newDaemon(s, url, "--replicated").launch(s)
 			}
 		}
-		const trial = 2000
-		subject := wire.DefaultPrefix.Learn("heavy")
 		m.change(wire.Define, "heavy", nonlinear)
-		request(m.conn, subject, heavyRows(0, trial))
-		pace := timed(func() { request(m.conn, subject, heavyRows(trial, trial)) }) / trial
-		rows := heavyRows(2*trial, min(scaled(int(8*time.Second/pace)), int(m.conn.MaxPayload())/20))
-		longest, took := m.bystand(s, func() { request(m.conn, subject, rows) })
-		return []pair{{detail: "longest acknowledged learn", ours: longest, target: underATenth}, {detail: "the message", ours: took, target: target{least: 5 * *scale}}}
+		least := 5 * *scale
+		for sent, n := 0, 5000; ; {
+			rows := heavyRows(sent, n)
+			longest, took := m.bystand(s, func() { request(m.conn, wire.DefaultPrefix.Learn("heavy"), rows) })
+			if took.value >= least {
+				return []pair{{detail: "longest acknowledged learn", ours: longest, target: underATenth}, {detail: "the message", ours: took}}
+			}
+			sent, n = sent+n, int(float64(n)*1.2*least/took.value)
+		}
 	}
 }
 

@@ -61,6 +61,10 @@ func (s *scheduler) commitIfDue(impatient bool) {
 	case len(s.feed.Filled()) == 0:
 		s.engine.AskSaves(engine.Idle)
 	}
+	if s.timed && !s.engine.Has(engine.Unsaved) {
+		s.flushTimer.Stop()
+		s.timed = false
+	}
 	ready, coming := s.engine.Saves()
 	force := s.covered < s.wanted && s.engine.Stored() >= s.wanted
 	if force || ready && (impatient || !coming) {

@@ -185,10 +185,6 @@ func (s *scheduler) watch() {
 	}
 	s.watchdog.Reset(watchEvery)
 	now := time.Now()
-	if now.Sub(s.aged) >= recentFor {
-		s.engine.Age()
-		s.aged = now
-	}
 	oldest, stuck := now, true
 	for _, w := range s.workers {
 		if w.moved {
@@ -198,6 +194,11 @@ func (s *scheduler) watch() {
 		}
 	}
 	s.busySince.Store(oldest.UnixNano())
+	// A lone model that keeps moving holds nobody up, so its flood can stay in the backlog.
+	if now.Sub(s.aged) >= recentFor && (s.engine.Shared() || now.Sub(oldest) >= 2*recentFor) {
+		s.engine.Age()
+		s.aged = now
+	}
 	for s.routeNext() {
 	}
 	s.commitIfDue(true)

@@ -84,6 +84,9 @@ func (e *Engine) HeldVerdicts() int { return e.heldVerdicts }
 
 // AskSaves makes a save the next task of each lane with that need.
 func (e *Engine) AskSaves(widest Need) {
+	if len(e.lists[widest]) == len(e.lists[Unsaved]) { // they hold the same lanes
+		widest = Unsaved
+	}
 	for need := range widest + 1 {
 		for _, l := range e.lists[need] {
 			l.listed[need] = false

@@ -79,9 +79,7 @@ func (e *Engine) assign(f *flight, name string, run []entry.Message) {
 		}
 	}
 	j.bytes, l.bytes, e.pending.Bytes = j.bytes+size, l.bytes+size, e.pending.Bytes+size
-	if plain < size {
-		e.company.note(l, f.header.Time)
-	}
+	e.company.note(l, f.header.Time)
 	j.plain, e.pending.Recent = j.plain+plain, e.pending.Recent+plain
 	e.enqueue(l)
 }
@@ -137,6 +135,9 @@ func (e *Engine) Pending() Pending { return e.pending }
 
 // Age has all that was routed so far no longer count as recent.
 func (e *Engine) Age() { e.aged, e.pending.Recent = e.launched, 0 }
+
+// Shared reports whether more than one model has had messages lately.
+func (e *Engine) Shared() bool { return e.company.beside(e.company.latest) }
 
 // Queued returns the bytes of the messages that wait in one model's lane.
 func (e *Engine) Queued(name string) int {

@@ -29,7 +29,7 @@ const (
 	pageOverhead = 512
 	// dropShare is what deleting a page costs, as a share of writing it.
 	dropShare = 0.125
-	// companyFor is how lately another model must have had a request for a journal
+	// companyFor is how lately another model must have had a message for a journal
 	// to be used, since that writes each page twice.
 	companyFor = int64(10 * time.Minute)
 
@@ -47,7 +47,7 @@ type slicing struct {
 
 var usualSlicing = slicing{sliceBytes: 1 << 20, journalBytes: 8 << 20}
 
-// company tells whether more than one model has had requests lately.
+// company tells whether more than one model has had messages lately.
 type company struct {
 	latest     *lane // the last to have had one
 	at, before int64 // when that was, and when another lane last had one
