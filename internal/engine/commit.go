@@ -24,7 +24,7 @@ type saves struct {
 	lists [needs][]*lane // that may be asked for a save
 	asked int            // lanes that have yet to make the save they were asked for
 
-	whole  []*save     // ready for the next commit
+	whole  []*save     // that fit in one commit
 	sliced fifo[*save] // too large for one
 	slicing
 	company company
@@ -110,7 +110,7 @@ func (e *Engine) saved(l *lane, t *Task) {
 	s := &save{lane: l, changes: t.changes, weight: t.weight, held: l.held, first: l.unsaved, last: l.last}
 	l.held, l.unsaved, l.asked, l.saving = Held{}, nil, false, true
 	e.asked--
-	if s.weight > e.journalBytes && e.company.beside(l) {
+	if s.weight > e.largeBytes && e.company.beside(l) {
 		s.journal = &journal{folder: journalPrefix + l.unit.Name() + "/"}
 	}
 	if len(s.changes.Snapshots) > 0 || s.journal != nil {
@@ -149,10 +149,18 @@ func (c *Commit) take(s *save) {
 // and before asking for another. Unless forced, one that changes no model is empty.
 func (e *Engine) Commit(force bool) *Commit {
 	c := new(Commit)
-	for _, s := range e.whole {
+	// Every reply waits for the whole commit, so it takes only so much that nobody awaits.
+	unawaited := 0
+	e.whole = slices.DeleteFunc(e.whole, func(s *save) bool {
+		if len(s.held.Verdicts) == 0 {
+			if unawaited > e.largeBytes {
+				return false
+			}
+			unawaited += s.weight
+		}
 		c.take(s)
-	}
-	e.whole = nil
+		return true
+	})
 	// Large saves take turns, so that a small snapshot does not wait for all of a large one.
 	for room, turns := e.sliceBytes, e.sliced.len(); room > 0 && turns > 0; turns-- {
 		s, ended := e.sliced.pop(), false

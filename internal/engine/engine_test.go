@@ -91,7 +91,7 @@ func TestALargeModelIsWrittenBesideOtherModelsLearns(t *testing.T) {
 	list, _ := h.History("big")
 	equal(t, "snapshots listed after a crash in the middle of one", len(list.Snapshots), 0)
 
-	h.journalBytes = 1 << 20
+	h.largeBytes = 1 << 20
 	n := uint64(1)
 	for _, verb := range []wire.Verb{wire.Snap, wire.Rollback, wire.Delete, wire.Rollback} {
 		n++

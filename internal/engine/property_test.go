@@ -125,7 +125,7 @@ func TestEveryOrderOfTasksGivesWhatOneAfterAnotherDoes(t *testing.T) {
 			serial.drain()
 		}
 		if seed%4 > 1 {
-			parallel.slicing = slicing{sliceBytes: 12 << 10, journalBytes: 4 << 10}
+			parallel.slicing = slicing{sliceBytes: 12 << 10, largeBytes: 4 << 10}
 		}
 		ahead += parallel.shuffle(stream, random, crashes)
 		serial.commitAll()

@@ -41,11 +41,12 @@ const (
 type slicing struct {
 	// sliceBytes bounds what large saves add to a commit.
 	sliceBytes int
-	// journalBytes is the weight past which a save may go through a journal.
-	journalBytes int
+	// largeBytes is the weight past which a save may go through a journal, and a
+	// commit takes no more saves that nobody awaits.
+	largeBytes int
 }
 
-var usualSlicing = slicing{sliceBytes: 1 << 20, journalBytes: 8 << 20}
+var usualSlicing = slicing{sliceBytes: 1 << 20, largeBytes: 8 << 20}
 
 // company tells whether more than one model has had messages lately.
 type company struct {
