@@ -108,7 +108,7 @@ func (e *Engine) ask(l *lane) {
 // saved takes the result of a lane's save.
 func (e *Engine) saved(l *lane, t *Task) {
 	s := &save{lane: l, changes: t.changes, weight: t.weight, held: l.held, first: l.unsaved, last: l.last}
-	l.held, l.unsaved, l.asked, l.saving = Held{}, nil, false, true
+	l.held, l.heldPlain, l.unsaved, l.asked, l.saving = Held{}, false, nil, false, true
 	e.asked--
 	if s.weight > e.largeBytes && e.company.beside(l) {
 		s.journal = &journal{folder: journalPrefix + l.unit.Name() + "/"}

@@ -23,22 +23,23 @@ type lane struct {
 	due, snapshotDue int64
 
 	// unsaved is the first entry whose effects or verdicts no save holds yet, or nil.
-	unsaved *flight
-	last    mark        // of the last job applied
-	held    Held        // what waits for the next save
-	listed  [needs]bool // which lists of saves hold the lane
-	asked   bool        // its next task is a save
-	saving  bool        // a save of it is not yet on disk
-	written bool        // one has reached the disk, and the unit has not been told
+	unsaved   *flight
+	last      mark        // of the last job applied
+	held      Held        // what waits for the next save
+	heldPlain bool        // it has the verdict of a plain job
+	listed    [needs]bool // which lists of saves hold the lane
+	asked     bool        // its next task is a save
+	saving    bool        // a save of it is not yet on disk
+	written   bool        // one has reached the disk, and the unit has not been told
 }
 
 // A job is a lane's share of an entry. One with no message only tells the time.
 type job struct {
-	flight   *flight
-	messages []entry.Message
-	bytes    int
-	plain    int  // the part of bytes that nobody awaits
-	borrowed bool // messages is part of the entry's own list
+	flight    *flight
+	messages  []entry.Message
+	bytes     int
+	unawaited int  // the part of bytes that nobody awaits
+	borrowed  bool // messages is part of the entry's own list
 }
 
 // lane returns the lane of a valid name, or of "", and makes it if need be.
@@ -117,16 +118,15 @@ func (e *Engine) enqueue(l *lane) {
 	}
 }
 
-// urgent reports whether the lane has verdicts to save, or points to take with no hourly snapshot first.
+// urgent reports whether the lane's work is for the plain queue.
 func (l *lane) urgent() bool {
-	if l.asked && len(l.held.Verdicts) > 0 {
-		return true
-	}
-	if l.jobs.len() == 0 {
-		return false
-	}
-	last := l.jobs.last()
-	return len(last.messages) > 0 && !last.messages[0].Verb.Changes() && last.messages[0].Verb != entry.Evict && (l.snapshotDue == 0 || last.flight.header.Time < l.snapshotDue)
+	return l.asked && l.heldPlain || l.jobs.len() > 0 && l.isPlain(l.jobs.last())
+}
+
+// isPlain reports whether a job brings points, and takes no hourly snapshot first.
+func (l *lane) isPlain(j *job) bool {
+	return len(j.messages) > 0 && !j.messages[0].Verb.Changes() && j.messages[0].Verb != entry.Evict &&
+		(l.snapshotDue == 0 || j.flight.header.Time < l.snapshotDue)
 }
 
 // dequeue takes a lane from each queue in turn, or returns nil if none waits.

@@ -71,16 +71,16 @@ func (e *Engine) assign(f *flight, name string, run []entry.Message) {
 	default:
 		j.messages = append(j.messages, run...)
 	}
-	size, plain := 0, 0
+	size, unawaited := 0, 0
 	for i := range run {
 		n := run[i].Size()
 		if size += n; !run[i].Awaited() {
-			plain += n
+			unawaited += n
 		}
 	}
 	j.bytes, l.bytes, e.pending.Bytes = j.bytes+size, l.bytes+size, e.pending.Bytes+size
 	e.company.note(l, f.header.Time)
-	j.plain, e.pending.Recent = j.plain+plain, e.pending.Recent+plain
+	j.unawaited, e.pending.Recent = j.unawaited+unawaited, e.pending.Recent+unawaited
 	e.enqueue(l)
 }
 

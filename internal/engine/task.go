@@ -87,8 +87,9 @@ func (e *Engine) applied(l *lane, t *Task, hold Held) {
 	f := j.flight
 	l.bytes, e.pending.Bytes = l.bytes-j.bytes, e.pending.Bytes-j.bytes
 	if f.number > e.aged {
-		e.pending.Recent -= j.plain
+		e.pending.Recent -= j.unawaited
 	}
+	l.heldPlain = l.heldPlain || len(hold.Verdicts) > 0 && l.isPlain(&j)
 	e.survey(l)
 
 	l.last = mark{f.reach, f.number}
