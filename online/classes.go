@@ -1,8 +1,6 @@
 package online
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/margin/margin/internal/page"
@@ -21,16 +19,6 @@ type classes struct {
 	dirty  bool
 
 	spellings spelling.Cache
-}
-
-func checkLabel(l Label) error {
-	if l == (Label{}) {
-		return errors.New("the label is empty")
-	}
-	if n := len(l.String()); n > MaxLabel {
-		return fmt.Errorf("%w: the label has %d bytes, and may have %d", ErrLimit, n, MaxLabel)
-	}
-	return nil
 }
 
 // recall returns the class of a text that was remembered, or noClass.
@@ -53,23 +41,9 @@ func (c *classes) remember(text string, class int) {
 	}
 }
 
-// admit returns the label that a new class would have. If fixed is not empty,
-// the class must be one of those, and is spelled as it is there.
+// admit returns the label that a new class would have; see [CheckLabel].
 func (c *classes) admit(text string, fixed []Label) (Label, error) {
-	label := ParseLabel(text)
-	if err := checkLabel(label); err != nil {
-		return label, err
-	}
-	if at, ok := slices.BinarySearchFunc(fixed, label, Compare); ok {
-		return fixed[at], nil
-	}
-	if len(fixed) > 0 {
-		return label, fmt.Errorf("the label %q is not one of the model's classes, %q", label, fixed)
-	}
-	if len(c.labels) == MaxClasses {
-		return label, fmt.Errorf("%w: the label %q would be one more than %d classes", ErrLimit, label, MaxClasses)
-	}
-	return label, nil
+	return CheckLabel(text, fixed, len(c.labels))
 }
 
 func (c *classes) add(label Label) int {

@@ -89,7 +89,7 @@ func validateClasses(sorted []Label) error {
 		return fmt.Errorf("classes: %d is more than the limit of %d", len(sorted), MaxClasses)
 	}
 	for i, l := range sorted {
-		if err := checkLabel(l); err != nil {
+		if _, err := CheckLabel(l.String(), nil, 0); err != nil {
 			return fmt.Errorf("classes: %w", err)
 		}
 		if i > 0 && Compare(sorted[i-1], l) == 0 {

@@ -155,9 +155,10 @@ func (r *reader) check(p *part) error {
 }
 
 func (r *reader) checkPoint(b *point.Batch, i int) error {
-	if label := b.Points[i].Label; r.labels != nil && len(label) > online.MaxLabel {
-		return &point.Error{Limit: true, Message: fmt.Sprintf(
-			"the label is longer than %d bytes; if it is text to learn from, name the label with --label", online.MaxLabel)}
+	if label := b.Points[i].Label; r.labels != nil && label != "" && r.labels.byText.Find(label) < 0 {
+		if _, err := online.CheckLabel(label, nil, 0); errors.Is(err, online.ErrLimit) {
+			return &point.Error{Limit: true, Message: fmt.Sprintf("%s; if it is text to learn from, name the label with --label", err)}
+		}
 	}
 	if r.numeric != nil {
 		if err := strayText(&b.Points[i], r.numeric); err != nil {

@@ -1,7 +1,7 @@
 package model
 
 import (
-	"fmt"
+	"errors"
 	"maps"
 
 	"github.com/margin/margin/internal/features"
@@ -78,25 +78,15 @@ func (c *labelCheck) check(p *point.Point) (fresh bool, err error) {
 	if c.knows(p.Label) {
 		return false, nil
 	}
-	refuse := func(limit bool, format string, args ...any) (bool, error) {
-		return false, &point.Error{Line: p.Line, Limit: limit, Message: fmt.Sprintf(format, args...)}
+	if len(p.Label) <= online.MaxLabel && c.keys[online.ParseLabel(p.Label).Key()] {
+		return true, nil
 	}
-	if len(p.Label) > online.MaxLabel {
-		return refuse(true, "the label has %d bytes, and the limit is %d", len(p.Label), online.MaxLabel)
-	}
-	switch label := online.ParseLabel(p.Label); {
-	case label.String() == "":
-		return refuse(false, "the point has no label")
-	case c.keys[label.Key()]:
-	case len(c.fixed) > 0:
-		names := make([]string, len(c.fixed))
-		for i, class := range c.fixed {
-			names[i] = class.String()
+	if _, err := online.CheckLabel(p.Label, c.fixed, len(c.keys)); err != nil {
+		fault := &point.Error{Line: p.Line, Limit: errors.Is(err, online.ErrLimit), Message: err.Error()}
+		if fault.Limit {
+			fault.Message += "; if it is an id, a measurement or text to learn from, name the right label with --label or the spec's label"
 		}
-		return refuse(false, "the label %q is not one of the model's classes, which are %s", p.Label, point.List(names))
-	case len(c.keys) >= online.MaxClasses:
-		return refuse(true, "the label %q would be class number %d, past the limit; a label that hardly repeats is likely "+
-			"an id or a regression target, so name the right one with --label or the spec's label", p.Label, len(c.keys)+1)
+		return false, fault
 	}
 	return true, nil
 }
