@@ -26,6 +26,7 @@ type fitCmd struct {
 	Lambda  *float64       `placeholder:"L" help:"How strongly the svm shrinks its weights."`
 	C       *float64       `name:"c" placeholder:"C" help:"For exact: the cost of a margin error (default: a hard margin, if there is one)."`
 	Epochs  *epochs        `placeholder:"N" help:"Passes (default: as many as a small file needs, one over a large one, 10000 for textbook)."`
+	Delay   int            `placeholder:"N" help:"Score each answer N points before its label is learned."`
 	Test    string         `placeholder:"FILE" help:"Score the model on this labelled file."`
 	Point   []string       `sep:"none" placeholder:"X,Y,…" help:"Classify this point. May be repeated."`
 	Trace   bool           `help:"Print each update of the perceptron."`
@@ -65,7 +66,7 @@ func (c *fitCmd) Run(ctx context.Context) error {
 	if passing.end(); err != nil {
 		return err
 	}
-	out.Passes, out.Converged = result.Passes, result.Settled
+	out.Passes, out.Converged = result.Passes, result.Converged
 	if err := c.try(ctx, result, &out); err != nil {
 		return err
 	}
@@ -109,6 +110,7 @@ func (c *fitCmd) plan() (o fit.Options, err error) {
 	if c.C != nil {
 		o.C = *c.C
 	}
+	o.Delay = c.Delay
 	if c.Epochs != nil {
 		o.Epochs = int(*c.Epochs)
 	}
@@ -116,6 +118,8 @@ func (c *fitCmd) plan() (o fit.Options, err error) {
 		return o, usage("%s", err)
 	}
 	switch {
+	case c.Delay < 0:
+		return o, usage("--delay must be at least 0")
 	case c.Rate != nil && *c.Rate == 0:
 		return o, usage("--rate must be above 0")
 	case c.C != nil && (!o.Solve || !(o.C > 0)):

@@ -27,6 +27,8 @@ type Options struct {
 	Load load.Options
 	// Epochs is how many passes to make. Zero chooses.
 	Epochs int
+	// Delay is how many more points are answered before each one's label is learned.
+	Delay int
 	// Solve also solves the SVM exactly over all points, with the cost C.
 	Solve bool
 	C     float64
@@ -51,8 +53,8 @@ type Update struct {
 type Result struct {
 	Model  *model.Model
 	Passes int
-	// Settled is set for a perceptron that ran alone: true if its last pass made no update.
-	Settled *bool
+	// Converged is set for a perceptron that ran alone: true if its last pass made no update.
+	Converged *bool
 	// Exact, and the Samples that it was solved over, are set if it was asked for.
 	Exact   *online.Exact
 	Samples []online.Sample
@@ -63,7 +65,8 @@ type fitter struct {
 	Result
 	point    int // within the pass
 	pipeline *pipeline
-	weighty  int // points of the first pass whose importance is not 0
+	delay    delay // of the first pass
+	weighty  int   // points of the first pass whose importance is not 0
 }
 
 // File learns the points of a file.
@@ -81,6 +84,9 @@ func File(ctx context.Context, path string, o Options) (*Result, error) {
 		return nil, err
 	}
 	defer set.Close()
+	if err := f.delay.release(0, f.teach); err != nil {
+		return nil, err
+	}
 	if err := f.laterPasses(ctx, set); err != nil {
 		return nil, err
 	}
@@ -96,7 +102,7 @@ func (f *fitter) restart() (err error) {
 			return err
 		}
 	}
-	f.point, f.Passes, f.weighty = 0, 1, 0
+	f.point, f.Passes, f.weighty, f.delay = 0, 1, 0, delay{points: f.Delay}
 	f.Model, err = model.New(f.Name, f.Spec)
 	f.pipeline = newPipeline(f.Model)
 	return err
@@ -107,7 +113,7 @@ func (f *fitter) firstPass(ctx context.Context, path string) (*load.Set, error) 
 	if f.Trace == nil {
 		return load.FirstPass(ctx, path, options, f.learn, f.restart)
 	}
-	// What is traced cannot be taken back, so the order must be settled first.
+	// What is traced cannot be taken back, so the order must be known first.
 	set, err := load.Open(ctx, []string{path}, options)
 	if err != nil {
 		return nil, err
@@ -120,7 +126,15 @@ func (f *fitter) firstPass(ctx context.Context, path string) (*load.Set, error) 
 }
 
 func (f *fitter) learn(batch *point.Batch) error {
-	lesson := model.Lesson{Repeat: f.Passes > 1}
+	if f.Delay > 0 && f.Passes == 1 {
+		return f.delay.pass(f.Model, batch, f.teach)
+	}
+	return f.teach(batch, nil)
+}
+
+// teach learns a batch. Served, unless nil, holds the answers that its points got earlier.
+func (f *fitter) teach(batch *point.Batch, served []string) error {
+	lesson := model.Lesson{Repeat: f.Passes > 1, Served: served}
 	if f.Solve && f.point+len(batch.Points) > online.MaxExactPoints {
 		return errTooLarge
 	}
@@ -161,7 +175,7 @@ func (f *fitter) laterPasses(ctx context.Context, set *load.Set) error {
 				return err
 			}
 			updates := f.Model.Scores(0).Learners[online.Perceptron].Updates
-			if f.Settled, before = new(updates == before), updates; *f.Settled {
+			if f.Converged, before = new(updates == before), updates; *f.Converged {
 				return nil
 			}
 		}
