@@ -4,10 +4,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/margin/margin/internal/entry"
+	"github.com/margin/margin/online"
+	"github.com/margin/margin/point"
 	"github.com/margin/margin/wire"
 )
 
@@ -145,4 +148,55 @@ func TestADamagedExportIsRefused(t *testing.T) {
 		data, _ := json.Marshal(doc)
 		h.refuse(message(wire.Import, "m", string(data)), 400, phrase)
 	}
+}
+
+func TestASnapshotInTheMiddleOfAMessageCanBeRolledBackTo(t *testing.T) {
+	var lines []string
+	for i := range 60 {
+		lines = append(lines, fmt.Sprintf(`{"n%d":%d,"t":"w%d and w%d","label":%d}`+"\n", i/10, i, i, i%7, i%3))
+	}
+	h, part := onFile(t), onFile(t)
+	h.learn("m", lines[0])
+	part.learn("m", strings.Join(lines[:41], ""))
+
+	u, m := h.unit("m"), h.model("m")
+	var batch point.Batch
+	equal(t, "decoding", decode(&batch, []byte(strings.Join(lines[1:], "")), "", *m.options.Load()), nil)
+	u.Begin(&Turn{Time: h.now.UnixNano()})
+	equal(t, "learning", m.Learn(&batch, Lesson{WatchAll: true, Watch: func(i int, _ online.Outcome, _ *online.Model) {
+		if i == 39 {
+			u.snapshot(m, manual, "")
+		}
+	}}), nil)
+	u.touch()
+	u.End()
+	h.restart()
+	equal(t, "seen", h.info("m").Seen, 60)
+	h.do(wire.Rollback, "m", "")
+	equal(t, "digest", h.info("m").Digest, part.info("m").Digest)
+	h.learn("m", strings.Join(lines[41:], ""))
+}
+
+func TestAnImportThatStopsIsGivenUp(t *testing.T) {
+	h := onFile(t)
+	first := entry.Message{Verb: wire.Import, Model: "m", Data: []byte("{"), Part: "1/2"}
+	equal(t, "the first part's refusal", h.send(first).Err, nil)
+	h.restart()
+	equal(t, "due in", time.Unix(0, h.unit("m").Due()).Sub(h.now), uploadPatience)
+	h.now = h.now.Add(uploadPatience)
+	h.tick()
+	h.restart()
+	equal(t, "units left", len(h.units), 0)
+
+	h.others.Uploads = maxUploadBytes
+	h.refuse(first, 413, "imports under way")
+}
+
+func TestSharedLimitsGoByTheTurnsUsage(t *testing.T) {
+	h := onFile(t)
+	h.learn("m", "1,2,a")
+	h.others.Bytes = wire.MaxTotalSize
+	h.refuse(message(entry.Learn, "new", "1,2,a"), 413, "together")
+	h.refuse(message(entry.Learn, "m", "1,2,b\n3,4,c"), 413, "together")
+	h.learn("m", "3,4,a")
 }

@@ -132,7 +132,7 @@ func TestEveryFormGivesTheSameModelAndAnswers(t *testing.T) {
 	}
 }
 
-// The race detector is the judge of this one, with the digest.
+// This test relies on the race detector as well as on the digest.
 func TestReadsBesideTheWriterChangeNothing(t *testing.T) {
 	read, alone := on(t, memory{}), on(t, memory{})
 	units := []*Unit{read.unit("m0"), read.unit("m1")}

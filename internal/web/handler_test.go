@@ -17,20 +17,20 @@ import (
 	"github.com/margin/margin/wire"
 )
 
-// A shelf is a Source of real models with no daemon, for the states that a
+// A fixedSource is a Source of real models with no daemon, for the states that a
 // daemon is hard to hold in. The tests of package web_test use the built binary.
-type shelf struct {
+type fixedSource struct {
 	models  map[string]*online.Model
 	samples map[string][]online.Sample
 	problem string
 	fault   error
 }
 
-func newShelf() *shelf {
-	return &shelf{models: map[string]*online.Model{}, samples: map[string][]online.Sample{}}
+func newFixedSource() *fixedSource {
+	return &fixedSource{models: map[string]*online.Model{}, samples: map[string][]online.Sample{}}
 }
 
-func (s *shelf) learn(t *testing.T, name, label string, x ...float64) {
+func (s *fixedSource) learn(t *testing.T, name, label string, x ...float64) {
 	t.Helper()
 	var err error
 	if s.models[name] == nil {
@@ -45,29 +45,31 @@ func (s *shelf) learn(t *testing.T, name, label string, x ...float64) {
 	s.samples[name] = append(s.samples[name], online.Sample{Point: online.Point{Dense: x}, Label: online.ParseLabel(label)})
 }
 
-func (s *shelf) Status() wire.Status { return wire.Status{Models: len(s.models), Problem: s.problem} }
+func (s *fixedSource) Status() wire.Status {
+	return wire.Status{Models: len(s.models), Problem: s.problem}
+}
 
-func (s *shelf) Health() error { return s.fault }
+func (s *fixedSource) Health() error { return s.fault }
 
-func (s *shelf) Models() (list []wire.Summary) {
+func (s *fixedSource) Models() (list []wire.Summary) {
 	for _, name := range slices.Sorted(maps.Keys(s.models)) {
 		list = append(list, wire.Summary{Model: name, Seen: s.models[name].Seen()})
 	}
 	return list
 }
 
-func (s *shelf) Info(name string, _ int) (wire.Info, error) {
+func (s *fixedSource) Info(name string, _ int) (wire.Info, error) {
 	if s.models[name] == nil {
 		return wire.Info{}, wire.ErrNotFound
 	}
 	return wire.Info{Model: name, Info: s.models[name].Info(false)}, nil
 }
 
-func (s *shelf) Capture(name string, o plot.Options) (*plot.Captured, error) {
+func (s *fixedSource) Capture(name string, o plot.Options) (*plot.Captured, error) {
 	return plot.Capture(plot.Subject{Model: s.models[name], Samples: s.samples[name], Options: o}), nil
 }
 
-func (s *shelf) Classify(name string, _ online.Learner, p online.Point) (online.Answer, error) {
+func (s *fixedSource) Classify(name string, _ online.Learner, p online.Point) (online.Answer, error) {
 	return s.models[name].Classify(p)
 }
 
@@ -125,38 +127,38 @@ func TestWhoIsAdmitted(t *testing.T) {
 		if c.password != "" {
 			r.SetBasicAuth("anyone", c.password)
 		}
-		if w := serve(t, newShelf(), c.options, r); w.Code != c.want || w.Header().Get("Content-Security-Policy") != policy {
+		if w := serve(t, newFixedSource(), c.options, r); w.Code != c.want || w.Header().Get("Content-Security-Policy") != policy {
 			t.Errorf("%+v: got %d", c, w.Code)
 		}
 	}
-	if _, err := New(newShelf(), NewMonitor(), Options{}); err == nil {
+	if _, err := New(newFixedSource(), NewMonitor(), Options{}); err == nil {
 		t.Error("it would serve other machines with no password")
 	}
 }
 
 func TestHealthAndReadiness(t *testing.T) {
 	for _, c := range []struct {
-		shelf         shelf
+		fixedSource   fixedSource
 		health, ready int
 		reason        string
 	}{
-		{shelf{}, 200, 200, "ok"},
-		{shelf{problem: "catching up"}, 200, 503, "catching up"},
-		{shelf{fault: errors.New("disk failed")}, 503, 503, "disk failed"},
+		{fixedSource{}, 200, 200, "ok"},
+		{fixedSource{problem: "catching up"}, 200, 503, "catching up"},
+		{fixedSource{fault: errors.New("disk failed")}, 503, 503, "disk failed"},
 	} {
-		health, ready := get(t, &c.shelf, "/healthz"), get(t, &c.shelf, "/readyz")
+		health, ready := get(t, &c.fixedSource, "/healthz"), get(t, &c.fixedSource, "/readyz")
 		if health.Code != c.health || ready.Code != c.ready || !strings.Contains(ready.Body.String(), c.reason) {
 			t.Errorf("%+v: got %d, and %d %q", c, health.Code, ready.Code, ready.Body)
 		}
 	}
-	w := serve(t, &shelf{problem: "a path"}, Options{Password: "secret"}, httptest.NewRequest(http.MethodGet, "/readyz", nil))
+	w := serve(t, &fixedSource{problem: "a path"}, Options{Password: "secret"}, httptest.NewRequest(http.MethodGet, "/readyz", nil))
 	if w.Code != 503 || strings.Contains(w.Body.String(), "a path") {
 		t.Errorf("with no password: %d %q", w.Code, w.Body)
 	}
 }
 
 func TestManyModelsGiveBoundedAnswers(t *testing.T) {
-	s := newShelf()
+	s := newFixedSource()
 	for i := range 10_000 {
 		s.learn(t, fmt.Sprint("m", i), "a", 1)
 	}
@@ -175,7 +177,7 @@ func TestManyModelsGiveBoundedAnswers(t *testing.T) {
 }
 
 func TestManyClassesShareARow(t *testing.T) {
-	s := newShelf()
+	s := newFixedSource()
 	for i := range 600 {
 		s.learn(t, "m", fmt.Sprint(max(i%60, 29)), float64(i%60), 1, 2)
 	}
@@ -193,7 +195,7 @@ func TestManyClassesShareARow(t *testing.T) {
 }
 
 func TestSpots(t *testing.T) {
-	s := newShelf()
+	s := newFixedSource()
 	for range 50 {
 		s.learn(t, "plane", "9007199254740993", 1, 1)
 		s.learn(t, "plane", "0", -1, -1)
@@ -212,9 +214,9 @@ func TestSpots(t *testing.T) {
 	}
 }
 
-// A changing shelf draws a model, which has changed by the time that it is asked.
+// A changing fixedSource draws a model, which has changed by the time that it is asked.
 type changing struct {
-	*shelf
+	*fixedSource
 	fault error
 }
 
@@ -223,7 +225,7 @@ func (c changing) Classify(string, online.Learner, online.Point) (online.Answer,
 }
 
 func TestASpotMayOutliveItsModel(t *testing.T) {
-	s := newShelf()
+	s := newFixedSource()
 	if !decoded[spot](t, get(t, s, "/api/spot?model=m&x=1&y=1")).Gone {
 		t.Error("an absent model has not gone")
 	}
@@ -257,7 +259,7 @@ func TestPacerBoundsTheCostOfPages(t *testing.T) {
 }
 
 func TestMonitorRemembersLittle(t *testing.T) {
-	s, m := newShelf(), NewMonitor()
+	s, m := newFixedSource(), NewMonitor()
 	s.learn(t, "m", "a", 1)
 	s.learn(t, "m", "b", 2)
 	for i := range 2 * maxTracks {

@@ -104,9 +104,9 @@ export function watchPicture(refresh) {
   });
   byId("exact").addEventListener("change", refresh);
   byId("learner").addEventListener("change", refresh);
-  let settle;
+  let pendingRefresh;
   addEventListener("resize", () => {
-    clearTimeout(settle);
-    settle = setTimeout(refresh, 150);
+    clearTimeout(pendingRefresh);
+    pendingRefresh = setTimeout(refresh, 150);
   });
 }
