@@ -52,6 +52,7 @@ type Service struct {
 	transfers transfers
 	// Large classifies and long reads take turns apart, so that neither starves the other.
 	classifyTurns, readTurns chan struct{}
+	modelTurns               modelTurns
 	queued                   atomic.Int64 // bytes of the requests that wait for a turn
 
 	ctx     context.Context
@@ -76,7 +77,7 @@ func NewService(o ServiceOptions) (*Service, error) {
 	cores := runtime.GOMAXPROCS(0)
 	s := &Service{
 		o: o, conn: o.Conn, limit: wire.MessageLimit(o.Conn.MaxPayload()),
-		classifyTurns: make(chan struct{}, cores), readTurns: make(chan struct{}, cores+1),
+		classifyTurns: make(chan struct{}, cores), readTurns: make(chan struct{}, turnsPerModel*cores+1),
 	}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	earlier := s.conn.LastError()
@@ -157,7 +158,7 @@ func (s *Service) routeVerb(r *Request) error {
 	if r.Verb.Changes() {
 		return s.o.Change(s.ctx, r)
 	}
-	return s.runInTurn(r, s.readTurns, s.o.Read)
+	return s.runInTurn(r, nil, s.read)
 }
 
 func (s *Service) routeBackup(r *Request) error { return s.runInTurn(r, s.readTurns, s.o.Backup) }
@@ -183,16 +184,7 @@ func (s *Service) runInTurn(r *Request, turns chan struct{}, handle Handler) err
 					return err
 				}
 			}
-			if turns == nil {
-				return handle(ctx, r)
-			}
-			select {
-			case turns <- struct{}{}:
-				defer func() { <-turns }()
-				return handle(ctx, r)
-			case <-ctx.Done():
-				return ctx.Err()
-			}
+			return inTurn(ctx, turns, func() error { return handle(ctx, r) })
 		})
 	})
 	return nil

@@ -127,7 +127,12 @@ func TestLongReadsTakeTurnsAndHoldUpNothingElse(t *testing.T) {
 	s := startService(t, startServer(t, ""), func(o *ServiceOptions) { o.Read = reads.handle })
 	turns := cap(s.readTurns)
 	replies := s.askLater(t, turns+3, message("margin.model.info.m", ""))
-	reads.await(t, turns)
+	reads.await(t, turnsPerModel)
+	var others []<-chan *nats.Msg
+	for i := range turns { // one model's reads leave the other turns free
+		others = append(others, s.askLater(t, 1, message(fmt.Sprint("margin.model.info.other", i), "")))
+		reads.await(t, min(turns, turnsPerModel+i+1))
+	}
 	for _, subject := range []string{"margin.model.reset.m", "margin.classify.m", "margin.status"} {
 		is(t, refusal(t, s.ask(t, subject, strings.Repeat("x", smallRequest+1))), nil)
 	}
@@ -135,6 +140,9 @@ func TestLongReadsTakeTurnsAndHoldUpNothingElse(t *testing.T) {
 	close(reads.release)
 	for range turns + 3 {
 		equal(t, "the reply", string(next(t, replies).Data), "released")
+	}
+	for _, replies := range others {
+		next(t, replies)
 	}
 	testenv.Eventually(t, "the queue to empty", func() bool { return s.queued.Load() == 0 })
 }

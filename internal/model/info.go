@@ -44,10 +44,15 @@ func (m *Model) info(brief bool) wire.Info {
 }
 
 // Scores is a brief [Model.Info] without the digest, and with that many of the
-// strongest features. With none, its cost does not depend on the features.
+// strongest features. With none, its cost does not depend on the features, and it
+// does not wait for a message to end.
 func (m *Model) Scores(strongest int) wire.Info {
-	m.turn.RLock()
-	defer m.turn.RUnlock()
+	lock := &m.turn
+	if strongest == 0 {
+		lock = &m.step
+	}
+	lock.RLock()
+	defer lock.RUnlock()
 	return m.scores(false, strongest)
 }
 
