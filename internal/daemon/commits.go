@@ -48,7 +48,7 @@ func (s *scheduler) commitIfDue(impatient bool) {
 		s.flushTimer.Reset(commitEvery)
 		s.timed = true
 	}
-	if s.writing {
+	if s.writing || s.stopped {
 		return
 	}
 	switch {

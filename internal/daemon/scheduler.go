@@ -118,11 +118,9 @@ func (s *scheduler) addWorker() {
 func (s *scheduler) work(w *worker) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for !s.stopped {
+	for !s.stopped && (s.engine.Runnable() || len(s.workers) == 1) {
 		if s.engine.Next(&w.task) {
 			s.run(w)
-		} else if len(s.workers) > 1 {
-			break
 		} else if !s.routeNext() {
 			s.park()
 		}
@@ -171,7 +169,7 @@ func (s *scheduler) rouse() {
 		case s.wake <- struct{}{}:
 		default:
 		}
-	} else if s.engine.Runnable() && len(s.workers) < s.cores {
+	} else if !s.stopped && s.engine.Runnable() && len(s.workers) < s.cores {
 		s.addWorker()
 	}
 }
