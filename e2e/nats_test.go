@@ -95,8 +95,11 @@ func TestManyModelsKeepApart(t *testing.T) {
 	const models = 300
 	replies, err := conn.SubscribeSync(conn.NewInbox())
 	must(t, err)
-	for i := range 2 * models { // a model's reply stands for all that it was sent before
-		must(t, conn.PublishRequest(fmt.Sprint("team.a.learn.m", i%models), []string{"", replies.Subject}[i/models], fmt.Appendf(nil, "%d,c%d", i, i%models)))
+	for i := range models { // a model's reply stands for all that it was sent before
+		must(t, conn.Publish(fmt.Sprint("team.a.learn.m", i), fmt.Appendf(nil, "%d,c%[1]d", i)))
+	}
+	for i := range models {
+		must(t, conn.PublishRequest(fmt.Sprint("team.a.learn.m", i), replies.Subject, fmt.Appendf(nil, "%d,c%d", models+i, i)))
 	}
 	for range models {
 		_, err := replies.NextMsg(testenv.Patience)
