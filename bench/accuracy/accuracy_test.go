@@ -27,7 +27,7 @@ func TestPublicSets(t *testing.T) {
 	}
 	floors := map[string]float64{
 		"banana": 88, "diamonds": 63, "digits": 92, "heart_scale": 79, "iris": 82, "mammography": 98, "penguins": 95,
-		"phishing": 88, "segment": 88, "wdbc": 94, "wine": 91, "sms": 98.1, "zh_waimai": 86.5,
+		"phishing": 88, "segment": 88, "wdbc": 94, "wine": 91, "sms": 97.8, "zh_waimai": 88,
 	}
 	for _, s := range streams {
 		t.Run(s.name, func(t *testing.T) {

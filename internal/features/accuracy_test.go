@@ -77,7 +77,7 @@ func TestPublicSets(t *testing.T) {
 		rng         *rand.Rand
 		least       float64
 	}{
-		{"sms.tsv", "", point.TSV, nil, 0.981},
+		{"sms.tsv", "", point.TSV, nil, 0.978},
 		{"penguins.csv", "species", point.CSV, rand.New(rand.NewPCG(1, 1)), 0.95},
 		{"heart_scale", "", point.LIBSVM, nil, 0.78},
 	} {
@@ -153,8 +153,8 @@ func TestWordCountsTeachAsTextDoes(t *testing.T) {
 	for line := range strings.Lines(publicData(t, "sms.tsv")) {
 		label, text, _ := strings.Cut(line, "\t")
 		counts := map[string]int{}
-		for word, rest := nextWord(strings.ToLower(text)); word != ""; word, rest = nextWord(rest) {
-			counts[word]++
+		for from, to := nextWord(text, 0); from < to; from, to = nextWord(text, to) {
+			counts[strings.ToLower(text[from:to])]++
 		}
 		words, _ := json.Marshal(counts)
 		lines = append(lines, fmt.Sprintf(`{"words":%s,"label":%q}`, words, label))

@@ -78,7 +78,7 @@ func (b *Binder) Names() []string {
 
 // Size estimates the bytes of state. Equal state gives an equal estimate.
 func (b *Binder) Size() int64 {
-	const perField, perColumn, perSlot = 160, 24, 24
+	const perField, perColumn, perSlot, perAlias = 160, 24, 24, 96
 	return int64(len(b.shape.fields)*perField + b.shape.keyBytes +
-		len(b.columns)*perColumn + b.slots.count*perSlot + b.slots.nameBytes)
+		len(b.columns)*perColumn + b.slots.count*perSlot + b.slots.nameBytes + len(b.slots.foldedCodes)*perAlias)
 }

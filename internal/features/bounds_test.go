@@ -133,7 +133,7 @@ func TestCountlessFieldNames(t *testing.T) {
 	if r.Columns() > columnBudget(1) || len(r.Schema().Kinds) != maxFields || checker.shape.count != maxFields {
 		t.Errorf("%d columns and %d kinds", r.Columns(), len(r.Schema().Kinds))
 	}
-	if got := r.learn(`{"late":"some words","n":3,"label":1}`); !strings.HasSuffix(got, "| late=some late=words n:3") {
+	if got := r.learn(`{"late":"ink","n":3,"label":1}`); !strings.HasSuffix(got, "| late=ink n:3") {
 		t.Errorf("got %q", got)
 	}
 }

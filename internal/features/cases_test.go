@@ -190,37 +190,15 @@ func TestSpec(t *testing.T) {
 		{name: "codes as floats", spec: kinds("k", "category"), learn: "k,n,label\n3.0,3,1", want: "n:3 | k=3"},
 		{name: "boolean category", spec: kinds("k", "category"), learn: "k,n,label\nTRUE,3,1", want: "n:3 | k=true"},
 		{name: "list of codes", spec: kinds("tags", "category"), learn: `{"tags":[7,3,"a",7],"label":1}`, want: "| tags=3 tags=7 tags=a"},
-		{name: "list of sentences", spec: kinds("t", "text"), learn: `{"t":["a b","c"],"label":1}`, want: "| t=a t=b t=c"},
+		{name: "list of sentences", spec: kinds("t", "text"), learn: `{"t":["a b","c"],"label":1}`, want: "| t=a t=a b t=b t=c"},
 		{name: "number", spec: kinds("a", "number"), learn: `{"a":"ERR","label":1}`, want: `error: line 1: field "a" holds numbers`},
 		{name: "ignore covers nested", spec: kinds("user", "ignore"), learn: event, want: "n:5 | username=al"},
 		{name: "longest name wins", spec: kinds("user", "ignore", "user.geo", "number"), learn: event, want: "n:5 user.geo.lat:2 | username=al"},
-		{name: "features", spec: wire.Spec{Features: []string{"User.geo", "user.name"}}, learn: event, want: "user.geo.lat:2 | user.name=ann user.name=lee"},
+		{name: "features", spec: wire.Spec{Features: []string{"User.geo", "user.name"}}, learn: event, want: "user.geo.lat:2 | user.name=ann user.name=ann lee user.name=ann* user.name=lee user.name=lee*"},
 		{name: "features, unnamed point", spec: wire.Spec{Features: []string{"a"}}, learn: "1,2,1", want: "error: line 1: the model's spec leaves out all"},
 		{name: "positions", spec: kinds("x1", "ignore", "x3", "category"), after: []string{"1,2,3,1"}, learn: `{"x":["junk",5,3],"label":1}`, want: "x2:5 | x3=3"},
 		{name: "indices", spec: kinds("x1", "ignore", "x3", "category", "x900", "ignore"), learn: "1 1:1 2:5 3:3 900:1 901:2", want: "x2:5 | x3=3 x901:2"},
 	})
-}
-
-func TestWords(t *testing.T) {
-	for text, want := range map[string]string{
-		"Free entry!! FREE, free...win": "! entry free win",
-		"don't e-mail":                  "don e mail t",
-		"£1.50/min, 3+4":                "+ 1.50/min 3 4 £",
-		"at 2024-01-02T10:30:00Z.":      "2024-01-02t10:30:00z at",
-		"in 1999 or 2000, at 45":        "#### 1999 2000 45 at in or",
-		"10.0.0.17":                     "10.0.0.17",
-		"Привет, МИР":                   "мир привет",
-		"東京タワー":                         "タワー 京 東",
-		"नमस्ते दुनिया":                 "दुनिया नमस्ते",
-		"ok👍👍":                          "ok 👍",
-		" :) ":                          ":)",
-	} {
-		quoted, _ := json.Marshal(text)
-		bound := newRig(t, wire.Spec{}).learn(`{"t":` + string(quoted) + `,"label":1}`)
-		if got := strings.ReplaceAll(bound[len("| "):], "t=", ""); got != want {
-			t.Errorf("%q gives %q, want %q", text, got, want)
-		}
-	}
 }
 
 func TestNamesKeepTheirFirstSpelling(t *testing.T) {

@@ -94,7 +94,11 @@ func NewChecker(spec wire.Spec, schema wire.Schema) *Checker {
 	}
 	others := slices.SortedFunc(maps.Keys(schema.Kinds), compareKeys)
 	for i, name := range slices.Concat(schema.Columns, others) {
-		if key := keyOf(name); s.find(key) == nil {
+		key := lowerKeyOf(name)
+		if _, stored := schema.Kinds[key]; !stored {
+			key = keyOf(name)
+		}
+		if !s.owns(key) {
 			k := kindNamed(schema.Kinds[key])
 			if f := s.add(key, name, k, Votes(schema.Votes[key]), i < len(schema.Columns)); k <= number {
 				s.giveColumn(f)

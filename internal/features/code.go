@@ -25,9 +25,23 @@ var (
 // of its parts, so a word is found without spelling its key.
 func codeOf(key string) code {
 	if at := strings.LastIndexByte(key, '='); at >= 0 {
-		return codeOf(key[:at]).stem().with(textCode(key[at+1:]))
+		return codeOf(key[:at]).stem().with(valueCode(key[at+1:]))
 	}
 	return nameCode(key)
+}
+
+// valueCode is the code of what follows the last = of a key. That of a pair is
+// made from the codes of its words.
+func valueCode(value string) code {
+	if at := strings.IndexByte(value, ' '); at >= 0 {
+		return pairCode(textCode(value[:at]), textCode(value[at+1:]))
+	}
+	return textCode(value)
+}
+
+// pairCode scrambles otherwise than [code.stem], or a=b c would be b=a c.
+func pairCode(first, second code) code {
+	return code{first.scramble(salts[2], salts[0]), uint32(first.scramble(salts[3], salts[1]))}.with(second)
 }
 
 // nameCode is codeOf for a key that has no = in it.

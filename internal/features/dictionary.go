@@ -21,6 +21,7 @@ type dictionary struct {
 	low []int32
 
 	clock
+	migration
 }
 
 // A namePage holds the keys of namesPerPage slots.
@@ -86,6 +87,7 @@ func (d *dictionary) widenLow() {
 
 // replace gives key the slot of another.
 func (d *dictionary) replace(slot int, key string, c code) {
+	d.dropAlias(int32(slot))
 	old := d.name(slot)
 	if gone := codeOf(view(old)); gone.indexBelow(len(d.low)) {
 		d.low[gone.low] = 0

@@ -48,11 +48,17 @@ func (s *shape) bindSite(at *site, f *field, name string) {
 func (s *shape) resolve(at *site, keys *[]byte, name string) {
 	at.setName(keys, name)
 	at.field = s.findCode(at.code)
-	s.complete(at)
+	s.complete(at, keys)
 }
 
-// complete fills in a site whose field has been looked for.
-func (s *shape) complete(at *site) {
+// complete fills in a site whose field has been looked for by its name in lower case.
+func (s *shape) complete(at *site, keys *[]byte) {
+	if at.field == nil && !isASCII(at.name) {
+		start := len(*keys)
+		*keys = appendKey(*keys, at.name)
+		at.setKey(view((*keys)[start:]))
+		at.field = s.findCode(at.code)
+	}
 	if at.field != nil {
 		s.bindSite(at, at.field, at.name)
 	} else {
@@ -169,7 +175,7 @@ func (s *shape) resolveAll(w *scratch, cells []cell) {
 	w.fetched = fetched
 	for i := range cells {
 		c := &cells[i]
-		if s.complete(&c.site); c.field == nil && !s.rules.empty() {
+		if s.complete(&c.site, &w.keys); c.field == nil && !s.rules.empty() {
 			if list, ok := s.rules.listOf(c.key); ok {
 				s.resolve(&c.site, &w.keys, list)
 			}

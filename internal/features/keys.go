@@ -6,7 +6,6 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 	"unsafe"
 )
@@ -28,7 +27,12 @@ func appendKey(dst []byte, name string) []byte {
 	return clip(appendFolded(dst, name), len(dst), maxName)
 }
 
-// setName gives a site its name, key and code. A key that is not the name itself is kept in keys.
+// lowerKeyOf returns the key of a name that is only put in lower case. It is
+// quicker to make, and is what format 1 stored, so a field is sought by it first.
+func lowerKeyOf(name string) string { return string(clip(appendLower(nil, name), 0, maxName)) }
+
+// setName gives a site its name, and the key and code of [lowerKeyOf]. A key that
+// is not the name itself is kept in keys.
 func (at *site) setName(keys *[]byte, name string) {
 	var odd uint8
 	for i := range len(name) {
@@ -39,9 +43,15 @@ func (at *site) setName(keys *[]byte, name string) {
 		return
 	}
 	start := len(*keys)
-	*keys = appendKey(*keys, name)
-	at.key = view((*keys)[start:])
-	at.code = codeOf(at.key)
+	*keys = clip(appendLower(*keys, name), start, maxName)
+	at.setKey(view((*keys)[start:]))
+}
+
+func (at *site) setKey(key string) { at.key, at.code = key, codeOf(key) }
+
+// isKeyOf reports whether key, which format 1 may have stored, is that of name.
+func isKeyOf(key, name string) bool {
+	return key == lowerKeyOf(name) || keyOf(key) == keyOf(name)
 }
 
 // oddBytes is 1 for the bytes that folding may change, and for the = that divides a key.
@@ -53,26 +63,6 @@ var oddBytes = func() (odd [256]uint8) {
 	}
 	return odd
 }()
-
-// appendFolded appends [point.Fold] of s, which would allocate for a capital.
-func appendFolded(dst []byte, s string) []byte {
-	start := len(dst)
-	s = strings.TrimSpace(s)
-	dst = append(dst, s...)
-	for i, c := range dst[start:] {
-		if c >= utf8.RuneSelf {
-			dst = dst[:start+i]
-			for _, r := range s[i:] {
-				dst = utf8.AppendRune(dst, unicode.ToLower(r))
-			}
-			break
-		}
-		if c-'A' < 26 {
-			dst[start+i] = c + 'a' - 'A'
-		}
-	}
-	return dst
-}
 
 // clip shortens b[start:] to limit bytes. A hash of the whole ends it, so
 // that long keys which start alike stay apart.

@@ -13,10 +13,10 @@ import (
 func TestKeysFoldAsNamesDo(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		name := rapid.OneOf(rapid.String(), rapid.StringMatching(`[ a-cA-C\tİÉ]*`)).Draw(t, "name")
-		if got := string(appendFolded(nil, name)); got != point.Fold(name) {
+		if got := string(appendLower(nil, name)); got != point.Fold(name) {
 			t.Fatalf("got %q, want %q", got, point.Fold(name))
 		}
-		if key := keyOf(name); len(key) > maxName || keyOf(key) != key {
+		if key := keyOf(name); len(key) > maxName || keyOf(key) != key || len(name) < maxName/2 && keyOf(lowerKeyOf(name)) != key {
 			t.Fatalf("%q is not a key", key)
 		}
 	})

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/margin/margin/online"
 	"github.com/margin/margin/point"
 	"github.com/margin/margin/wire"
 )
@@ -38,10 +39,13 @@ type rules struct {
 	decode point.Options
 	// topIndex is the highest i for which the spec may speak of x<i>.
 	topIndex int
+	// textbook is set where a text gives only its words, in lower case.
+	textbook bool
 }
 
 func newRules(spec wire.Spec) *rules {
 	r := &rules{kinds: map[string]kind{}, listed: map[string]bool{}, decode: point.Options{Label: spec.Label}}
+	r.textbook = spec.Preset == online.Textbook
 	for _, name := range spec.Features {
 		r.listed[keyOf(name)] = true
 		r.decode.Keep, r.topIndex = r.keeps, math.MaxInt32
@@ -83,7 +87,11 @@ func (r *rules) kind(key string) kind {
 	return k
 }
 
+// kindOfName is kind for any spelling, such as that of a key which format 1 stored.
 func (r *rules) kindOfName(name string) kind {
+	if r.empty() {
+		return undecided
+	}
 	var buf [2 * maxName]byte
 	return r.kind(view(appendKey(buf[:0], name)))
 }
@@ -102,7 +110,7 @@ func (r *rules) holdsTime(name string) bool { return r.kindOfName(name) == timed
 // so in any other it is spelled from the value, whatever the form.
 func (r *rules) verbatim(c *cell) bool {
 	whole := c.text != "" && leadingDigits(c.text) == len(c.text)
-	return (whole || c.value == point.Bool) && r.kind(c.key) != undecided
+	return (whole || c.value == point.Bool) && r.kindOfName(c.key) != undecided
 }
 
 // listOf returns the list that key is a numbered member of, if the spec makes

@@ -30,14 +30,21 @@ var forms = []wire.Form{"", wire.Vectors, wire.Header, wire.Records, wire.Indice
 // head is the page that says how much the others hold.
 type head struct {
 	form, width, fields, slots, hand int
-	afterLabel                       int
+	afterLabel, unfolded             int
 	sparse                           bool
 	points                           int64
 	label                            string
 }
 
+// countsUnfolded is added to the stored form of a head that ends with the count of
+// unfolded slots. In format 1 there is no such count, and all slots are unfolded.
+const countsUnfolded = 16
+
 func (h *head) code(c *page.Coder) {
-	c.Count(&h.form, len(forms)-1)
+	tag := h.form | countsUnfolded
+	c.Count(&tag, countsUnfolded+len(forms)-1)
+	h.form = tag &^ countsUnfolded
+	c.Check(h.form < len(forms), "a form out of range")
 	c.Count(&h.fields, maxFields)
 	c.Count(&h.width, h.fields)
 	c.Count(&h.slots, online.MaxSlots)
@@ -46,6 +53,11 @@ func (h *head) code(c *page.Coder) {
 	page.Int(c, &h.points)
 	c.Text(&h.label)
 	c.Count(&h.afterLabel, h.width)
+	if tag&countsUnfolded != 0 {
+		c.Count(&h.unfolded, h.slots)
+	} else {
+		h.unfolded = h.slots
+	}
 	c.Check(h.points >= 0 && h.points < math.MaxInt64/4, "a count of points out of range")
 	c.Check(h.form > 0 || h.fields == 0, "fields without a form")
 }
@@ -112,6 +124,7 @@ func (b *Binder) Save(put func(key string, data []byte), all bool) {
 	h := head{
 		form: slices.Index(forms, s.form), width: s.width, fields: s.count, sparse: s.sparse,
 		slots: b.slots.count, hand: b.slots.hand, points: b.points, label: b.label, afterLabel: s.afterLabel,
+		unfolded: b.slots.unfolded,
 	}
 	put(headKey, page.Encode(h.code))
 	for _, r := range []run{b.fieldPages(&h, b.saveField), b.columnPages(), b.namePages(h.slots), b.markPages()} {
@@ -159,6 +172,9 @@ func (b *Binder) load(pages page.Set) error {
 	if err := b.namePages(h.slots).load(pages); err != nil {
 		return err
 	}
+	if !b.shape.rules.textbook {
+		b.migrate(h.unfolded)
+	}
 	return b.markPages().load(pages)
 }
 
@@ -205,7 +221,7 @@ func (b *Binder) loadFields(pages page.Set, h *head) error {
 	err := b.fieldPages(h, func(c *page.Coder, id int) {
 		var stored storedField
 		stored.code(c)
-		if !c.Check(s.find(stored.key) == nil && s.find(keyOf(stored.name)) == nil, "a field given twice") {
+		if !c.Check(!s.owns(stored.key) && !s.owns(lowerKeyOf(stored.name)), "a field given twice") {
 			return
 		}
 		f := s.add(stored.key, stored.name, stored.kind, stored.votes, id < h.width)

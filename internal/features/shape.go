@@ -98,6 +98,13 @@ func (s *shape) at(id int) *field {
 
 func (s *shape) find(key string) *field { return s.findCode(codeOf(key)) }
 
+// owns reports whether key is a field's own, or its name in lower case. Format 1 may
+// have stored several fields that fold alike, and each stays apart under such keys.
+func (s *shape) owns(key string) bool {
+	f := s.find(key)
+	return f != nil && (f.key == key || lowerKeyOf(f.name) == key)
+}
+
 func (s *shape) findCode(c code) *field {
 	id := s.byKey.find(c)
 	if id == none && s.under != nil {
@@ -151,14 +158,17 @@ func (s *shape) giveColumn(f *field) {
 
 // rename makes name the one that f is shown by, and one more that finds it.
 func (s *shape) rename(f *field, name string) {
-	if name = strings.TrimSpace(name); name == f.name {
+	if name = strings.TrimSpace(name); len(name) > maxName {
+		name = keyOf(name)
+	}
+	if !isASCII(name) && s.find(keyOf(name)) == nil {
+		s.byKey.set(codeOf(keyOf(name)), int32(f.id))
+	}
+	if name == f.name {
 		return
 	}
-	key := keyOf(name)
-	if name = strings.Clone(name); len(name) > maxName {
-		name = key
-	}
-	s.byKey.set(codeOf(key), int32(f.id))
+	name = strings.Clone(name)
+	s.byKey.set(codeOf(lowerKeyOf(name)), int32(f.id))
 	s.edit(f, func(f *field) { f.name = name })
 }
 

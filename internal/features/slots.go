@@ -1,7 +1,6 @@
 package features
 
 import (
-	"encoding/binary"
 	"math"
 	"slices"
 	"strings"
@@ -14,9 +13,23 @@ import (
 type sought struct {
 	code code
 	cell int32
-	// from and to are where its word lies in scratch.keys. For a number, from is none.
-	from, to int32
+	// ifKnown is set for a feature that is never given a slot.
+	ifKnown bool
+	// word is where its value lies in scratch.keys. For a number it is noWord.
+	word span
+	// second is the other word of a pair, or partMark, or else empty.
+	second span
 }
+
+// A span is a piece of scratch.keys.
+type span struct{ from, to int32 }
+
+var noWord, partMark = span{none, none}, span{none, none}
+
+func (w *scratch) text(s span) string { return view(w.keys[s.from:s.to]) }
+
+// since returns the span of all that w.keys has gained after start.
+func (w *scratch) since(start int) span { return span{int32(start), int32(len(w.keys))} }
 
 // A newcomer is a sparse feature that has no slot.
 type newcomer struct {
@@ -75,9 +88,13 @@ func (b *Binder) findSought(w *scratch, learning bool) {
 	found, first := w.found, len(w.amounts)-len(w.sought)
 	for i := range w.sought {
 		s := &w.sought[i]
-		if slot := b.slots.find(s.code); slot != none {
+		slot := b.slots.find(s.code)
+		if slot == none && b.slots.unfolded > 0 {
+			slot = b.slots.findAlias(s.code)
+		}
+		if slot != none {
 			found = append(found, hitOf(slot, first+i))
-		} else if learning {
+		} else if learning && !s.ifKnown {
 			w.fresh = append(w.fresh, newcomer{w.spell(s), s.code, first + i})
 		}
 	}
@@ -86,10 +103,15 @@ func (b *Binder) findSought(w *scratch, learning bool) {
 
 func (w *scratch) spell(s *sought) string {
 	key, start := w.cells[s.cell].key, len(w.keys)
-	if s.from == none {
+	if s.word == noWord {
 		return key
 	}
-	w.keys = append(append(append(w.keys, key...), '='), w.keys[s.from:s.to]...)
+	w.keys = append(append(append(w.keys, key...), '='), w.text(s.word)...)
+	if s.second == partMark {
+		w.keys = append(w.keys, '*')
+	} else if s.second.to > 0 {
+		w.keys = append(append(w.keys, ' '), w.text(s.second)...)
+	}
 	return view(w.keys[start:])
 }
 
@@ -102,73 +124,59 @@ func (b *Binder) seekCell(w *scratch, i int32) {
 		w.seekTime(i)
 	case k == number:
 		if c.number != 0 {
-			w.sought, w.amounts = append(w.sought, sought{c.code, i, none, none}), append(w.amounts, c.number)
+			w.sought, w.amounts = append(w.sought, sought{code: c.code, cell: i, word: noWord}), append(w.amounts, c.number)
 		}
 	case c.value < point.Text && !b.shape.rules.verbatim(c):
 		start := len(w.keys)
 		w.keys = appendNumber(w.keys, c.number)
 		w.seekSpelled(i, start)
-	case k == text && (c.value == point.Text || b.shape.rules.kind(c.key) == text):
-		w.seekWords(i)
+	case k == text && (c.value == point.Text || b.shape.rules.kindOfName(c.key) == text):
+		b.seekText(w, i)
 	default:
-		w.seekWord(i, c.text)
+		b.seekValue(w, i)
 	}
 }
 
-func (w *scratch) seekWords(cell int32) {
-	c, before := &w.cells[cell], len(w.sought)
-	for rest := c.text; ; {
-		if rest = w.seekPlainWords(cell, rest); rest == "" {
-			break
-		}
-		var word string
-		if word, rest = nextWord(rest); word == "" {
-			break
-		}
-		w.seekWord(cell, word)
-		if mask := digitMask(word); mask != "" {
-			w.seekWord(cell, mask)
+// seekValue takes the whole text of a cell as one feature.
+func (b *Binder) seekValue(w *scratch, cell int32) {
+	text, before := w.cells[cell].text, len(w.sought)
+	if b.shape.rules.textbook || b.slots.unfolded > 0 {
+		if w.seekLower(cell, text); b.shape.rules.textbook || b.keepIfStored(w, before) {
+			return
 		}
 	}
-	if len(w.sought) == before && c.text != "" {
-		w.seekWord(cell, c.text) // "-" and ":)" are values too
-	}
-}
-
-// seekPlainWords takes words from s for as long as [plainWord] finds them, and returns the rest.
-func (w *scratch) seekPlainWords(cell int32, s string) string {
-	stem, list, amounts, keys := w.cells[cell].code.stem(), w.sought, w.amounts, w.keys
-	for s != "" {
-		word, n := plainWord(firstBytes(s))
-		if n == 0 && s[0] == ' ' {
-			s = s[1:]
-			continue
-		} else if n == 0 {
-			break
-		}
-		list = append(list, sought{stem.with(shortCode(word, n)), cell, int32(len(keys)), int32(len(keys) + n)})
-		amounts, keys = append(amounts, 1), binary.LittleEndian.AppendUint64(keys, word)
-		s = s[min(n+1, len(s)):]
-	}
-	w.sought, w.amounts, w.keys = list, amounts, keys
-	return s
-}
-
-func (w *scratch) seekWord(cell int32, word string) {
 	start := len(w.keys)
-	w.keys = clip(appendFolded(w.keys, word), start, maxWord)
+	w.keys = clip(appendFolded(w.keys, text), start, maxWord)
 	w.seekSpelled(cell, start)
 }
 
-// seekSpelled takes w.keys[start:] as a word of the cell.
+func (w *scratch) seekLower(cell int32, value string) {
+	start := len(w.keys)
+	w.keys = clip(appendLower(w.keys, value), start, maxWord)
+	w.seekSpelled(cell, start)
+}
+
+// seekSpelled takes w.keys[start:] as a value of the cell.
 func (w *scratch) seekSpelled(cell int32, start int) {
-	s := sought{cell: cell, from: int32(start), to: int32(len(w.keys))}
-	if word := view(w.keys[start:]); strings.IndexByte(word, '=') < 0 {
-		s.code = w.cells[cell].code.stem().with(textCode(word))
+	s := w.list(code{}, cell, w.since(start), span{})
+	if value := w.text(s.word); strings.IndexByte(value, '=') < 0 {
+		s.code = w.cells[cell].code.stem().with(valueCode(value))
 	} else {
-		s.code = codeOf(w.spell(&s))
+		s.code = codeOf(w.spell(s))
 	}
-	w.sought, w.amounts = append(w.sought, s), append(w.amounts, 1)
+}
+
+// list adds a feature whose value is 1. It is filled in place, which is much quicker than a copy.
+func (w *scratch) list(c code, cell int32, word, second span) *sought {
+	w.sought, w.amounts = append(w.sought, sought{}), append(w.amounts, 1)
+	s := &w.sought[len(w.sought)-1]
+	s.code, s.cell, s.word, s.second = c, cell, word, second
+	return s
+}
+
+// unlist drops all but the first n of w.sought.
+func (w *scratch) unlist(n int) {
+	w.sought, w.amounts = w.sought[:n], w.amounts[:len(w.amounts)-len(w.sought)+n]
 }
 
 // admit marks the point's slots as seen again, and gives slots to its newcomers.

@@ -2,6 +2,7 @@ package features
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -25,6 +26,14 @@ func joined(n int, sep string, part func(i int) string) string {
 	return strings.Join(parts, sep)
 }
 
+// prose writes a record of 20 words from a vocabulary in which a few are common.
+func prose(rng *rand.Rand, space string, first rune, letters, longest int) string {
+	return `{"text":"` + joined(20, space, func(int) string {
+		word := rand.New(rand.NewPCG(uint64(math.Pow(5000, rng.Float64())), 0))
+		return joined(1+word.IntN(longest), "", func(int) string { return string(first + rune(word.IntN(letters))) })
+	}) + `","label":1}`
+}
+
 var workloads = []workload{
 	{"vector2", "", func(*rand.Rand) string { return "2,3,1" }},
 	{"header32", joined(32, ",", func(i int) string { return fmt.Sprint("Col", i) }) + ",label\n", func(*rand.Rand) string { return strings.Repeat("2,", 32) + "1" }},
@@ -41,6 +50,9 @@ var workloads = []workload{
 	{"words20", "", func(rng *rand.Rand) string {
 		return `{"text":"` + joined(20, " ", func(int) string { return fmt.Sprint("Word", rng.IntN(10_000)) }) + `","label":1}`
 	}},
+	{"english20", "", func(rng *rand.Rand) string { return prose(rng, " ", 'a', 26, 8) }},
+	{"russian20", "", func(rng *rand.Rand) string { return prose(rng, " ", 'а', 32, 8) }},
+	{"chinese20", "", func(rng *rand.Rand) string { return prose(rng, "", '一', 2000, 1) }},
 	{"libsvm32", "", func(*rand.Rand) string {
 		return "1 " + joined(32, " ", func(i int) string { return fmt.Sprint(i+1, ":2") })
 	}},

@@ -27,7 +27,7 @@ func dayOf(t time.Time) moment { return moment{int8(t.Weekday()), none} }
 // seekTime lists the features of a time, such as field=monday and field=hour 09.
 func (w *scratch) seekTime(cell int32) {
 	m := w.cells[cell].time
-	w.seekWord(cell, time.Weekday(m.day).String())
+	w.seekLower(cell, time.Weekday(m.day).String())
 	if m.hour != none {
 		start := len(w.keys)
 		w.keys = append(append(w.keys, "hour "...), '0'+byte(m.hour/10), '0'+byte(m.hour%10))

@@ -24,7 +24,7 @@ func (v *Votes) begun() bool { return v.Numbers|v.Texts != 0 }
 // it takes any. After that, one text that was outvoted is its way to write a
 // missing value, and several show that it mixes numbers and words, as codes do.
 func (v *Votes) admits(text string) bool {
-	return v.Open() || v.Texts > 0 && (v.Only == "" || v.Only == keyOf(text))
+	return v.Open() || v.Texts > 0 && (v.Only == "" || isKeyOf(v.Only, text))
 }
 
 // Count adds one more value, unless the count is over.
@@ -65,7 +65,7 @@ func (c *cell) vote(p *point.Point) (kind, Votes) {
 	v.Count(c.value == point.Text)
 	if c.value == point.Text && v.Texts == 1 {
 		v.Only = keyOf(c.text)
-	} else if c.value == point.Text && v.Only != keyOf(c.text) {
+	} else if c.value == point.Text && !isKeyOf(v.Only, c.text) {
 		v.Only = ""
 	}
 	if k := v.leader(); !v.Open() && (k == text || v.Texts == 0) {

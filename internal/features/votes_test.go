@@ -39,7 +39,7 @@ func TestKindGoesByTheMajority(t *testing.T) {
 		{name: "placeholder in a category", spec: kinds("v", "category"), learn: one(`"None"`), want: "| v=none"},
 		{name: "rows that start with placeholders", learn: "None,-,a\n1,2,b\n3,4,a", want: "x1:3 x2:4"},
 
-		{name: "code first", after: records(`"404"`), learn: one(`"no paper"`), want: "v:NaN | v=no v=paper"},
+		{name: "code first", after: records(`"404"`), learn: one(`"no paper"`), want: "v:NaN | v=no v=no paper v=pap* v=paper v=paper*"},
 		{name: "code first, classify", after: records(`"404"`), read: `{"v":"no paper"}`, want: "v:NaN"},
 		{name: "code later", after: records(`"404"`, `2×"jam"`), learn: one(`"500"`), want: "v:NaN | v=500"},
 		{name: "a tie is text", after: records(`10×"404"`, `10×"jam"`, `50×"404"`), learn: one(`"ink"`), want: "v:0 | v=ink"},

@@ -59,30 +59,65 @@ func roleAt(s string, i int) (role, int) {
 		return asciiRoles[c], 1
 	}
 	r, size := utf8.DecodeRuneInString(s[i:])
-	return roleOf(r), size
+	return characterOf(r).role, size
 }
 
-// nextWord returns the first word of s, empty if it has none, and what follows.
-func nextWord(s string) (word, rest string) {
-	for i := 0; i < len(s); {
+// nextWord returns where the first word of s[i:] lies. If there is none, both are len(s).
+func nextWord(s string, i int) (from, to int) {
+	for i < len(s) {
 		switch r, size := roleAt(s, i); r {
 		case sign:
-			return s[i : i+size], s[i+size:]
+			return i, i + size
 		case letter, digit:
-			end := wordEnd(s, i)
-			return s[i:end], s[end:]
+			return i, wordEnd(s, i)
 		default:
 			i += size
 		}
 	}
-	return "", ""
+	return len(s), len(s)
+}
+
+// marksEnd returns the end of the marks that start at s[i], such as Thai vowels.
+func marksEnd(s string, i int) int {
+	for i < len(s) {
+		r, size := roleAt(s, i)
+		if r != accent {
+			break
+		}
+		i += size
+	}
+	return i
+}
+
+// The lengths of a word's parts, in characters. A Hangul syllable holds two or three letters.
+var partLengths, hangulPartLengths = [2]int{3, 5}, [2]int{1, 2}
+
+// partSizes returns the bytes in each of the beginnings of word that are features,
+// or 0. A word with a digit has none, since those of codes would recur by chance.
+func partSizes(word string) (sizes [2]int) {
+	lengths, n := &partLengths, 0
+	for i, r := range word {
+		if i == 0 && r >= '가' && r <= '힣' {
+			lengths = &hangulPartLengths
+		}
+		if role := characterOf(r).role; role != letter && role != accent {
+			return [2]int{}
+		}
+		n++
+		for k := range lengths {
+			if n == lengths[k] {
+				sizes[k] = i + utf8.RuneLen(r)
+			}
+		}
+	}
+	return sizes
 }
 
 // plainWord is nextWord for the commonest case, without a branch on the word's
 // length: text starts with up to seven ASCII letters and digits, the first a
 // letter, and a gap follows, or a full stop or comma and a gap. Text and word hold
-// bytes as [firstBytes] gives them. The word is folded; in any other case n is 0.
-func plainWord(text uint64) (word uint64, n int) {
+// bytes as [firstBytes] gives them. In any other case n is 0.
+func plainWord(text uint64) (word uint64, n int, hasDigit bool) {
 	const ones, tops = 0x0101010101010101, 0x8080808080808080
 	// Each sum carries into a byte's top bit where the byte has reached a bound.
 	ascii := text &^ tops
@@ -95,9 +130,10 @@ func plainWord(text uint64) (word uint64, n int) {
 		after >>= 8
 	}
 	if letters&0x80 == 0 || end == 64 || byte(after) >= utf8.RuneSelf || asciiRoles[after&0x7F] != gap {
-		return 0, 0
+		return 0, 0, false
 	}
-	return lower & (1<<(end&63) - 1), int(end / 8)
+	inWord := uint64(1)<<(end&63) - 1
+	return text & inWord, int(end / 8), digits&tops&inWord != 0
 }
 
 // wordEnd returns the end of the word that starts at s[i]. A word runs on

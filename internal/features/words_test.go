@@ -1,51 +1,84 @@
 package features
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
+	"unicode"
+	"unicode/utf8"
 
+	"golang.org/x/text/unicode/norm"
 	"pgregory.net/rapid"
 )
 
-// wordKeys spells the keys of a text the slow way.
-func wordKeys(field, s string) (keys []string) {
-	add := func(word string) { keys = append(keys, field+"="+string(clip(appendFolded(nil, word), 0, maxWord))) }
-	for word, rest := nextWord(s); word != ""; word, rest = nextWord(rest) {
-		add(word)
-		if mask := digitMask(word); mask != "" {
-			add(mask)
+var (
+	lettersOnly = regexp.MustCompile(`^\pL[\pL\pM]*$`)
+	hangulStart = regexp.MustCompile(`^[가-힣]`)
+)
+
+// textValues spells the features of a text the slow way, as docs/features.md gives them.
+func textValues(text string) (values []string) {
+	s, last := fold(text), ""
+	for n, at := 0, 0; ; n++ {
+		from, to := nextWord(s, at)
+		if from == to {
+			return values
 		}
+		at = marksEnd(s, to)
+		word := s[from:at]
+		values = append(values, string(clip([]byte(word), 0, maxWord)))
+		if mask := digitMask(word); mask != "" {
+			values = append(values, mask)
+		}
+		if n >= richWords || len(word) > maxWord || word[0] == '=' {
+			last = ""
+			continue
+		}
+		runes, lengths := []rune(word), []int{3, 5}
+		if hangulStart.MatchString(word) {
+			lengths = []int{1, 2}
+		}
+		for _, length := range lengths {
+			if len(runes) >= length && lettersOnly.MatchString(word) && !unicode.In(runes[0], unspaced...) {
+				values = append(values, string(runes[:length])+"*")
+			}
+		}
+		if pair := last + " " + word; last != "" && len(pair) <= maxWord {
+			values = append(values, pair)
+		}
+		last = word
 	}
-	if keys == nil && s != "" {
-		add(s)
-	}
-	return keys
 }
 
 // checkWords holds the quick way through a text against the slow one, and each
 // code against that of its key, by which it is found after a restart.
 func checkWords(t rapid.TB, name, s string) {
 	var w scratch
+	b := New(kinds())
 	c := w.addCell()
-	c.setName(&w.keys, name)
+	b.shape.resolve(&c.site, &w.keys, name)
 	c.text = s
 	if c.key != keyOf(name) || c.code != codeOf(c.key) {
 		t.Fatalf("the name %q has the key %q, or a code that is not its key's", name, c.key)
 	}
-	w.seekWords(0)
+	w.seekWords(0, s, richWords)
 	words := len(w.sought)
-	w.seekWord(0, s) // as a category, which may have = in it
-	var keys []string
+	b.seekValue(&w, 0) // as a category, which may have = in it
+	var values []string
 	for i := range w.sought {
 		key := w.spell(&w.sought[i])
-		if codeOf(key) != w.sought[i].code {
-			t.Fatalf("%q was sought by another code than its own", key)
+		if codeOf(key) != w.sought[i].code || len(key) > maxKey || !utf8.ValidString(key) {
+			t.Fatalf("%q is a bad key, or was sought by another code than its own", key)
 		}
-		keys = append(keys, key)
+		value := key[len(c.key)+1:]
+		if again := string(appendFolded(nil, value)); again != value {
+			t.Fatalf("%+q folds again, to %+q", value, again)
+		}
+		values = append(values, value)
 	}
-	if want := wordKeys(keyOf(name), s); !slices.Equal(keys[:words], want) {
-		t.Fatalf("%q gives %q, want %q", s, keys[:words], want)
+	if got, want := slices.Sorted(slices.Values(values[:words])), slices.Sorted(slices.Values(textValues(s))); !slices.Equal(got, want) {
+		t.Fatalf("%+q gives %+q, want %+q", s, got, want)
 	}
 	equalAmounts := len(w.amounts) == len(w.sought) && !slices.ContainsFunc(w.amounts, func(x float64) bool { return x != 1 })
 	if !equalAmounts {
@@ -53,11 +86,13 @@ func checkWords(t rapid.TB, name, s string) {
 	}
 }
 
-func TestQuickWordsAgreeWithNextWord(t *testing.T) {
+var textPiece = rapid.OneOf(rapid.StringMatching(`[azAZ09]{1,9} ?`), rapid.StringMatching(`[éяЯ한ß\x{301}\x{AD}กิ！ﬁΣ]{1,6}`),
+	rapid.StringMatching("[ \x00-.:@=/`{\\[é語]"), rapid.String())
+
+func TestQuickWordsAgreeWithSlowOnes(t *testing.T) {
 	name := rapid.StringMatching(`[ xXt=É0-2]{0,10}`)
-	piece := rapid.OneOf(rapid.StringMatching(`[azAZ09]{1,9} ?`), rapid.StringMatching("[ \x00-.:@=/`{\\[é語]"), rapid.String())
 	rapid.Check(t, func(t *rapid.T) {
-		checkWords(t, name.Draw(t, "name"), strings.Join(rapid.SliceOf(piece).Draw(t, "text"), ""))
+		checkWords(t, name.Draw(t, "name"), strings.Join(rapid.SliceOf(textPiece).Draw(t, "text"), ""))
 	})
 }
 
@@ -65,10 +100,24 @@ func TestQuickWordsReadEveryByteInEveryPlace(t *testing.T) {
 	for length := range 10 {
 		for at := range length {
 			for c := range 256 {
-				s := []byte("aB3dEfgHi"[:length])
-				s[at] = byte(c)
-				checkWords(t, "t", string(s))
-				checkWords(t, "t", string(s)+" 7")
+				for _, word := range []string{"aB3dEfgHi", "aBcdEfgHi"} {
+					s := []byte(word[:length])
+					s[at] = byte(c)
+					checkWords(t, "t", string(s))
+					checkWords(t, "t", string(s)+" 7")
+				}
+			}
+		}
+	}
+}
+
+func TestEverySpellingOfACharacterFoldsAlike(t *testing.T) {
+	for r := range rune(0x20000) {
+		s := "a" + string(r) + "a"
+		want := fold(s)
+		for _, other := range []string{s, want, norm.NFD.String(s), norm.NFKC.String(s), strings.ToLower(s)} {
+			if got := string(appendFolded(nil, other)); got != want {
+				t.Fatalf("%+q folds to %+q, and %+q to %+q", s, want, other, got)
 			}
 		}
 	}
@@ -76,7 +125,8 @@ func TestQuickWordsReadEveryByteInEveryPlace(t *testing.T) {
 
 func FuzzWords(f *testing.F) {
 	f.Add("t", "Call 0800 now, at 10:30 or a-1 A\x00b sevenxx eightxxx café 語")
-	f.Add("A=b", "=")
+	f.Add("Cafe\u0301", "ΟΔΟΣ co\u00ADoperate กินน้ำ \u1112\u1161\u11AB국어 İ ½ ＡＢ！ "+strings.Repeat("é", 33))
+	f.Add("A=b", "a = b")
 	f.Add("x1", ":)")
 	f.Fuzz(func(t *testing.T, name, s string) { checkWords(t, name, s) })
 }
@@ -84,7 +134,7 @@ func FuzzWords(f *testing.F) {
 func TestKeysThatDifferHaveCodesThatDiffer(t *testing.T) {
 	keys, seen := []string{""}, map[code]string{}
 	for at := 0; len(keys[at]) < 6; at++ {
-		for _, c := range []string{"x", "0", "1", "=", "\x00"} {
+		for _, c := range []string{"x", "0", "1", "=", " ", "\x00"} {
 			keys = append(keys, keys[at]+c)
 		}
 	}

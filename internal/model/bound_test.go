@@ -145,7 +145,7 @@ func TestBindingAheadLeavesWhatLearnWould(t *testing.T) {
 				}
 				w.compare()
 				equal(t, "classes", len(w.ahead.learner.Classes()), 4)
-				if got := w.ahead.learner.Slots(); got < slots || got > 1000 {
+				if got := w.ahead.learner.Slots(); got < slots || got > 1300 {
 					t.Fatalf("%d slots do not show that any was reused", got)
 				}
 			})

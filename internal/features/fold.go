@@ -1,0 +1,120 @@
+package features
+
+import (
+	"bytes"
+	"encoding/binary"
+	"strings"
+	"sync/atomic"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+)
+
+// appendLower appends s in lower case, without surrounding space.
+func appendLower(dst []byte, s string) []byte {
+	dst, rest := appendLowerASCII(dst, strings.TrimSpace(s))
+	for _, r := range rest {
+		dst = utf8.AppendRune(dst, unicode.ToLower(r))
+	}
+	return dst
+}
+
+// appendLowerASCII appends s in lower case as far as it is ASCII, and returns the rest.
+func appendLowerASCII(dst []byte, s string) (out []byte, rest string) {
+	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	for ; len(s) >= 8 && firstBytes(s)&tops == 0; s = s[8:] {
+		x := firstBytes(s)
+		capitals := (x + (0x80-'A')*ones) &^ (x + (0x7F-'Z')*ones) & tops
+		dst = binary.LittleEndian.AppendUint64(dst, x|capitals>>2)
+	}
+	for ; s != "" && s[0] < utf8.RuneSelf; s = s[1:] {
+		c := s[0]
+		if c-'A' < 26 {
+			c += 'a' - 'A'
+		}
+		dst = append(dst, c)
+	}
+	return dst, s
+}
+
+// appendFolded appends [fold] of s, without surrounding space. It allocates only
+// for a character that has no simple folding.
+func appendFolded(dst []byte, s string) []byte {
+	start := len(dst)
+	dst, rest := appendLowerASCII(dst, s)
+	for _, r := range rest {
+		if r = characterOf(r).folded; r == none {
+			dst = append(dst[:start], fold(s)...)
+			break
+		}
+		dst = utf8.AppendRune(dst, r)
+	}
+	if folded := bytes.TrimSpace(dst[start:]); len(folded) < len(dst)-start {
+		return append(dst[:start], folded...)
+	}
+	return dst
+}
+
+var caseFolder = cases.Fold()
+
+// fold returns the one spelling of all texts that differ only in case, in Unicode
+// compatibility form or in invisible characters. It is Unicode's NFKC_Casefold,
+// but that İ is i, and a zero-width space divides words as a space does.
+func fold(s string) string {
+	s = strings.Map(visible, norm.NFKD.String(strings.ToLower(s)))
+	// The folder swaps the two cases of Cherokee, so lowering has the last word.
+	s = strings.ToLower(caseFolder.String(s))
+	return norm.NFKC.String(strings.ReplaceAll(s, "i\u0307", "i"))
+}
+
+func visible(r rune) rune {
+	switch {
+	case r == '\u200B':
+		return ' '
+	case r >= '\u00AD' && unicode.In(r, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point):
+		return -1
+	}
+	return r
+}
+
+// A character is what cutting and folding need to know of a rune.
+type character struct {
+	// folded is the rune that it folds to wherever it stands, or none.
+	folded rune
+	role   role
+}
+
+// characters holds every character, in blocks that are worked out when first met.
+var characters [unicode.MaxRune>>8 + 1]atomic.Pointer[[256]character]
+
+func characterOf(r rune) character {
+	block := characters[r>>8].Load()
+	if block == nil {
+		block = new([256]character)
+		for i := range block {
+			r := r&^0xFF | rune(i)
+			block[i] = character{simpleFolding(r), roleOf(r)}
+		}
+		characters[r>>8].Store(block)
+	}
+	return block[r&0xFF]
+}
+
+func simpleFolding(r rune) rune {
+	folded := fold(string(r))
+	if utf8.RuneCountInString(folded) != 1 || !norm.NFKC.PropertiesString(folded).BoundaryBefore() {
+		return none
+	}
+	r, _ = utf8.DecodeRuneInString(folded)
+	return r
+}
+
+func isASCII(s string) bool {
+	var all byte
+	for i := range len(s) {
+		all |= s[i]
+	}
+	return all < utf8.RuneSelf
+}
