@@ -12,3 +12,4 @@ install() {
 
 install vw vowpalwabbit "setuptools<80" scikit-learn pandas
 install river river pandas
+install fasttext fasttext

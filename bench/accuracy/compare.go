@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"slices"
 
 	"github.com/margin/margin/online"
@@ -13,7 +14,7 @@ func (b bench) learnerNames(presets []online.Preset) []string {
 		names = append(names, code(preset))
 	}
 	if b.peers != "" {
-		names = append(names, peerNames...)
+		names = append(names, linearPeers.names...)
 	}
 	return names
 }
@@ -27,7 +28,7 @@ func (b bench) playAll(presets []online.Preset, s *stream, trials []trial) ([]sc
 	if b.peers == "" {
 		return results, nil
 	}
-	peers, err := playPeers(b.peers, s, trials)
+	peers, err := linearPeers.play(b.peers, s.name, must(json.Marshal(peerInput{s.forPeers(), trials})))
 	return append(results, peers...), err
 }
 

@@ -14,25 +14,32 @@ import (
 //go:embed peers.py
 var peerScript string
 
-// peerNames are the set-ups in peers.py.
-var peerNames = []string{"VW squared", "VW hinge", "VW logistic", "River logistic", "River PA", "scikit-learn"}
+// A peerGroup is a script, the environments that it runs in, and the set-ups that it reports on.
+type peerGroup struct {
+	script              string
+	environments, names []string
+}
 
-// playPeers returns the scores of each of peerNames. The peers are slow, so a
-// result is kept for as long as the points, the trials and the script stay the same.
-func playPeers(dir string, s *stream, trials []trial) ([]scores, error) {
-	input := must(json.Marshal(peerInput{s.forPeers(), trials}))
-	key := sha256.Sum256(append(input, peerScript...))
+var linearPeers = peerGroup{
+	peerScript, []string{"vw", "river"},
+	[]string{"VW squared", "VW hinge", "VW logistic", "River logistic", "River PA", "scikit-learn"},
+}
+
+// play returns the scores of each of g.names, given the script's input on a set. The
+// peers are slow, so a result is kept for as long as the input and the script stay the same.
+func (g peerGroup) play(dir, set string, input []byte) ([]scores, error) {
+	key := sha256.Sum256(append(input, g.script...))
 	byName := map[string]scores{}
-	for _, name := range peerNames {
+	for _, name := range g.names {
 		byName[name] = scores{}
 	}
-	for _, environment := range []string{"vw", "river"} {
+	for _, environment := range g.environments {
 		cache := filepath.Join(dir, "accuracy", fmt.Sprintf("%s-%x", environment, key))
 		output, err := os.ReadFile(cache)
 		if err != nil {
-			fmt.Fprintf(os.Stderr, "running the peers in %s on %s\n", environment, s.name)
-			if output, err = runScript(dir, environment, input, cache); err != nil {
-				return nil, fmt.Errorf("%s on %s: %w (run bench/install-peers.sh, or pass -peers '')", environment, s.name, err)
+			fmt.Fprintf(os.Stderr, "running the peers in %s on %s\n", environment, set)
+			if output, err = g.run(dir, environment, input, cache); err != nil {
+				return nil, fmt.Errorf("%s on %s: %w (run bench/install-peers.sh, or pass -peers '')", environment, set, err)
 			}
 		}
 		for line := range bytes.Lines(output) {
@@ -47,14 +54,14 @@ func playPeers(dir string, s *stream, trials []trial) ([]scores, error) {
 		}
 	}
 	var results []scores
-	for _, name := range peerNames {
+	for _, name := range g.names {
 		results = append(results, byName[name])
 	}
 	return results, nil
 }
 
-func runScript(dir, environment string, input []byte, cache string) ([]byte, error) {
-	cmd := exec.Command(filepath.Join(dir, environment, "bin", "python"), "-c", peerScript, environment)
+func (g peerGroup) run(dir, environment string, input []byte, cache string) ([]byte, error) {
+	cmd := exec.Command(filepath.Join(dir, environment, "bin", "python"), "-c", g.script, environment)
 	// The script forks, which is safe only while it has one thread.
 	cmd.Env = append(os.Environ(), "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1")
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(input), os.Stderr

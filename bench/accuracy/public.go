@@ -50,6 +50,7 @@ func readFile(path, label string, n int) (*stream, error) {
 			}
 			p = online.Point{Dense: slices.Clone(p.Dense), Index: slices.Clone(p.Index), Value: slices.Clone(p.Value)}
 			s.rows = append(s.rows, row{p, words.plain(&batch.Points[i]), strings.Clone(batch.Points[i].Label)})
+			s.texts = append(s.texts, textOf(&batch.Points[i]))
 		}
 		return nil
 	})

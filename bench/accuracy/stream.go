@@ -11,6 +11,8 @@ import (
 type stream struct {
 	name string
 	rows []row
+	// texts holds the text fields of each row, in a set just read from a file.
+	texts []string
 }
 
 // A row is one point of a stream.
@@ -35,7 +37,7 @@ func (s *stream) hasColumns() bool {
 
 // first returns the stream's first n points, or all of them if it has fewer.
 func (s *stream) first(n int) *stream {
-	return &stream{s.name, slices.Clip(s.rows[:min(n, len(s.rows))])}
+	return &stream{name: s.name, rows: slices.Clip(s.rows[:min(n, len(s.rows))])}
 }
 
 // sample returns up to n of the stream's points, in a seeded random order.

@@ -15,6 +15,7 @@ import (
 // measures makes the tables that each name of the flag -tables stands for.
 var measures = map[string]func(bench) ([]*table, error){
 	"shuffled":    bench.shuffled,
+	"text":        bench.text,
 	"held-out":    bench.heldOut,
 	"late":        bench.late,
 	"tracking":    bench.tracking,
