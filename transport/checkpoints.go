@@ -76,7 +76,12 @@ func (e *Entries) SaveCheckpoint(ctx context.Context, stream jetstream.Stream, c
 	objects, err := e.objectStream(ctx)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
 		config := jetstream.ObjectStoreConfig{Bucket: e.bucket(), Description: "What margin's replicas start from.", Replicas: stream.CachedInfo().Config.Replicas}
-		if _, err = e.js.CreateObjectStore(ctx, config); err == nil {
+		err = createSized(ctx, e.js, config.Replicas, func(maxBytes int64) error {
+			config.MaxBytes = maxBytes
+			_, err := e.js.CreateObjectStore(ctx, config)
+			return err
+		})
+		if err == nil {
 			objects, err = e.objectStream(ctx)
 		}
 	}

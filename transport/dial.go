@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -29,6 +30,8 @@ type Watcher struct {
 	Back func()
 	// Closed is called if it ends for good, other than by its own Close.
 	Closed func(error)
+	// Denied is called if the server refuses a subscription, or takes one away.
+	Denied func(error)
 }
 
 const redialEvery = 250 * time.Millisecond
@@ -57,6 +60,9 @@ func Dial(ctx context.Context, target Target, name string, watcher Watcher, log 
 		}),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
 			noisy.Error().Err(err).Msg("NATS reports an error")
+			if deniesSubscription(err) && !strings.Contains(err.Error(), trialQueue) {
+				watcher.Denied(err)
+			}
 		}),
 	}, target.Options...)
 	if target.Ping > 0 {
@@ -79,6 +85,19 @@ func Dial(ctx context.Context, target Target, name string, watcher Watcher, log 
 		case <-time.After(redialEvery):
 		}
 	}
+}
+
+// Refusal returns why a server turned a broken connection away at its last try.
+// It is nil while the connection stands, and while no server answers.
+func Refusal(conn *nats.Conn) error {
+	if err := conn.LastError(); err != nil && conn.IsReconnecting() && !unreachable(err) {
+		return err
+	}
+	return nil
+}
+
+func deniesSubscription(err error) bool {
+	return errors.Is(err, nats.ErrPermissionViolation) && strings.Contains(err.Error(), "for Subscription to")
 }
 
 // unreachable reports whether a connection failed for want of a server, which time may mend.

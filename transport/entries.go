@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -19,8 +20,8 @@ var ErrNoJetStream = errors.New("--replicated needs JetStream, which is off on t
 // copies is how many servers of a cluster hold the stream and the checkpoints.
 const copies = 3
 
-// errNotClustered is JetStream's refusal of copies on a server that stands alone.
-const errNotClustered jetstream.ErrorCode = 10074
+// formingWait is how long a cluster has to find a server for each copy, before it counts as one of two.
+const formingWait = 3 * time.Second
 
 // Entries is the stream that puts the replicas' entries in order, and the
 // object store with their checkpoints.
@@ -29,6 +30,10 @@ type Entries struct {
 	js      jetstream.JetStream
 	name    string
 	subject string
+	// Domain is that of the JetStream, if the user names one. It counts from [Entries.Create] on.
+	Domain string
+
+	shortSince time.Time // when the cluster first had too few servers
 }
 
 // NewEntries returns the entries of the replicas under a prefix.
@@ -42,26 +47,72 @@ func NewEntries(conn *nats.Conn, prefix wire.Prefix) (*Entries, error) {
 // Name returns the stream's name.
 func (e *Entries) Name() string { return e.name }
 
-// Create makes the stream unless it exists. It has no limit, because nothing
-// but a purge behind a checkpoint may remove an entry.
+// Create finds JetStream, and makes the stream unless it exists. It drops nothing,
+// because only a purge behind a checkpoint may remove an entry. Create must
+// not run beside another method.
 func (e *Entries) Create(ctx context.Context) error {
-	_, err := e.js.Stream(ctx, e.name)
-	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		config := jetstream.StreamConfig{
-			Name: e.name, Description: "The entries that margin's replicas apply. Do not purge it by hand.",
-			Subjects: []string{e.subject}, Discard: jetstream.DiscardNew, Replicas: copies,
-		}
-		if _, err = e.js.CreateStream(ctx, config); errors.Is(err, &jetstream.APIError{ErrorCode: errNotClustered}) {
-			config.Replicas = 1
-			_, err = e.js.CreateStream(ctx, config)
-		}
+	js, err := openJetStream(ctx, e.conn, e.Domain)
+	if err != nil {
+		return err
+	}
+	e.js = js
+	if _, err = js.Stream(ctx, e.name); errors.Is(err, jetstream.ErrStreamNotFound) {
+		err = e.createStream(ctx)
 	}
 	// The servers of a cluster that is still forming answer the same.
 	off := errors.Is(err, nats.ErrNoResponders) || errors.Is(err, jetstream.ErrJetStreamNotEnabled)
+	if off && e.Domain != "" {
+		return fmt.Errorf("no JetStream answers in the domain %q: %w", e.Domain, err)
+	}
 	if off && e.conn.ConnectedClusterName() == "" || errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount) {
 		return ErrNoJetStream
 	}
 	return err
+}
+
+func (e *Entries) createStream(ctx context.Context) error {
+	create := func(copies int) error {
+		return createSized(ctx, e.js, copies, func(maxBytes int64) error {
+			_, err := e.js.CreateStream(ctx, jetstream.StreamConfig{
+				Name: e.name, Description: "The entries that margin's replicas apply. Do not purge it by hand.",
+				Subjects: []string{e.subject}, Discard: jetstream.DiscardNew, Replicas: copies, MaxBytes: maxBytes,
+			})
+			return err
+		})
+	}
+	switch err := create(copies); {
+	case refusedAs(err, errNotClustered):
+		return create(1)
+	case !refusedAs(err, errNoPeers, errNoResources):
+		return err
+	default:
+		if e.shortSince.IsZero() {
+			e.shortSince = time.Now()
+		}
+		if time.Since(e.shortSince) < formingWait {
+			return err
+		}
+		return create(copies - 1)
+	}
+}
+
+// AddThirdCopy gives a stream that was made on two servers, and its checkpoints,
+// a copy on a third. While there is none the servers refuse, and nothing changes.
+func (e *Entries) AddThirdCopy(ctx context.Context, stream jetstream.Stream) {
+	if stream.CachedInfo().Config.Replicas != copies-1 {
+		return
+	}
+	streams := []jetstream.Stream{stream}
+	if objects, err := e.objectStream(ctx); err == nil { // first, so that a failure is tried again
+		streams = []jetstream.Stream{objects, stream}
+	}
+	for _, s := range streams {
+		config := s.CachedInfo().Config
+		config.Replicas = copies
+		if _, err := e.js.UpdateStream(ctx, config); err != nil {
+			return
+		}
+	}
 }
 
 // Stream returns the stream, with its state as of now.
@@ -92,7 +143,9 @@ func (e *Entries) Append(ctx context.Context, data []byte) (uint64, error) {
 }
 
 // Follower returns a follower of the stream, whose functions the caller sets.
-func (e *Entries) Follower() *Follower { return &Follower{Conn: e.conn, Stream: e.name} }
+func (e *Entries) Follower() *Follower {
+	return &Follower{Conn: e.conn, Domain: e.js.Options().Domain, Stream: e.name}
+}
 
 // Purge removes the entries before a position. The one there stays, since it is
 // how a reader knows that the stream is still the same.

@@ -2,6 +2,7 @@ package transport
 
 import (
 	"crypto/tls"
+	"crypto/x509"
 	"testing"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -30,7 +31,7 @@ func TestEveryListenerOffLoopbackNeedsALogin(t *testing.T) {
 		users + "websocket { port: 14223, no_tls: true }":                  "",
 		users + "websocket { port: 14223, no_tls: true, no_auth_user: u }": "NATS websockets",
 		"mqtt { port: 14223 }":                                             "MQTT",
-		"mqtt { port: 14223, " + login + " }":                              "",
+		"jetstream {}, mqtt { port: 14223, " + login + " }":                "",
 		"leafnodes { port: 14223 }":                                        "NATS leaf nodes",
 		"leafnodes { port: 14223, " + login + " }":                         "",
 		users + "cluster { name: c, port: 14223 }":                         "NATS routes",
@@ -57,8 +58,10 @@ func TestTLSIsALoginOnlyIfItVerifiesClients(t *testing.T) {
 	for auth, want := range map[tls.ClientAuthType]error{
 		tls.NoClientCert: ErrUnsafe, tls.RequireAnyClientCert: ErrUnsafe, tls.VerifyClientCertIfGiven: ErrUnsafe, tls.RequireAndVerifyClientCert: nil,
 	} {
-		is(t, checkExposure(&server.Options{Host: "0.0.0.0", Port: 14222, TLSConfig: &tls.Config{ClientAuth: auth}}), want)
+		is(t, checkExposure(&server.Options{Host: "0.0.0.0", Port: 14222, TLSConfig: &tls.Config{ClientAuth: auth, ClientCAs: x509.NewCertPool()}}), want)
 	}
+	anyAuthority := &tls.Config{ClientAuth: tls.RequireAndVerifyClientCert}
+	is(t, checkExposure(&server.Options{Host: "0.0.0.0", Port: 14222, TLSConfig: anyAuthority}), ErrUnsafe)
 }
 
 func TestLoopback(t *testing.T) {

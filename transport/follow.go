@@ -16,7 +16,9 @@ import (
 // sequence number alone, and so skips messages in silence after a stream loses
 // its tail or is made again. A Follower asks Start anew after every break.
 type Follower struct {
-	Conn   *nats.Conn
+	Conn *nats.Conn
+	// Domain is that of the JetStream, or empty for the nearest.
+	Domain string
 	Stream string
 	// Start looks at the stream, and says from where to read and which subjects.
 	Start func(context.Context, jetstream.Stream) (jetstream.ConsumerConfig, error)
@@ -36,6 +38,8 @@ const (
 	followRetry = 250 * time.Millisecond
 	// followBuffer is how many bytes are asked for ahead of their delivery.
 	followBuffer = 16 << 20
+	// followIdle is how long the server keeps a consumer that nobody reads.
+	followIdle = 30 * time.Second
 	// followTimeout bounds setting a consumer up, since a request to a leader
 	// that has just died is never answered.
 	followTimeout = 2 * time.Second
@@ -65,12 +69,12 @@ func (f *Follower) Run(ctx context.Context) {
 // read delivers from one consumer, for as long as nothing can have been missed.
 func (f *Follower) read(ctx context.Context) error {
 	reconnects := f.Conn.Stats().Reconnects
-	js, err := jetstream.New(f.Conn)
+	setup, cancel := context.WithTimeout(ctx, followTimeout)
+	defer cancel()
+	js, err := openJetStream(setup, f.Conn, f.Domain)
 	if err != nil {
 		return err
 	}
-	setup, cancel := context.WithTimeout(ctx, followTimeout)
-	defer cancel()
 	stream, err := js.Stream(setup, f.Stream)
 	if err != nil {
 		return err
@@ -79,16 +83,23 @@ func (f *Follower) read(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	config.AckPolicy, config.MemoryStorage, config.Replicas, config.InactiveThreshold = jetstream.AckNonePolicy, true, 1, 30*time.Second
+	config.AckPolicy, config.MemoryStorage, config.Replicas, config.InactiveThreshold = jetstream.AckNonePolicy, true, 1, followIdle
+	if limit := stream.CachedInfo().Config.ConsumerLimits.InactiveThreshold; limit > 0 {
+		config.InactiveThreshold = min(followIdle, limit)
+	}
 	consumer, err := stream.CreateConsumer(setup, config)
 	if err != nil {
 		return err
 	}
-	defer f.Conn.PublishRequest("$JS.API.CONSUMER.DELETE."+f.Stream+"."+consumer.CachedInfo().Name, nats.NewInbox(), nil) //nolint:errcheck // an idle consumer also goes by itself
+	defer f.Conn.PublishRequest(apiSubject(js, "CONSUMER.DELETE."+f.Stream+"."+consumer.CachedInfo().Name), nats.NewInbox(), nil) //nolint:errcheck // an idle consumer also goes by itself
 
 	// A pull must have room for the largest message.
 	room := max(followBuffer, 2*int(f.Conn.MaxPayload()))
-	messages, err := consumer.Messages(jetstream.PullMaxBytes(room), jetstream.PullHeartbeat(followHeartbeat/2), jetstream.PullExpiry(5*followHeartbeat))
+	var pull jetstream.PullMessagesOpt = jetstream.PullMaxBytes(room)
+	if limit := consumer.CachedInfo().Config.MaxRequestBatch; limit > 0 { // the server's, past which it refuses a pull
+		pull = jetstream.PullMaxMessagesWithBytesLimit(limit, room)
+	}
+	messages, err := consumer.Messages(pull, jetstream.PullHeartbeat(followHeartbeat/2), jetstream.PullExpiry(5*followHeartbeat))
 	if err != nil {
 		return err
 	}

@@ -117,7 +117,7 @@ func startServer(t *testing.T, config string) *testServer {
 	return startWith(t, serverOptions(t, config))
 }
 
-var unwatched = Watcher{Lost: func() {}, Back: func() {}, Closed: func(error) {}}
+var unwatched = Watcher{Lost: func() {}, Back: func() {}, Closed: func(error) {}, Denied: func(error) {}}
 
 // daemonConn connects as the daemon does, inside the process.
 func (s *testServer) daemonConn(t *testing.T, options ...nats.Option) *nats.Conn {

@@ -26,6 +26,8 @@ type IntakeOptions struct {
 	Queue string
 	// ID names this daemon among them.
 	ID string
+	// Domain is that of the JetStream with the sources' streams, or empty for the nearest.
+	Domain string
 	// Server is the embedded server, or nil.
 	Server *Server
 	// Obstacle returns why no request for a model can be acknowledged now, or nil.
@@ -89,6 +91,21 @@ func (in *Intake) Observe(model, subject, answers string) (stop func(), err erro
 	return func() { in.drain(sub) }, nil
 }
 
+// trialQueue ends the name of the queue group of [Intake.TryObserve]. No model's name can.
+const trialQueue = "-(trial)"
+
+// TryObserve reports whether the server would refuse [Intake.Observe]. It joins
+// a queue group of its own, and so takes no message from a replica.
+func (in *Intake) TryObserve(subject string) error {
+	conn := in.o.Conn
+	earlier := conn.LastError()
+	sub, err := conn.QueueSubscribe(subject, string(in.o.Prefix)+trialQueue, func(*nats.Msg) {})
+	if err != nil {
+		return err
+	}
+	return errors.Join(confirmSubscriptions(conn, earlier), sub.Unsubscribe())
+}
+
 func (in *Intake) subscribe(subject, queue string, handle nats.MsgHandler) (*nats.Subscription, error) {
 	earlier := in.o.Conn.LastError()
 	sub, err := in.o.Conn.QueueSubscribe(subject, queue, handle)
@@ -120,7 +137,7 @@ func confirmSubscriptions(conn *nats.Conn, earlier error) error {
 	if err := conn.Flush(); err != nil {
 		return err
 	}
-	if err := conn.LastError(); errors.Is(err, nats.ErrPermissionViolation) && !errors.Is(err, earlier) && strings.Contains(err.Error(), "for Subscription to") {
+	if err := conn.LastError(); deniesSubscription(err) && !errors.Is(err, earlier) {
 		return err
 	}
 	return nil

@@ -186,7 +186,7 @@ func TestDrainKeepsAllThatHadArrivedAndListenStartsAgain(t *testing.T) {
 func TestAForbiddenSubjectIsRefusedAndSpoilsNoOther(t *testing.T) {
 	t.Parallel()
 	s := startServer(t, `authorization { users: [{user: u, password: p, permissions: {subscribe: {deny: "secret"}}}] }`)
-	conn := s.daemonConn(t, nats.UserInfo("u", "p"))
+	conn := s.userConn(t, nats.UserInfo("u", "p"))
 	in := newIntake(t, s, IntakeOptions{Conn: conn})
 	for range 2 {
 		_, err := in.Observe("m", "secret", "")

@@ -1,12 +1,9 @@
 package transport
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"net"
-	"net/netip"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -15,47 +12,29 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/rs/zerolog"
-
-	"github.com/margin/margin/wire"
 )
-
-// ErrUnsafe marks a listener that would let anyone on the network in.
-var ErrUnsafe = errors.New("would be open to the network without credentials")
-
-// ServerOptions describe the embedded server.
-type ServerOptions struct {
-	// Listen is its address. A config file that has one of its own wins.
-	Listen string
-	// ConfigFile is an ordinary nats-server config file, or empty.
-	ConfigFile string
-	// StoreDir is for JetStream, if the config file turns that on and names no folder.
-	StoreDir string
-	// HasCredentials says that the daemon brings credentials of its own. Otherwise
-	// it is made a user, where the config file asks for users.
-	HasCredentials bool
-}
 
 // A Server is the embedded NATS server.
 type Server struct {
-	options     ServerOptions
-	nats        *server.Server
-	relay       *relay // nil with a config file
-	ownPassword string // of ownUser
-	login       []nats.Option
+	options ServerOptions
+	nats    *server.Server
+	relay   *relay // nil with a config file
+	own     *ownLogin
+	applied *server.Options // a copy of those in force, for undoing a reload
 }
 
-// ownUser is the daemon's user on its own server.
-const ownUser = "margin-daemon"
+// shutdownWait is the longest that a stop waits for clients to take what the server holds for them.
+const shutdownWait = 1500 * time.Millisecond
 
 // StartServer starts the server, and returns once it takes connections. Without
 // a config file they are served only from [Server.Admit] on, so that nothing is
 // published before the daemon subscribes.
 func StartServer(o ServerOptions, log zerolog.Logger) (_ *Server, err error) {
-	s := &Server{options: o, ownPassword: rand.Text()}
-	opts, err := s.configure()
+	opts, own, err := o.first()
 	if err != nil {
 		return nil, err
 	}
+	s := &Server{options: o, own: own, applied: opts.Clone()}
 	if s.nats, err = server.NewServer(opts); err != nil {
 		return nil, fmt.Errorf("the NATS server: %w", err)
 	}
@@ -93,91 +72,6 @@ func portInUse(address string) error {
 	return fmt.Errorf("%s is in use; if that is a NATS server, join it with --server nats://%[1]s, or else choose another address with --listen", address)
 }
 
-// CheckServer reports what [StartServer] would refuse in the options.
-func CheckServer(o ServerOptions) error {
-	_, err := (&Server{options: o}).configure()
-	return err
-}
-
-// configure returns the options of the server, once they have proved safe.
-func (s *Server) configure() (*server.Options, error) {
-	opts := &server.Options{
-		DontListen: true,
-		// Room above what the relay lets through, and patience with a machine
-		// that stalls: past either, the server would drop what intake is owed.
-		MaxPending: 256 << 20, WriteDeadline: 2 * time.Minute, MaxPingsOut: 10,
-		// A ping to a publisher that has hung up while it was slowed resets the
-		// socket, with its last points still unread.
-		DisableShortFirstPing: true,
-	}
-	if file := s.options.ConfigFile; file != "" {
-		var err error
-		if opts, err = server.ProcessConfigFile(file); err != nil {
-			return nil, fmt.Errorf("the NATS config: %w", err)
-		}
-	}
-	host, port, err := net.SplitHostPort(s.options.Listen)
-	if err != nil {
-		return nil, fmt.Errorf("listen: %w", err)
-	}
-	if opts.Port == 0 {
-		if opts.Port, err = strconv.Atoi(port); err != nil {
-			return nil, fmt.Errorf("listen: %q is not a port", port)
-		} else if opts.Port == 0 {
-			opts.Port = server.RANDOM_PORT
-		}
-	}
-	if opts.Host == "" {
-		opts.Host = host
-	}
-	if opts.MaxPayload == 0 {
-		// Above margin's own limit, so that it is margin that refuses, with a
-		// reason, and not the server, by hanging up.
-		opts.MaxPayload = 2 * wire.MaxMessage
-	}
-	if opts.StoreDir == "" {
-		opts.StoreDir = s.options.StoreDir
-	}
-	opts.NoSigs = true
-	if err := checkExposure(opts); err != nil {
-		return nil, err
-	}
-	if !s.options.HasCredentials {
-		err = s.addOwnLogin(opts)
-	}
-	return opts, err
-}
-
-// addOwnLogin finds the daemon a way into its own server.
-func (s *Server) addOwnLogin(opts *server.Options) error {
-	if opts.Username != "" { // its password may be hashed
-		opts.Users = append(opts.Users, &server.User{Username: opts.Username, Password: opts.Password})
-		opts.Username, opts.Password = "", ""
-	}
-	switch withUsers := userAccounts(opts); {
-	case strings.HasPrefix(opts.Authorization, "$2"):
-		return errors.New("the NATS config has only the hash of its token; give margin the token with --token")
-	case opts.Authorization != "":
-		s.login = []nats.Option{nats.Token(opts.Authorization)}
-	case len(withUsers) == 0 || opts.NoAuthUser != "":
-	case len(withUsers) > 1 && !slices.Contains(withUsers, nil):
-		return errors.New("the NATS config has several accounts; give --user and --password of the one that margin is to serve")
-	default:
-		user := &server.User{Username: ownUser, Password: s.ownPassword}
-		if len(withUsers) == 1 {
-			user.Account = withUsers[0]
-		}
-		opts.Users, s.login = append(opts.Users, user), []nats.Option{nats.UserInfo(ownUser, s.ownPassword)}
-	}
-	return nil
-}
-
-// Loopback reports whether a host is reachable from this machine only.
-func Loopback(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return err == nil && address.IsLoopback() || strings.EqualFold(host, "localhost")
-}
-
 // Admit starts to serve clients, and slows those that teach while gate says so.
 func (s *Server) Admit(gate Gate) {
 	if s.relay != nil {
@@ -198,7 +92,7 @@ func (s *Server) URL() string {
 
 // Target returns how the daemon connects to this server.
 func (s *Server) Target() Target {
-	return Target{Options: append([]nats.Option{nats.InProcessServer(s.nats)}, s.login...)}
+	return Target{Options: append([]nats.Option{nats.InProcessServer(s.nats)}, s.own.options()...)}
 }
 
 // Pending returns the bytes that the server has yet to write to a connection.
@@ -214,16 +108,31 @@ func (s *Server) Pending(conn *nats.Conn) int {
 	return list.Conns[0].Pending
 }
 
-// Reload reads the config file again. After an error the old one stays.
-func (s *Server) Reload() error {
+// Reload reads the config file again, and then calls confirm. After an error
+// from either, the old config stays.
+func (s *Server) Reload(confirm func() error) error {
 	if s.options.ConfigFile == "" {
-		return nil
+		return confirm()
 	}
-	opts, err := s.configure()
+	opts, err := s.options.read()
 	if err != nil {
 		return err
 	}
-	return s.nats.ReloadOptions(opts)
+	next, err := s.own.admit(opts, s.options.Login)
+	if err != nil {
+		return err
+	}
+	applied, previous := opts.Clone(), s.own.secret.Swap(&next)
+	if err = s.nats.ReloadOptions(opts); err != nil {
+		s.own.secret.Store(previous)
+		return fmt.Errorf("the NATS config: %w", err)
+	}
+	if err = confirm(); err != nil {
+		s.own.secret.Store(previous)
+		return errors.Join(err, s.nats.ReloadOptions(s.applied.Clone()))
+	}
+	s.applied = applied
+	return nil
 }
 
 // Quiesce takes no new clients, and waits for what the others have sent to pass.
@@ -233,10 +142,19 @@ func (s *Server) Quiesce() {
 	}
 }
 
-// Shutdown stops the server, after it has passed on what it holds.
+// Shutdown stops the server, after it has passed on what it holds. The server
+// itself would wait out the write deadline of a client that has stopped reading.
 func (s *Server) Shutdown() {
-	s.nats.Shutdown()
-	s.nats.WaitForShutdown()
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		s.nats.Shutdown()
+		s.nats.WaitForShutdown()
+	}()
+	select {
+	case <-done:
+	case <-time.After(shutdownWait):
+	}
 	if s.relay != nil {
 		s.relay.close()
 	}

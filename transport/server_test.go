@@ -4,7 +4,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/nats-io/nats.go"
@@ -22,6 +21,8 @@ func meet(t *testing.T, daemon, user *nats.Conn) {
 	must(t, user.Publish(subject, []byte("hello")))
 	equal(t, "the message", string(next(t, heard).Data), "hello")
 }
+
+func confirmed() error { return nil }
 
 // tryLogin returns the server's answer to a user.
 func tryLogin(s *testServer, options ...nats.Option) error {
@@ -43,7 +44,7 @@ func TestOnlyAServerWithoutAConfigFileIsLossless(t *testing.T) {
 		if user.MaxPayload() <= wire.MaxMessage {
 			t.Errorf("the server would hang up on a message of %d bytes before margin could refuse it", wire.MaxMessage+1)
 		}
-		must(t, s.Reload())
+		must(t, s.Reload(confirmed))
 		s.Quiesce()
 	}
 }
@@ -75,20 +76,25 @@ func TestAPortInUseIsNamedWithTheWayOut(t *testing.T) {
 func TestBadOptionsAreRefusedWithTheirCause(t *testing.T) {
 	t.Parallel()
 	const twoAccounts = "accounts { A { users: [{user: a, password: p}] }, B { users: [{user: b, password: p}] } }"
-	const hashedToken = `authorization { token: "$2a$11$hash" }`
+	const hashedToken = `authorization { token: "$2a$11$hash" }, websocket { listen: "127.0.0.1:-1", no_tls: true, authorization { token: t } }`
 	for _, c := range []struct{ listen, config, phrase string }{
 		{"127.0.0.1", "", "missing port"},
 		{"127.0.0.1:nats", "", `"nats" is not a port`},
 		{anyPort, "no_such_option: 1", "no_such_option"},
 		{anyPort, hashedToken, "--token"},
 		{anyPort, twoAccounts, "--user"},
+		{anyPort, "max_pending: 1MB, max_payload: 2MB", "max_pending"},
+		{anyPort, "no_auth_user: nobody", "no_auth_user"},
+		{anyPort, "max_connections: 2", "max_connections"},
+		{anyPort, "no_header_support: true", "headers"},
 	} {
 		o := serverOptions(t, c.config)
 		o.Listen = c.listen
 		says(t, CheckServer(o), c.phrase)
 		_, err := StartServer(o, zerolog.Nop())
 		says(t, err, c.phrase)
-		if o.HasCredentials = true; strings.HasPrefix(c.phrase, "--") {
+		if login, mends := map[string]Login{"--token": {Token: "t"}, "--user": {User: "b"}}[c.phrase]; mends {
+			o.Login = login
 			is(t, CheckServer(o), nil)
 		}
 	}
@@ -119,7 +125,7 @@ func TestReloadChangesUsersAndKeepsTheOldOnesAfterAnError(t *testing.T) {
 	daemon := s.daemonConn(t)
 	reload := func(config string) error {
 		must(t, os.WriteFile(o.ConfigFile, []byte(config), 0o600))
-		return s.Reload()
+		return s.Reload(confirmed)
 	}
 	says(t, reload(users("new")+"no_such_option: 1"), "no_such_option")
 	must(t, tryLogin(s, nats.UserInfo("old", "p")))

@@ -243,7 +243,7 @@ func TestAPausedReplicaLeavesItsShareToTheOther(t *testing.T) {
 func TestAForbiddenReplyIsNoErrorOfALaterStart(t *testing.T) {
 	t.Parallel()
 	server := startServer(t, `authorization { users: [{user: u, password: p, permissions: {publish: {deny: "secret"}}}] }`)
-	s := startService(t, server, func(o *ServiceOptions) { o.Conn = server.daemonConn(t, nats.UserInfo("u", "p")) })
+	s := startService(t, server, func(o *ServiceOptions) { o.Conn = server.userConn(t, nats.UserInfo("u", "p")) })
 	s.Reply("secret", nil)
 	flush(t, s.conn)
 	is(t, s.conn.LastError(), nats.ErrPermissionViolation)
@@ -254,7 +254,7 @@ func TestAForbiddenReplyIsNoErrorOfALaterStart(t *testing.T) {
 func TestStartNamesASubjectThatIsForbidden(t *testing.T) {
 	t.Parallel()
 	server := startServer(t, `authorization { users: [{user: u, password: p, permissions: {subscribe: {deny: "margin.backup"}}}] }`)
-	s, err := NewService(ServiceOptions{Conn: server.daemonConn(t, nats.UserInfo("u", "p")), Prefix: prefix, ID: "d", Version: "1.2.3"})
+	s, err := NewService(ServiceOptions{Conn: server.userConn(t, nats.UserInfo("u", "p")), Prefix: prefix, ID: "d", Version: "1.2.3"})
 	must(t, err)
 	defer s.Stop()
 	says(t, s.Start(), "margin.backup")

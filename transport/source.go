@@ -31,7 +31,7 @@ type StreamSource struct {
 func (in *Intake) Follow(ctx context.Context, s StreamSource) {
 	at := s.From
 	follower := Follower{
-		Conn: in.o.Conn, Stream: s.Stream, Trouble: s.Trouble,
+		Conn: in.o.Conn, Domain: in.o.Domain, Stream: s.Stream, Trouble: s.Trouble,
 		Start: func(ctx context.Context, stream jetstream.Stream) (jetstream.ConsumerConfig, error) {
 			return s.consumerConfig(ctx, stream, at)
 		},
@@ -54,7 +54,8 @@ func (in *Intake) Follow(ctx context.Context, s StreamSource) {
 func (s *StreamSource) consumerConfig(ctx context.Context, stream jetstream.Stream, at entry.Position) (jetstream.ConsumerConfig, error) {
 	config, info := jetstream.ConsumerConfig{FilterSubject: s.Filter}, stream.CachedInfo()
 	if info.Config.Retention != jetstream.LimitsPolicy {
-		return config, fmt.Errorf("the stream has %s retention, and would not keep messages for margin; use limits retention, or a mirror that has it",
+		return config, fmt.Errorf("the stream has %s retention, and would not keep messages for margin; "+
+			"have it republish them to a stream with limits retention, and read that one. Do not mirror it, which can empty it",
 			strings.ToLower(info.Config.Retention.String()))
 	}
 	covers := func(pattern string) bool { return server.SubjectsCollide(pattern, s.Answers) }

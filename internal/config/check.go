@@ -37,6 +37,9 @@ func (c *Config) check() error {
 	if !slices.Contains(LogFormats, c.LogFormat) {
 		return fmt.Errorf("log_format: %q is not auto, text or json", c.LogFormat)
 	}
+	if strings.ContainsAny(c.JSDomain, " \t\r\n.*>") {
+		return fmt.Errorf("js_domain: %q is not the name of a domain", c.JSDomain)
+	}
 	if info, err := os.Stat(c.Data); err == nil && !info.IsDir() {
 		return fmt.Errorf("data: %s is a file; name the folder that holds the data file", c.Data)
 	}
@@ -45,7 +48,7 @@ func (c *Config) check() error {
 
 // ServerOptions describes the daemon's own NATS server.
 func (c *Config) ServerOptions() transport.ServerOptions {
-	return transport.ServerOptions{Listen: c.Listen, ConfigFile: c.NATSConfig, StoreDir: c.Data, HasCredentials: c.identifies()}
+	return transport.ServerOptions{Listen: c.Listen, ConfigFile: c.NATSConfig, StoreDir: c.Data, Login: c.login(), NeedsJetStream: *c.Replicated}
 }
 
 func (c *Config) checkNATS() error {
@@ -53,29 +56,12 @@ func (c *Config) checkNATS() error {
 		if _, ok := hostOf(c.Listen); !ok {
 			return fmt.Errorf("listen: %q is not HOST:PORT, like %s", c.Listen, DefaultListen)
 		}
-		if err := transport.CheckServer(c.ServerOptions()); err != nil || !*c.Replicated {
-			return err
-		}
-		return c.checkJetStream()
+		return transport.CheckServer(c.ServerOptions())
 	}
 	if _, err := PublicURL(c.Server); err != nil {
 		return fmt.Errorf("server: %w", err)
 	}
 	return nil
-}
-
-// checkJetStream refuses a replica whose own server neither has JetStream nor is
-// linked to a server that might.
-func (c *Config) checkJetStream() error {
-	if c.NATSConfig == "" {
-		return errors.New("--replicated needs JetStream, which the daemon's own NATS server lacks; " +
-			"join a server that has it with --server, or give --nats-config a file with a jetstream block")
-	}
-	o, err := server.ProcessConfigFile(c.NATSConfig)
-	if err != nil || o.JetStream || o.Cluster.Port|o.Gateway.Port|o.LeafNode.Port != 0 || len(o.LeafNode.Remotes) > 0 {
-		return err
-	}
-	return fmt.Errorf("--replicated needs JetStream, which %s does not turn on; add `jetstream {}` to it", c.NATSConfig)
 }
 
 // PublicURL checks a list of server URLs, and returns it without any secret in it.

@@ -31,6 +31,7 @@ type Settings struct {
 	Server       string      `toml:"server" env:"SERVER" placeholder:"URL" help:"Join this NATS server, and run none."`
 	Prefix       wire.Prefix `toml:"prefix" env:"PREFIX" placeholder:"NAME" help:"Start of every subject (default margin)."`
 	Replicated   *bool       `toml:"replicated" env:"REPLICATED" help:"Be one of several replicas that share a JetStream stream."`
+	JSDomain     string      `toml:"js_domain" env:"JS_DOMAIN" name:"js-domain" placeholder:"NAME" help:"JetStream domain of the streams (default: the server's own, else the only one in reach)."`
 	HTTP         string      `toml:"http" env:"HTTP" name:"http" placeholder:"HOST:PORT|off" help:"Address of the page and metrics (default 127.0.0.1:4280)."`
 	HTTPPassword string      `toml:"http_password" env:"HTTP_PASSWORD" name:"http-password" placeholder:"SECRET" help:"Password of the page and metrics; needed on any address but loopback."`
 	LogLevel     string      `toml:"log_level" env:"LOG_LEVEL" placeholder:"LEVEL" help:"debug, info, warn or error (default info)."`
@@ -127,7 +128,7 @@ func defaultData() string {
 
 // texts lists every setting that is text.
 func (s *Settings) texts() []*string {
-	return append(s.paths(), &s.Listen, &s.Server, (*string)(&s.Prefix), &s.HTTP, &s.HTTPPassword, &s.LogLevel, &s.LogFormat, &s.Token, &s.User, &s.Password)
+	return append(s.paths(), &s.Listen, &s.Server, &s.JSDomain, (*string)(&s.Prefix), &s.HTTP, &s.HTTPPassword, &s.LogLevel, &s.LogFormat, &s.Token, &s.User, &s.Password)
 }
 
 func (s *Settings) paths() []*string {

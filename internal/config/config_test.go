@@ -102,11 +102,11 @@ func TestSystemdCredentials(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	c := mustLoad(t, "user = 'ada'", Settings{})
+	c := mustLoad(t, "server = 'nats'\nuser = 'ada'", Settings{})
 	if want := (Credentials{User: "ada", Password: " two words ", Creds: filepath.Join(dir, "creds")}); c.Credentials != want || c.HTTPPassword != "notepad" {
 		t.Errorf("got %+v and %q, want %+v", c.Credentials, c.HTTPPassword, want)
 	}
-	if c := mustLoad(t, "user = 'ada'\npassword = 'file'", Settings{}); c.Password != "file" {
+	if c := mustLoad(t, "server = 'nats'\nuser = 'ada'\npassword = 'file'", Settings{}); c.Password != "file" {
 		t.Errorf("got the password %q, want the file's", c.Password)
 	}
 }

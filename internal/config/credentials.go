@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/nats-io/nats.go"
+
+	"github.com/margin/margin/transport"
 )
 
 // Credentials are the way into a NATS server, for the daemon and for commands.
@@ -23,8 +25,20 @@ type Credentials struct {
 	TLSFirst bool   `toml:"tlsfirst" env:"TLSFIRST" name:"tlsfirst" help:"Start TLS before the server speaks."`
 }
 
-// identifies reports whether the credentials say who connects.
-func (c Credentials) identifies() bool { return c.Token+c.User+c.NKey+c.Creds != "" }
+// login returns the credentials as the daemon's own server takes them.
+func (c Credentials) login() transport.Login {
+	login := transport.Login{
+		Token: c.Token, User: c.User, Password: c.Password, Creds: c.Creds,
+		TLS: c.TLSCert+c.TLSCA != "" || c.TLSFirst,
+	}
+	if c.NKey != "" {
+		var trial nats.Options
+		if option, err := nats.NkeyOptionFromSeed(c.NKey); err == nil && option(&trial) == nil { // or else check says why
+			login.NKey = trial.Nkey
+		}
+	}
+	return login
+}
 
 // Options returns the credentials as options of a connection.
 func (c Credentials) Options() ([]nats.Option, error) {

@@ -14,7 +14,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"github.com/rs/zerolog"
 
 	"github.com/margin/margin/internal/config"
@@ -36,7 +35,7 @@ type Daemon struct {
 	data          atomic.Pointer[data]
 	replica       *replica.Replica  // nil for a single daemon
 	server        *transport.Server // nil when joining another
-	conns         []*nats.Conn
+	conns         []*connection
 	intake        *transport.Intake
 	service       *transport.Service
 	scheduler     *scheduler
@@ -52,6 +51,7 @@ type Daemon struct {
 	url, pageURL string
 	ready        atomic.Bool
 	gaps         atomic.Uint64
+	unapplied    []string // what the config asks of models in vain
 	failed       chan error
 	undo         []func() error // what Stop does, last first
 }
@@ -91,26 +91,22 @@ func Start(ctx context.Context, o Options) (*Daemon, error) {
 
 // findServer starts the daemon's own server unless it joins another, and returns the way in.
 func (d *Daemon) findServer() (target transport.Target, err error) {
-	credentials := d.config.Credentials
 	if d.config.Server == "" {
 		if d.server, err = transport.StartServer(d.config.ServerOptions(), d.log.With().Str("from", "nats-server").Logger()); err != nil {
 			return target, err
 		}
 		d.onStop(func() error { d.server.Shutdown(); return nil })
-		target, d.url = d.server.Target(), d.server.URL()
-		// No TLS is needed inside the process.
-		credentials.TLSCert, credentials.TLSKey, credentials.TLSCA, credentials.TLSFirst = "", "", "", false
-	} else {
-		if d.url, err = config.PublicURL(d.config.Server); err != nil {
-			return target, err
-		}
-		target = transport.Target{URL: d.config.Server, Ping: 10 * time.Second}
-		if *d.config.Replicated { // there are other servers to turn to
-			target.Ping = 2 * time.Second
-		}
+		d.url = d.server.URL()
+		return d.server.Target(), nil
 	}
-	login, err := credentials.Options()
-	target.Options = append(target.Options, login...)
+	if d.url, err = config.PublicURL(d.config.Server); err != nil {
+		return target, err
+	}
+	target = transport.Target{URL: d.config.Server, Ping: 10 * time.Second}
+	if *d.config.Replicated { // there are other servers to turn to
+		target.Ping = 2 * time.Second
+	}
+	target.Options, err = d.config.Credentials.Options()
 	return target, err
 }
 
@@ -133,7 +129,8 @@ func (d *Daemon) joinNATS(ctx context.Context) error {
 		queue = string(d.config.Prefix)
 	}
 	d.intake = transport.NewIntake(transport.IntakeOptions{
-		Conn: intake, Prefix: d.config.Prefix, Queue: queue, ID: d.id, Server: d.server, Obstacle: d.obstacleTo, Refused: d.reports.turnedAway,
+		Conn: intake, Prefix: d.config.Prefix, Queue: queue, ID: d.id, Domain: d.config.JSDomain, Server: d.server,
+		Obstacle: d.obstacleTo, Refused: d.reports.turnedAway,
 	})
 	d.scheduler = newScheduler(d, single{d.intake.Backlog})
 	d.awaitApplied = d.scheduler.awaitApplied
@@ -153,15 +150,6 @@ func (d *Daemon) joinNATS(ctx context.Context) error {
 		d.onStop(func() error { d.service.Stop(); return nil })
 	}
 	return err
-}
-
-func (d *Daemon) dial(ctx context.Context, target transport.Target, name string, lost, back func()) (*nats.Conn, error) {
-	conn, err := transport.Dial(ctx, target, name, transport.Watcher{Lost: lost, Back: back, Closed: d.fail}, d.log)
-	if err == nil {
-		d.conns = append(d.conns, conn)
-		d.onStop(func() error { conn.Close(); return nil })
-	}
-	return conn, err
 }
 
 // claimPrefix refuses to start beside another daemon, with which this one would
@@ -222,22 +210,6 @@ func (d *Daemon) serveNATS(context.Context) error {
 		d.server.Admit(d.intake)
 	}
 	return nil
-}
-
-// Reload takes on a new config. After an error the old one stays.
-func (d *Daemon) Reload(ctx context.Context, next config.Config) error {
-	if d.config.NeedsRestart(next) {
-		return errors.New("only models, log_level and the NATS config file's contents can change without a restart")
-	}
-	if d.server != nil {
-		if err := d.server.Reload(); err != nil {
-			return err
-		}
-	}
-	if err := d.define(ctx, next); err != nil {
-		return err
-	}
-	return d.subscriptions.set(d, func() { d.subscriptions.config = next })
 }
 
 // URL returns the address of the NATS server, without any secret.

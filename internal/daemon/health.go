@@ -26,6 +26,9 @@ func (d *Daemon) Status() wire.Status {
 
 // problem says why the daemon is not fully at work, or nothing.
 func (d *Daemon) problem() string {
+	if err := d.lockedOut(); err != nil {
+		return err.Error()
+	}
 	for _, conn := range d.conns {
 		if !conn.IsConnected() {
 			return "not connected to NATS"
@@ -71,5 +74,5 @@ func (d *Daemon) Health() error {
 			return fmt.Errorf("%s has taken more than %s", what, stuckAfter)
 		}
 	}
-	return nil
+	return d.lockedOut()
 }

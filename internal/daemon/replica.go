@@ -24,6 +24,7 @@ func (d *Daemon) replicate(ctx context.Context, target transport.Target) error {
 	if err != nil {
 		return err
 	}
+	entries.Domain = d.config.JSDomain
 	d.replica = replica.New(replica.Options{
 		Host: host{d}, Entries: entries, Backlog: d.intake.Backlog, ID: d.id, Started: d.started, Seed: d.seed, TempDir: d.config.Data, Log: d.log,
 	})

@@ -83,6 +83,10 @@ func (s *Service) reload(ctx context.Context, d *Daemon) {
 		return
 	}
 	logging.SetLevel(next.LogLevel)
+	if len(d.unapplied) > 0 {
+		s.Log.Warn().Msg("reloaded the config only in part: " + strings.Join(d.unapplied, "; "))
+		return
+	}
 	s.Log.Info().Msg("reloaded the config")
 }
 
@@ -99,6 +103,8 @@ func (s *Service) statusLine(d *Daemon) string {
 		line = now.Problem
 	} else if s.refused != nil {
 		line = "refused the new config: " + s.refused.Error()
+	} else if len(d.unapplied) > 0 {
+		line += "; " + d.unapplied[0]
 	}
 	return "STATUS=" + strings.ReplaceAll(line, "\n", "; ") // a line break would start another field
 }

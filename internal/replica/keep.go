@@ -21,6 +21,8 @@ const (
 	purgeAfter = 3 * time.Second
 	// listEvery is how often the checkpoints are listed though nothing seems due.
 	listEvery = time.Minute
+	// copyEvery is how often a stream with two copies looks for a third server.
+	copyEvery = 10 * time.Second
 )
 
 // latest returns the latest checkpoint, if there is one.
@@ -38,6 +40,8 @@ type keeper struct {
 	*Replica
 	list   []transport.Checkpoint
 	listed time.Time
+	copied time.Time // when a third copy was last asked for
+	room   uint64    // what the stream may hold before a checkpoint is due, whatever the models' size
 }
 
 func (r *Replica) keep(ctx context.Context) {
@@ -61,7 +65,12 @@ func (k *keeper) tidy(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if time.Since(k.copied) > copyEvery {
+		k.copied = time.Now()
+		k.Entries.AddThirdCopy(try, stream)
+	}
 	state := stream.CachedInfo().State
+	k.room = uint64(stream.CachedInfo().Config.MaxBytes) / 2 // no limit is -1, and so becomes vast
 	if save, purge := k.due(state); !save && !purge && time.Since(k.listed) < listEvery {
 		return nil
 	}
@@ -94,11 +103,11 @@ func (k *keeper) due(state jetstream.StreamState) (save, purge bool) {
 	case k.holds(func() bool { return k.unsaved > 0 }):
 		return true, false
 	case latest.Place.Began < own.Began:
-		return own.Seeded || state.FirstSeq > 1 || state.Bytes > checkpointBytes, false
+		return own.Seeded || state.FirstSeq > 1 || state.Bytes > min(k.room, checkpointBytes), false
 	case latest.Place.Sequence <= state.FirstSeq:
-		return latest.Place.Sequence < state.FirstSeq || state.Bytes > max(checkpointBytes, latest.Size), false
+		return latest.Place.Sequence < state.FirstSeq || state.Bytes > min(k.room, max(checkpointBytes, latest.Size)), false
 	}
-	return false, time.Since(latest.Saved) > purgeAfter && state.Bytes > max(checkpointBytes, latest.Size)
+	return false, time.Since(latest.Saved) > purgeAfter && state.Bytes > min(k.room, max(checkpointBytes, latest.Size))
 }
 
 func (k *keeper) save(ctx context.Context, stream jetstream.Stream) error {
