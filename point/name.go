@@ -4,24 +4,32 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/margin/margin/internal/fold"
 )
 
-// Fold gives the spelling by which names match: lower case, without
-// surrounding space. It allocates only for a name with a capital in it.
+// Fold gives a name in lower case, without surrounding space.
+// It allocates only for a name with a capital in it.
 func Fold(name string) string { return strings.ToLower(trim(name)) }
 
-// same reports whether Fold(a) == Fold(b), without allocating for ASCII.
+// same reports whether a and b are one name, in any letter case and Unicode form.
 func same(a, b string) bool {
 	a, b = trim(a), trim(b)
 	for i := range min(len(a), len(b)) {
 		if a[i]|b[i] >= utf8.RuneSelf {
-			return Fold(a) == Fold(b)
+			return foldAlike(a, b)
 		}
 		if lower(a[i]) != lower(b[i]) {
 			return false
 		}
 	}
-	return len(a) == len(b)
+	n := min(len(a), len(b))
+	return len(a) == len(b) || !fold.IsASCII(a[n:]+b[n:]) && foldAlike(a, b)
+}
+
+func foldAlike(a, b string) bool {
+	var room [2][64]byte
+	return string(fold.Append(room[0][:0], a)) == string(fold.Append(room[1][:0], b))
 }
 
 // mayBeSame rules out most pairs of names by their first letters, without a call.
@@ -46,9 +54,12 @@ func trim(s string) string {
 
 // Covers reports whether the field name is parent or is nested under it.
 func Covers(parent, name string) bool {
-	parent, name = trim(parent), trim(name)
-	n := len(parent)
-	return same(parent, name) || len(name) > n && name[n] == '.' && same(parent, name[:n])
+	for ; !same(parent, name); name = name[:strings.LastIndexByte(name, '.')] {
+		if !strings.Contains(name, ".") {
+			return false
+		}
+	}
+	return true
 }
 
 // A word is a name with a meaning of its own.

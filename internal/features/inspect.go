@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/margin/margin/internal/fold"
 	"github.com/margin/margin/online"
 	"github.com/margin/margin/point"
 	"github.com/margin/margin/wire"
@@ -53,7 +54,7 @@ func (s *shape) resolve(at *site, keys *[]byte, name string) {
 
 // complete fills in a site whose field has been looked for by its name in lower case.
 func (s *shape) complete(at *site, keys *[]byte) {
-	if at.field == nil && !isASCII(at.name) {
+	if at.field == nil && !fold.IsASCII(at.name) {
 		start := len(*keys)
 		*keys = appendKey(*keys, at.name)
 		at.setKey(view((*keys)[start:]))

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode/utf8"
 	"unsafe"
+
+	"github.com/margin/margin/internal/fold"
 )
 
 // A key is a name as it is matched and stored: folded, and of bounded length.
@@ -24,12 +26,12 @@ func keyOf(name string) string { return string(appendKey(nil, name)) }
 
 // appendKey appends the key of a field's name.
 func appendKey(dst []byte, name string) []byte {
-	return clip(appendFolded(dst, name), len(dst), maxName)
+	return clip(fold.Append(dst, name), len(dst), maxName)
 }
 
 // lowerKeyOf returns the key of a name that is only put in lower case. It is
 // quicker to make, and is what format 1 stored, so a field is sought by it first.
-func lowerKeyOf(name string) string { return string(clip(appendLower(nil, name), 0, maxName)) }
+func lowerKeyOf(name string) string { return string(clip(fold.AppendLower(nil, name), 0, maxName)) }
 
 // setName gives a site its name, and the key and code of [lowerKeyOf]. A key that
 // is not the name itself is kept in keys.
@@ -43,7 +45,7 @@ func (at *site) setName(keys *[]byte, name string) {
 		return
 	}
 	start := len(*keys)
-	*keys = clip(appendLower(*keys, name), start, maxName)
+	*keys = clip(fold.AppendLower(*keys, name), start, maxName)
 	at.setKey(view((*keys)[start:]))
 }
 

@@ -7,13 +7,14 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/margin/margin/internal/fold"
 	"github.com/margin/margin/point"
 )
 
 func TestKeysFoldAsNamesDo(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		name := rapid.OneOf(rapid.String(), rapid.StringMatching(`[ a-cA-C\tİÉ]*`)).Draw(t, "name")
-		if got := string(appendLower(nil, name)); got != point.Fold(name) {
+		if got := string(fold.AppendLower(nil, name)); got != point.Fold(name) {
 			t.Fatalf("got %q, want %q", got, point.Fold(name))
 		}
 		if key := keyOf(name); len(key) > maxName || keyOf(key) != key || len(name) < maxName/2 && keyOf(lowerKeyOf(name)) != key {

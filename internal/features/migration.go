@@ -3,6 +3,8 @@ package features
 import (
 	"slices"
 	"strings"
+
+	"github.com/margin/margin/internal/fold"
 )
 
 // A migration lets the slots of format 1 serve folded text. Their keys are only in
@@ -22,7 +24,7 @@ func (b *Binder) migrate(n int) {
 	*m = migration{n, map[int32]code{}, map[code][]int32{}}
 	for slot := range int32(n) {
 		key := view(b.slots.name(int(slot)))
-		if isASCII(key) {
+		if fold.IsASCII(key) {
 			continue
 		}
 		if folded := b.shape.foldKey(key); folded != key {
@@ -42,9 +44,9 @@ func (s *shape) foldKey(key string) string {
 		if at == len(key) {
 			return key
 		}
-		return string(clip(appendFolded([]byte(key[:at+1]), key[at+1:]), at+1, maxWord))
+		return string(clip(fold.Append([]byte(key[:at+1]), key[at+1:]), at+1, maxWord))
 	}
-	return string(appendFolded(nil, key))
+	return string(fold.Append(nil, key))
 }
 
 func (m *migration) findAlias(c code) int32 {

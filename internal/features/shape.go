@@ -3,6 +3,7 @@ package features
 import (
 	"strings"
 
+	"github.com/margin/margin/internal/fold"
 	"github.com/margin/margin/internal/page"
 	"github.com/margin/margin/online"
 	"github.com/margin/margin/point"
@@ -161,7 +162,7 @@ func (s *shape) rename(f *field, name string) {
 	if name = strings.TrimSpace(name); len(name) > maxName {
 		name = keyOf(name)
 	}
-	if !isASCII(name) && s.find(keyOf(name)) == nil {
+	if !fold.IsASCII(name) && s.find(keyOf(name)) == nil {
 		s.byKey.set(codeOf(keyOf(name)), int32(f.id))
 	}
 	if name == f.name {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/margin/margin/internal/fold"
 	"github.com/margin/margin/point"
 )
 
@@ -146,13 +147,13 @@ func (b *Binder) seekValue(w *scratch, cell int32) {
 		}
 	}
 	start := len(w.keys)
-	w.keys = clip(appendFolded(w.keys, text), start, maxWord)
+	w.keys = clip(fold.Append(w.keys, text), start, maxWord)
 	w.seekSpelled(cell, start)
 }
 
 func (w *scratch) seekLower(cell int32, value string) {
 	start := len(w.keys)
-	w.keys = clip(appendLower(w.keys, value), start, maxWord)
+	w.keys = clip(fold.AppendLower(w.keys, value), start, maxWord)
 	w.seekSpelled(cell, start)
 }
 

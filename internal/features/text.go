@@ -1,6 +1,10 @@
 package features
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/margin/margin/internal/fold"
+)
 
 // richWords is how many of a text's words give pairs and parts. Later ones give
 // only themselves, so that a long text costs little more than its words.
@@ -12,7 +16,7 @@ func (b *Binder) seekText(w *scratch, cell int32) {
 	switch {
 	case b.shape.rules.textbook:
 		w.seekLowerWords(cell, text)
-	case b.slots.unfolded > 0 && !isASCII(text):
+	case b.slots.unfolded > 0 && !fold.IsASCII(text):
 		b.seekMigratedText(w, cell)
 	default:
 		w.seekWords(cell, text, richWords)
@@ -26,7 +30,7 @@ func (b *Binder) seekText(w *scratch, cell int32) {
 // the first rich of them. It spells no key, but for a word that is = or too long.
 func (w *scratch) seekWords(cell int32, text string, rich int) {
 	start := len(w.keys)
-	w.keys = appendFolded(w.keys, text)
+	w.keys = fold.Append(w.keys, text)
 	s, stem := view(w.keys), w.cells[cell].code.stem()
 	var last span // the word before, if it can be in a pair
 	var lastCode code

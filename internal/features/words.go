@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/margin/margin/internal/fold"
 )
 
 // A role is the part that a character plays in cutting text into words.
@@ -36,6 +38,8 @@ var asciiRoles = func() (roles [utf8.RuneSelf]role) {
 
 var unspaced = []*unicode.RangeTable{unicode.Han, unicode.Hiragana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar}
 
+var runeRoles = fold.RuneTable[role]{Of: roleOf}
+
 func roleOf(r rune) role {
 	switch {
 	case unicode.IsLetter(r):
@@ -59,7 +63,7 @@ func roleAt(s string, i int) (role, int) {
 		return asciiRoles[c], 1
 	}
 	r, size := utf8.DecodeRuneInString(s[i:])
-	return characterOf(r).role, size
+	return runeRoles.At(r), size
 }
 
 // nextWord returns where the first word of s[i:] lies. If there is none, both are len(s).
@@ -100,7 +104,7 @@ func partSizes(word string) (sizes [2]int) {
 		if i == 0 && r >= '가' && r <= '힣' {
 			lengths = &hangulPartLengths
 		}
-		if role := characterOf(r).role; role != letter && role != accent {
+		if role := runeRoles.At(r); role != letter && role != accent {
 			return [2]int{}
 		}
 		n++

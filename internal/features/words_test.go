@@ -8,8 +8,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/unicode/norm"
 	"pgregory.net/rapid"
+
+	"github.com/margin/margin/internal/fold"
 )
 
 var (
@@ -19,7 +20,7 @@ var (
 
 // textValues spells the features of a text the slow way, as docs/features.md gives them.
 func textValues(text string) (values []string) {
-	s, last := fold(text), ""
+	s, last := fold.String(text), ""
 	for n, at := 0, 0; ; n++ {
 		from, to := nextWord(s, at)
 		if from == to {
@@ -72,7 +73,7 @@ func checkWords(t rapid.TB, name, s string) {
 			t.Fatalf("%q is a bad key, or was sought by another code than its own", key)
 		}
 		value := key[len(c.key)+1:]
-		if again := string(appendFolded(nil, value)); again != value {
+		if again := string(fold.Append(nil, value)); again != value {
 			t.Fatalf("%+q folds again, to %+q", value, again)
 		}
 		values = append(values, value)
@@ -106,18 +107,6 @@ func TestQuickWordsReadEveryByteInEveryPlace(t *testing.T) {
 					checkWords(t, "t", string(s))
 					checkWords(t, "t", string(s)+" 7")
 				}
-			}
-		}
-	}
-}
-
-func TestEverySpellingOfACharacterFoldsAlike(t *testing.T) {
-	for r := range rune(0x20000) {
-		s := "a" + string(r) + "a"
-		want := fold(s)
-		for _, other := range []string{s, want, norm.NFD.String(s), norm.NFKC.String(s), strings.ToLower(s)} {
-			if got := string(appendFolded(nil, other)); got != want {
-				t.Fatalf("%+q folds to %+q, and %+q to %+q", s, want, other, got)
 			}
 		}
 	}

@@ -1,10 +1,11 @@
-package features
+// Package fold gives one spelling to the names and words that differ only in
+// letter case or in Unicode form.
+package fold
 
 import (
 	"bytes"
 	"encoding/binary"
 	"strings"
-	"sync/atomic"
 	"unicode"
 	"unicode/utf8"
 
@@ -12,8 +13,8 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// appendLower appends s in lower case, without surrounding space.
-func appendLower(dst []byte, s string) []byte {
+// AppendLower appends s in lower case, without surrounding space.
+func AppendLower(dst []byte, s string) []byte {
 	dst, rest := appendLowerASCII(dst, strings.TrimSpace(s))
 	for _, r := range rest {
 		dst = utf8.AppendRune(dst, unicode.ToLower(r))
@@ -24,8 +25,11 @@ func appendLower(dst []byte, s string) []byte {
 // appendLowerASCII appends s in lower case as far as it is ASCII, and returns the rest.
 func appendLowerASCII(dst []byte, s string) (out []byte, rest string) {
 	const ones, tops = 0x0101010101010101, 0x8080808080808080
-	for ; len(s) >= 8 && firstBytes(s)&tops == 0; s = s[8:] {
-		x := firstBytes(s)
+	for ; len(s) >= 8; s = s[8:] {
+		x := binary.LittleEndian.Uint64([]byte(s[:8]))
+		if x&tops != 0 {
+			break
+		}
 		capitals := (x + (0x80-'A')*ones) &^ (x + (0x7F-'Z')*ones) & tops
 		dst = binary.LittleEndian.AppendUint64(dst, x|capitals>>2)
 	}
@@ -39,14 +43,14 @@ func appendLowerASCII(dst []byte, s string) (out []byte, rest string) {
 	return dst, s
 }
 
-// appendFolded appends [fold] of s, without surrounding space. It allocates only
+// Append appends [String] of s, without surrounding space. It allocates only
 // for a character that has no simple folding.
-func appendFolded(dst []byte, s string) []byte {
+func Append(dst []byte, s string) []byte {
 	start := len(dst)
 	dst, rest := appendLowerASCII(dst, s)
 	for _, r := range rest {
-		if r = characterOf(r).folded; r == none {
-			dst = append(dst[:start], fold(s)...)
+		if r = simpleFoldings.At(r); r == none {
+			dst = append(dst[:start], String(s)...)
 			break
 		}
 		dst = utf8.AppendRune(dst, r)
@@ -57,12 +61,14 @@ func appendFolded(dst []byte, s string) []byte {
 	return dst
 }
 
+const none = -1
+
 var caseFolder = cases.Fold()
 
-// fold returns the one spelling of all texts that differ only in case, in Unicode
+// String returns the one spelling of all texts that differ only in case, in Unicode
 // compatibility form or in invisible characters. It is Unicode's NFKC_Casefold,
 // but that İ is i, and a zero-width space divides words as a space does.
-func fold(s string) string {
+func String(s string) string {
 	s = strings.Map(visible, norm.NFKD.String(strings.ToLower(s)))
 	// The folder swaps the two cases of Cherokee, so lowering has the last word.
 	s = strings.ToLower(caseFolder.String(s))
@@ -79,31 +85,11 @@ func visible(r rune) rune {
 	return r
 }
 
-// A character is what cutting and folding need to know of a rune.
-type character struct {
-	// folded is the rune that it folds to wherever it stands, or none.
-	folded rune
-	role   role
-}
+var simpleFoldings = RuneTable[rune]{Of: simpleFolding}
 
-// characters holds every character, in blocks that are worked out when first met.
-var characters [unicode.MaxRune>>8 + 1]atomic.Pointer[[256]character]
-
-func characterOf(r rune) character {
-	block := characters[r>>8].Load()
-	if block == nil {
-		block = new([256]character)
-		for i := range block {
-			r := r&^0xFF | rune(i)
-			block[i] = character{simpleFolding(r), roleOf(r)}
-		}
-		characters[r>>8].Store(block)
-	}
-	return block[r&0xFF]
-}
-
+// simpleFolding returns the rune that r folds to wherever it stands, or none.
 func simpleFolding(r rune) rune {
-	folded := fold(string(r))
+	folded := String(string(r))
 	if utf8.RuneCountInString(folded) != 1 || !norm.NFKC.PropertiesString(folded).BoundaryBefore() {
 		return none
 	}
@@ -111,7 +97,8 @@ func simpleFolding(r rune) rune {
 	return r
 }
 
-func isASCII(s string) bool {
+// IsASCII reports whether s is ASCII, which folding only puts in lower case.
+func IsASCII(s string) bool {
 	var all byte
 	for i := range len(s) {
 		all |= s[i]
