@@ -34,13 +34,17 @@ type labelParts struct {
 
 // ParseLabel reads a label from its text, without the surrounding space. A
 // decimal number or a boolean takes its canonical form: "+1.0" is 1, and
-// "True" is true.
+// "True" is true. One that is padded with zeros, as 01 and 2.10 are, may be a
+// code: it keeps its spelling, and is a string in JSON.
 func ParseLabel(text string) Label {
 	text = strings.ToValidUTF8(strings.TrimSpace(text), "\uFFFD")
 	if text == "" {
 		return Label{}
 	}
 	if number, ok := parseDecimal(text); ok {
+		if isPadded(text) {
+			return Label{unique.Make(labelParts{numberLabel, text, text, `"` + text + `"`, number})}
+		}
 		s := number.String()
 		return Label{unique.Make(labelParts{numberLabel, s, s, s, number})}
 	}
@@ -52,6 +56,22 @@ func ParseLabel(text string) Label {
 	}
 	quoted, _ := json.Marshal(text) // a string always marshals
 	return Label{unique.Make(labelParts{kind: stringLabel, text: text, key: key, json: string(quoted)})}
+}
+
+// isPadded reports whether a number without an exponent has a zero before its
+// first digit, or after the last of a fraction that is not all zeros.
+func isPadded(number string) bool {
+	whole, fraction, _ := strings.Cut(strings.TrimLeft(number, "+-"), ".")
+	return !strings.ContainsAny(number, "eE") &&
+		(len(whole) > 1 && whole[0] == '0' || strings.HasSuffix(fraction, "0") && strings.Trim(fraction, "0") != "")
+}
+
+// Unpadded returns the key that the label would have without zeros that pad a number.
+func (l Label) Unpadded() string {
+	if p := l.parts(); p.kind == numberLabel {
+		return p.number.String()
+	}
+	return l.Key()
 }
 
 func (l Label) parts() labelParts {
@@ -104,7 +124,7 @@ func (l *Label) UnmarshalText(text []byte) error {
 func Compare(a, b Label) int {
 	x, y := a.parts(), b.parts()
 	if x.kind == numberLabel && y.kind == numberLabel {
-		return x.number.compare(y.number)
+		return cmp.Or(x.number.compare(y.number), cmp.Compare(x.key, y.key))
 	}
 	return cmp.Or(cmp.Compare(x.kind, y.kind), cmp.Compare(x.key, y.key))
 }

@@ -26,8 +26,11 @@ func TestSpellingsOfOneClass(t *testing.T) {
 		{`-1`, "-1", "-1.00"},
 		{`0`, "-0", "0.0", "+0e5"},
 		{`0.025`, ".025", "2.5E-2"},
-		{`1`, "+1", "1", "1.0", " 1 ", "01", "1."},
+		{`"01"`, "01", " 01"},
+		{`1`, "+1", "1", "1.0", " 1 ", "1.", "1.000000e+00"},
 		{`2`, "2"},
+		{`2.1`, "2.1", "2.10e0"},
+		{`"2.10"`, "2.10"},
 		{`10`, "10"},
 		{`9007199254740992`, "9007199254740992"},
 		{`9007199254740993`, "9007199254740993", "9.007199254740993e15"},
@@ -62,7 +65,7 @@ func TestSpellingsOfOneClass(t *testing.T) {
 
 func TestLabelsInSpecs(t *testing.T) {
 	want := labels("ham", "1", "2.5", "true", "9007199254740993")
-	const list = `["ham", 1, 2.50, true, 9007199254740993]`
+	const list = `["ham", 1, 2.5, true, 9007199254740993]`
 	var fromJSON, fromTOML online.Config
 	if err := json.Unmarshal([]byte(`{"classes":`+list+`}`), &fromJSON); err != nil || !slices.Equal(fromJSON.Classes, want) {
 		t.Errorf("JSON gave %v, %v", fromJSON.Classes, err)

@@ -1,6 +1,7 @@
 package point
 
 import (
+	"cmp"
 	"hash/maphash"
 	"slices"
 	"strings"
@@ -33,22 +34,25 @@ func (t *table) unnamedColumns(width int, o *Options, m *memory) *Error {
 			return errorf("a row needs features and a label, but this has one cell; separate cells with commas, tabs or semicolons").at(t.line)
 		}
 	}
-	// Positions count features only, so that x2 is the second value of a vector too.
-	n := 0
+	// A column is named by its place in the row. Where that is its place among the
+	// features, or the row is laid out as the model's, the point needs no names.
+	hasLabel := label >= 0 && t.columns[label].role == labels
+	named := len(o.Ignore) > 0 || o.Known == nil && hasLabel && label < width-1
+	n, known := 0, o.columns()
 	for k := range t.columns {
 		col := &t.columns[k]
 		if col.role != undecided {
 			continue
 		}
-		if len(o.Ignore) > 0 {
+		if named {
 			t.names = append(t.names, col.name)
-		} else if k > label {
-			col.name = m.position(n)
+		} else if col.name = m.position(n); n < len(known) {
+			col.known = known[n].Name
 		}
-		if k > label && t.columns[label].role == labels {
+		if hasLabel && k > label {
 			t.afterLabel++
 		}
-		if n++; o.isText(col.name) {
+		if n++; o.Text != nil && o.Text(cmp.Or(col.known, col.name)) {
 			col.role = texts
 		}
 	}
@@ -58,17 +62,26 @@ func (t *table) unnamedColumns(width int, o *Options, m *memory) *Error {
 // namedColumns gives roles to the columns of a header.
 func (t *table) namedColumns(s string, header row, o *Options, m *memory) *Error {
 	for _, name := range t.headerNames(s, header, m) {
-		col := column{name: name}
-		if name != "" {
-			t.needed = len(t.columns) + 1
+		if t.columns = append(t.columns, column{name: name}); name != "" {
+			t.needed = len(t.columns)
 		}
-		// A data frame's index is saved without a name, and gets this one if read and saved again.
-		if name == "" || strings.HasPrefix(name, "Unnamed: ") || o.ignores(name) {
-			col.role = dropped
-		}
-		t.columns = append(t.columns, col)
 	}
-	if err := t.findLabel(o); err != nil {
+	if err := t.giveRoles(o, len(t.columns)-1); err != nil {
+		return err
+	}
+	return t.checkNames(m)
+}
+
+// giveRoles gives roles to columns by their names. If none names the label, it is
+// the last feature up to the column unnamed.
+func (t *table) giveRoles(o *Options, unnamed int) *Error {
+	for k := range t.columns {
+		// A data frame's index is saved without a name, and gets this one if read and saved again.
+		if name := t.columns[k].name; name == "" || strings.HasPrefix(name, "Unnamed: ") || o.ignores(name) {
+			t.columns[k].role = dropped
+		}
+	}
+	if err := t.findLabel(o, unnamed); err != nil {
 		return err
 	}
 	label := t.labelColumn()
@@ -86,7 +99,7 @@ func (t *table) namedColumns(s string, header row, o *Options, m *memory) *Error
 			}
 		}
 	}
-	return t.checkNames(m)
+	return nil
 }
 
 // headerNames returns a name for each column, which is empty where there is none.
@@ -108,21 +121,25 @@ func (t *table) headerNames(s string, header row, m *memory) []string {
 	return names
 }
 
-func (t *table) findLabel(o *Options) *Error {
+func (t *table) findLabel(o *Options, unnamed int) *Error {
 	label, last, best := -1, -1, plainWord
 	for k := range t.columns {
 		col := &t.columns[k]
 		if col.role == dropped {
 			continue
 		}
-		switch w := o.meaning(col.name); {
+		w := o.meaning(col.name)
+		if col.plain && (w != chosenWord || label >= 0) {
+			w = plainWord
+		}
+		switch {
 		case w == idWord:
 			col.role = ids
 		case w == importanceWord:
 			col.role = importances
-		case w >= targetWord && w != yWord && w > best:
+		case w >= targetWord && w != yWord && (w > best || w == best && t.columns[label].plain):
 			label, best = k, w
-		default:
+		case k <= unnamed:
 			last = k
 		}
 	}

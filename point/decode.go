@@ -1,6 +1,7 @@
 package point
 
 import (
+	"cmp"
 	"math"
 	"strings"
 	"unicode/utf8"
@@ -40,12 +41,25 @@ func (b *Batch) decode(s string, o *Options) *Error {
 			return err
 		}
 		err := b.rows(s[t.start:], t.line, o, nil)
-		b.Single = len(b.Points) == 1 && !t.header
+		if b.Single = len(b.Points) == 1 && !t.header; err == nil && t.joinsClasses {
+			err = errorf("a quoted cell takes in lines that look like rows; if its quotes are stray, double them and put quotes around each cell, " +
+				"or else send the points as JSON").at(b.Joined)
+		}
 		return err
 	case LIBSVM:
 		err := b.libsvm(s, lineEnd(s), 1, o, nil)
 		b.Single = len(b.Points) == 1
 		return err
+	case FastText:
+		err := b.fastText(s, lineEnd(s), 1, o, nil)
+		b.Single = len(b.Points) == 1
+		return err
+	case ARFF:
+		a, err := settleARFF(s, o, &b.mem)
+		if err != nil {
+			return err
+		}
+		return b.arff(a, s[a.start:], a.line, o, nil)
 	case Binary:
 		return b.frame(s, o)
 	}
@@ -53,8 +67,9 @@ func (b *Batch) decode(s string, o *Options) *Error {
 }
 
 func (b *Batch) reset() {
-	b.Points, b.Columns, b.Single, b.LabelName, b.AfterLabel = b.Points[:0], nil, false, "", 0
+	b.Points, b.Columns, b.Single, b.LabelName, b.AfterLabel, b.Joined = b.Points[:0], nil, false, "", 0, 0
 	m := &b.mem
+	m.absentLabel = ""
 	m.values, m.index, m.fields, m.text = m.values[:0], m.index[:0], m.fields[:0], m.text[:0]
 }
 
@@ -101,13 +116,21 @@ func tooManyPoints() *Error {
 func tooManyFeatures() *Error { return limitf("the point has more than %d features", MaxFeatures) }
 
 func (b *Batch) checkLabel(p *Point, o *Options) *Error {
+	absent := b.mem.absentLabel
+	b.mem.absentLabel = ""
 	switch {
-	case o.Unlabelled:
+	case o.Unlabelled && (!o.Foreign || p.Label == ""), o.Stored:
 		return nil
+	case p.Untyped && isPieceOfJSON(p.Label):
+		return wrappedJSON(p.Label)
 	case !utf8.ValidString(p.Label):
 		return notUTF8("label", p.Label)
 	case p.Label != "", p.ID != "" && len(p.Values)+len(p.Fields) == 0 && !p.Sparse:
 		return nil
+	case absent != "":
+		return errorf("the point has no label, since %s stands for a missing value; if it is a class, list the classes in the model's spec", quote(absent))
+	case len(p.Values) > 0 && !p.Untyped && !p.Sparse && len(b.Columns) == 0 && b.LabelName == "":
+		return errorf(`the point has no label; write a labelled vector as {"x":[1,2],"%s":…}`, cmp.Or(o.Label, "label"))
 	case b.LabelName != "":
 		return errorf("the point has no label in %s; give it one", quote(b.LabelName)).in(b.LabelName)
 	case o.Label != "":
@@ -118,11 +141,35 @@ func (b *Batch) checkLabel(p *Point, o *Options) *Error {
 	return errorf(`the point has no label; give it one (in JSON, the field "label")`)
 }
 
+// isPieceOfJSON recognises the end of an object, which is a row's last cell where
+// JSON has something before it on its line.
+func isPieceOfJSON(label string) bool {
+	return strings.IndexByte(label, '}') >= 0 && (strings.Contains(label, `":`) || strings.Contains(label, `':`))
+}
+
+// eachLine reads a point from each line that is neither blank nor starts with comment.
+func (b *Batch) eachLine(s string, eol byte, number int, comment byte, skip func(*Error), read func(p *Point, line string) *Error) *Error {
+	for ; s != ""; number++ {
+		var line string
+		line, s = cutLine(s, eol)
+		i := skipBlanks(line, 0)
+		if i == len(line) || line[i] == comment || line == endOfFile {
+			continue
+		}
+		if err := read(b.begin(number), line[i:]); err != nil {
+			if err = b.refuse(err, skip); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // refuse drops the point being read. It returns err unless skip takes it.
 func (b *Batch) refuse(err *Error, skip func(*Error)) *Error {
 	last := len(b.Points) - 1
 	err.Line = b.Points[last].Line
-	b.Points = b.Points[:last]
+	b.Points, b.mem.absentLabel = b.Points[:last], ""
 	if skip == nil {
 		return err
 	}
@@ -136,11 +183,14 @@ func isShortNumber(s string) bool {
 	return uint(len(s)-1) < 2 && s[0]-'+' <= '9'-'+' && isDigit(s[len(s)-1])
 }
 
-func (p *Point) setLabel(text string) {
+// setLabel gives p a label, unless text stands for a missing value and is no class.
+func (b *Batch) setLabel(p *Point, text string, o *Options) {
 	if isShortNumber(text) {
 		p.Label = text
-	} else if text = trim(text); !isMissing(text) {
+	} else if text = trim(text); !isMissing(text) || o.Stored || o.isClass(text) || o.keepsWord(cmp.Or(b.LabelName, o.Label, "label"), text) {
 		p.Label = text
+	} else {
+		b.mem.absentLabel = text
 	}
 }
 
@@ -149,7 +199,7 @@ func (p *Point) setImportance(text string, v float64, kind Kind) *Error {
 	case kind == Missing:
 		return nil
 	case kind != Number || !(v >= 0 && v <= math.MaxFloat64):
-		return errorf("must be a number, 0 or more, but found %s", quote(text)).in("importance")
+		return errorf("must be a number, 0 or more, but found %s; if it is a feature and no weight, give it a kind in the model's spec", quote(text)).in("importance")
 	}
 	p.Importance = v
 	return nil

@@ -14,7 +14,7 @@ import (
 )
 
 func TestFormatOf(t *testing.T) {
-	for _, f := range []point.Format{point.JSON, point.CSV, point.TSV, point.LIBSVM, point.Binary} {
+	for _, f := range []point.Format{point.JSON, point.CSV, point.TSV, point.LIBSVM, point.ARFF, point.FastText, point.Binary} {
 		if got, err := point.FormatOf(strings.ToUpper(f.ContentType())+"; charset=utf-8", nil); got != f || err != nil {
 			t.Errorf("the type of %s gave %s, %v", f, got, err)
 		}

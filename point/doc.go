@@ -1,6 +1,6 @@
 // Package point turns bytes into points and back: JSON, CSV and other rows,
-// LIBSVM, and the binary frame. It keeps no state between messages and gives no
-// meaning to features; a model does that.
+// LIBSVM, ARFF, fastText's lines and the binary frame. It keeps no state between
+// messages and gives no meaning to features; a model does that.
 //
 // [Batch.Decode] reads one message and [Batch.AppendFrame] writes one. Input
 // that is too large for one message is read in parts through a [Form].

@@ -24,6 +24,8 @@ type Error struct {
 	Field string
 	// Limit is set where the input is well formed but past a limit.
 	Limit bool
+	// OfForm is set where the fault is in the input's form, and so in all its points.
+	OfForm bool
 	// Message says what is wrong and what to do. Unless it quotes Field itself,
 	// it continues a sentence that starts with the field.
 	Message string
@@ -40,6 +42,9 @@ func (e *Error) Error() string {
 	return text
 }
 
+// ErrOnlyHeader is the error for a header that no point follows.
+var ErrOnlyHeader = &Error{Message: "there is a header, but no rows under it"}
+
 func errorf(format string, args ...any) *Error {
 	return &Error{Message: fmt.Sprintf(format, args...)}
 }
@@ -53,6 +58,11 @@ func limitf(format string, args ...any) *Error {
 // in names the field at fault. The name is cloned, since an error outlives its input.
 func (e *Error) in(field string) *Error {
 	e.Field = strings.Clone(field)
+	return e
+}
+
+func (e *Error) ofForm() *Error {
+	e.OfForm = true
 	return e
 }
 

@@ -15,7 +15,7 @@ type Form struct {
 	// LineEnd is the byte that ends a line.
 	LineEnd byte
 
-	// Only rows have a separator, a header and columns.
+	// Only rows have a separator. They and ARFF have a header and columns.
 
 	Separator    byte // ' ' for runs of spaces and tabs
 	DecimalComma bool
@@ -24,9 +24,16 @@ type Form struct {
 	Columns []string
 	// Label is the one of Columns that holds the label, if any does.
 	Label string
+	// Weight is the one that holds importances, if any does.
+	Weight string
+	// Trailer is set where rows without a header end in empty cells that are taken for no column.
+	Trailer bool
+	// Titled is set where a line above the table is neither a comment nor empty.
+	Titled bool
 
 	options Options
 	table   table
+	arff    *arff
 }
 
 // Settle finds the form of the text that starts with head, which should end at
@@ -38,6 +45,11 @@ func Settle(head []byte, o Options) (*Form, error) {
 	if f.Format == "" {
 		f.Format = sniff(s)
 	}
+	if f.Format != Binary {
+		if err := binaryFormat(s, &o); err != nil {
+			return nil, err
+		}
+	}
 	switch f.Format {
 	case JSON:
 		f.LineEnd = '\n'
@@ -45,13 +57,22 @@ func Settle(head []byte, o Options) (*Form, error) {
 		if d.peek() == '[' && opensList(s[d.i:]) {
 			f.List, f.Start, f.Line = true, f.Start+d.i+1, d.line
 		}
-	case LIBSVM:
+	case LIBSVM, FastText:
+	case ARFF:
+		a, err := settleARFF(s, &f.options, new(memory))
+		if err != nil {
+			return nil, err
+		}
+		f.arff, f.Header, f.Start, f.Line = a, true, f.Start+a.start, a.line
+		for _, at := range a.attributes {
+			f.name(at.column)
+		}
 	case CSV, TSV:
 		if err := f.settleRows(s); err != nil {
 			return nil, err
 		}
 	default:
-		return nil, errorf("this is not text; give JSON, CSV, TSV or LIBSVM")
+		return nil, errorf("this is not text; give %s", readable)
 	}
 	return f, nil
 }
@@ -66,16 +87,28 @@ func (f *Form) settleRows(s string) *Error {
 	_ = b.rows(s[t.start:t.sample[len(t.sample)-1].next], t.line, &f.options, func(*Error) {})
 	f.table.adopt(t)
 	f.Start, f.Line = f.Start+t.start, t.line
-	f.Separator, f.DecimalComma, f.Header, f.Columns = t.sep, t.mark == markComma, t.header, t.allNames()
-	if k := t.labelColumn(); k >= 0 {
-		f.Label = t.columns[k].name
-	}
-	if !t.header {
-		for k := range f.Columns {
-			f.Columns[k] = b.mem.position(k)
+	f.Separator, f.DecimalComma, f.Header, f.Titled = t.sep, t.mark == markComma, t.header, t.titled
+	f.Trailer = !t.header && !f.options.Unlabelled && t.sample[0].width > len(t.columns)
+	for k, col := range t.columns {
+		if !t.header {
+			col.name = b.mem.position(k)
 		}
+		f.name(col)
 	}
 	return nil
+}
+
+// name adds a column to those that the form lists.
+func (f *Form) name(col column) {
+	switch {
+	case col.name == "":
+		return
+	case col.role == labels:
+		f.Label = col.name
+	case col.role == importances:
+		f.Weight = col.name
+	}
+	f.Columns = append(f.Columns, col.name)
 }
 
 // Cut returns the length of the whole points at the start of data, which begins
@@ -86,8 +119,16 @@ func (f *Form) Cut(data []byte) int {
 		return f.cutJSON(s)
 	}
 	s = s[:strings.LastIndexByte(s, f.LineEnd)+1]
-	if f.Format == LIBSVM {
+	if f.Format != CSV && f.Format != TSV {
 		return len(s)
+	}
+	// Whether empty rows are points depends on whether another follows them. A
+	// spreadsheet may end in more of them than can be held.
+	if end := f.table.filledEnd(s); f.options.Unlabelled && len(s)-end < MaxLine/2 {
+		if end == 0 {
+			return 0
+		}
+		s = s[:end+strings.IndexByte(s[end:], f.LineEnd)+1]
 	}
 	// Only a row with a quote in it can go on past the end of its line.
 	for i := 0; ; {
@@ -116,6 +157,10 @@ func (b *Batch) DecodePart(f *Form, data []byte, line int, skip func(*Error)) er
 		return asError(d.part(f.List, skip))
 	case LIBSVM:
 		return asError(b.libsvm(s, f.LineEnd, line, &f.options, skip))
+	case FastText:
+		return asError(b.fastText(s, f.LineEnd, line, &f.options, skip))
+	case ARFF:
+		return asError(b.arff(f.arff, s, line, &f.options, skip))
 	default:
 		b.mem.table.adopt(&f.table)
 		return asError(b.rows(s, line, &f.options, skip))

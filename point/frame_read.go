@@ -168,7 +168,7 @@ func (b *Batch) framePoint(r *frameReader, p *Point, sieve bool, o *Options) *Er
 	m := &b.mem
 	from := m.mark()
 	flags := r.byte()
-	p.setLabel(r.string())
+	b.setLabel(p, r.string(), o)
 	n := r.count(8)
 	m.values = slices.Grow(m.values, n)[:from.values+n]
 	allFinite := r.floats(m.values[from.values:])

@@ -20,7 +20,7 @@ func (b *Batch) frameColumns(r *frameReader, o *Options) (sieve bool, err *Error
 		switch {
 		case b.isFrameLabel(col.name, o):
 			col.role = labels
-		case !o.keeps(col.name):
+		case !o.keeps(col.name) && !isPosition(col.name):
 			col.role = dropped
 		case o.isText(col.name):
 			col.role = texts
@@ -48,15 +48,15 @@ func (b *Batch) isFrameLabel(name string, o *Options) bool {
 func (b *Batch) sift(p *Point, from mark, o *Options) *Error {
 	m := &b.mem
 	named := len(m.table.columns) > 0
-	// Without column names, fields beside values may be the text cells of unnamed positions.
-	positional := !named && len(m.values) > from.values
+	// Fields beside values may be the text cells of positions, which the model leaves out itself.
+	positional := len(m.values) > from.values
 	kept := m.fields[:from.fields]
 	for _, f := range m.fields[from.fields:] {
 		switch cell := positional && isPosition(f.Name); {
 		case !cell && b.isFrameLabel(f.Name, o):
-			b.takeLabel(p, f.Name, f.Text)
+			b.takeLabel(p, f.Name, f.Text, o)
 		case cell || o.keeps(f.Name):
-			if err := f.check(); err != nil {
+			if err := f.admit(o); err != nil {
 				return err
 			}
 			kept = append(kept, f)
@@ -73,10 +73,10 @@ func isPosition(name string) bool {
 	return len(name) > 1 && name[0] == 'x' && countDigits(name[1:]) == len(name)-1
 }
 
-func (b *Batch) takeLabel(p *Point, name, text string) {
+func (b *Batch) takeLabel(p *Point, name, text string, o *Options) {
 	if p.Label == "" {
-		p.setLabel(text)
 		b.LabelName = name
+		b.setLabel(p, text, o)
 	}
 }
 
@@ -95,7 +95,7 @@ func (b *Batch) siftValues(p *Point, from mark, o *Options) {
 		}
 		switch {
 		case col.role == labels && finite(v):
-			b.takeLabel(p, col.name, m.spell(v))
+			b.takeLabel(p, col.name, m.spell(v), o)
 		case col.role == texts && finite(v):
 			m.fields = slices.Insert(m.fields, field, Field{Name: col.name, Kind: Number, Number: v, Text: m.spell(v)})
 			kept, field = append(kept, math.NaN()), field+1

@@ -71,6 +71,18 @@ func FuzzLIBSVM(f *testing.F) {
 	fuzz(f, point.LIBSVM, "+1 qid:3 2:3 0:-3e2 # note\n-1\n", "1:nan 2:true\r")
 }
 
+func FuzzARFF(f *testing.F) {
+	fuzz(f, point.ARFF, shopHeader+"1,S,'a\\'b',no,{2}\n{0 ?,3 yes} % note\n", "@attribute k {0,1}\r@attribute t date 'yyyy'\r@attribute a real\r@data\r{2 1}")
+}
+
+func FuzzFastText(f *testing.F) {
+	fuzz(f, point.FastText, "__label__a so good\nbad __label__1, __label__1\r\n", "no label\n__label__")
+}
+
+func FuzzAnyFormat(f *testing.F) {
+	fuzz(f, "", `b'{"a":1}'`, "1 |f a b", "1, 2 1:1", "% a\n@relation r", "PK\x03\x04\x00", "a,b\n,\n\"x,u\ny\",u\n,")
+}
+
 func FuzzFrame(f *testing.F) {
 	fuzz(f, point.Binary,
 		frameOf([]string{"a", "t"}, point.Vector(1, 2).Labelled("1"), point.Vector(1, math.NaN()).Labelled("u").WithID("k").WithImportance(2)),

@@ -50,10 +50,16 @@ func (d *jsonDecoder) element(depth int) *Error {
 	}
 	v, kind := valueOf(trim(f.Text))
 	switch {
-	case kind == Missing:
+	case kind == Text && n == 0 && isWrappedJSON(f.Text):
+		return wrappedJSON(f.Text)
+	case kind == Missing && !d.o.keepsWord(f.Name, f.Text):
 		v = math.NaN()
 	case kind == Text || d.o.isText(f.Name):
-		m.fields, v = push(m.fields, TextField(f.Name, f.Text)), math.NaN()
+		cell := TextField(f.Name, f.Text)
+		if err := cell.admit(d.o); err != nil {
+			return err
+		}
+		m.fields, v = push(m.fields, cell), math.NaN()
 	case !finite(v):
 		return infiniteField("x." + strconv.Itoa(n))
 	}
@@ -166,7 +172,7 @@ func (d *jsonDecoder) leaf(name string, item bool) *Error {
 	if item {
 		f = ItemField(name, f.Text)
 	}
-	if err := f.check(); err != nil {
+	if err := f.admit(d.o); err != nil {
 		return err
 	}
 	if m.features(d.from) >= MaxFeatures {
@@ -176,11 +182,41 @@ func (d *jsonDecoder) leaf(name string, item bool) *Error {
 	return nil
 }
 
+// admit applies the options to a field, and checks it.
+func (f *Field) admit(o *Options) *Error {
+	if f.Kind == Missing && o.keepsWord(f.Name, f.Text) {
+		f.Kind = Text
+	}
+	if o.Stored {
+		return nil
+	}
+	return f.check()
+}
+
 func (f *Field) check() *Error {
 	if !finite(f.Number) {
 		return infiniteField(f.Name)
 	}
-	return checkName(f.Name)
+	if err := checkName(f.Name); err != nil || f.Kind < Text {
+		return err
+	}
+	return f.checkText()
+}
+
+func (f *Field) checkText() *Error {
+	if utf8.ValidString(f.Text) {
+		return nil
+	}
+	return errorf("has the text %+q, which is not UTF-8; save the text as UTF-8", aroundBadByte(f.Text)).in(f.Name)
+}
+
+// aroundBadByte returns the stretch of text in which it first fails to be UTF-8.
+func aroundBadByte(text string) string {
+	i := 0
+	for r, size := utf8.DecodeRuneInString(text); r != utf8.RuneError || size > 1; r, size = utf8.DecodeRuneInString(text[i:]) {
+		i += size
+	}
+	return text[max(i-20, 0):min(i+20, len(text))]
 }
 
 func checkName(name string) *Error {

@@ -55,7 +55,9 @@ func (d *jsonDecoder) point() (err *Error) {
 	case '[':
 		err = d.vector(1)
 	default:
-		err = d.expected("a point, which starts with { or [")
+		if err = otherFormat(d.s[d.i:], d.o); err == nil {
+			err = d.expected("a point, which starts with { or [")
+		}
 	}
 	if err != nil {
 		return err
@@ -191,7 +193,7 @@ func (d *jsonDecoder) label(name string) *Error {
 	switch c := d.peek(); {
 	case c == '"':
 		text, err := d.str()
-		d.p.setLabel(text)
+		d.b.setLabel(d.p, text, d.o)
 		return err
 	case (c == '{' || c == '[') && unused:
 		return d.skip()

@@ -75,7 +75,9 @@ func (d *jsonDecoder) more(closer byte) (bool, *Error) {
 }
 
 func (d *jsonDecoder) key() (string, *Error) {
-	if d.peek() != '"' {
+	if c := d.peek(); c == '\\' {
+		return "", wrappedJSON(firstLine(d.s[d.i:]))
+	} else if c != '"' {
 		return "", d.expected("a name in double quotes")
 	}
 	name, err := d.str()
@@ -166,7 +168,9 @@ func (d *jsonDecoder) scalar(f *Field) *Error {
 	for _, word := range [...]string{"true", "false", "null", "NaN", "Infinity", "-Infinity"} {
 		if strings.HasPrefix(d.s[start:], word) {
 			f.Number, f.Kind = valueOf(word)
-			f.Text, d.i = word, start+len(word)
+			if d.i = start + len(word); f.Kind != Missing {
+				f.Text = word
+			}
 			return nil
 		}
 	}

@@ -45,13 +45,18 @@ func looksLikeLIBSVM(s string) bool {
 			continue
 		}
 		i = skipBlanks(line, i+len(first))
+		// Of several labels, as in 1,2 or 1, 2, the last stands for all.
+		for strings.HasSuffix(first, ",") && strings.Trim(first, "+-0123456789,") == "" && !isPair(token(line, i)) {
+			first = token(line, i)
+			i = skipBlanks(line, i+len(first))
+		}
 		second := token(line, i)
 		third := token(line, skipBlanks(line, i+len(second)))
-		_, numbered := wholeNumber(first, '.')
+		numbered := first != "" && strings.Trim(first, "+-.0123456789,eE") == "" && strings.ContainsAny(first, "0123456789")
 		if isPair(second) && (isPair(third) || numbered && third == "") || isPair(first) && (second == "" || isPair(second)) {
 			return true
 		}
-		if second != "" || !numbered {
+		if second != "" || !numbered || strings.IndexByte(first, ',') >= 0 {
 			lines++
 		}
 	}
@@ -68,20 +73,7 @@ func isPair(text string) bool {
 }
 
 func (b *Batch) libsvm(s string, eol byte, number int, o *Options, skip func(*Error)) *Error {
-	for ; s != ""; number++ {
-		var line string
-		line, s = cutLine(s, eol)
-		i := skipBlanks(line, 0)
-		if i == len(line) || line[i] == '#' || line == endOfFile {
-			continue
-		}
-		if err := b.sparsePoint(b.begin(number), line[i:], o); err != nil {
-			if err = b.refuse(err, skip); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return b.eachLine(s, eol, number, '#', skip, func(p *Point, line string) *Error { return b.sparsePoint(p, line, o) })
 }
 
 func (b *Batch) sparsePoint(p *Point, line string, o *Options) *Error {
@@ -91,9 +83,9 @@ func (b *Batch) sparsePoint(p *Point, line string, o *Options) *Error {
 	i := 0
 	if label := token(line, 0); strings.IndexByte(label, ':') < 0 {
 		if !o.Unlabelled && strings.IndexByte(label, ',') >= 0 {
-			return errorf("found the labels %s, but a point has one label", quote(label))
+			return errorf("found the labels %s, but a point has one label; keep one", quote(label))
 		}
-		p.setLabel(label)
+		b.setLabel(p, label, o)
 		i = len(label)
 	}
 	if err := m.readPairs(line, i); err != nil {

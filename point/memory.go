@@ -17,8 +17,11 @@ type memory struct {
 	path    []byte // the dotted path of the JSON value being read
 	scratch []byte
 	pairs   []pair
-	table   table
-	options Options
+	given   []arffValue
+	// absentLabel is the word for a missing value that the point being read has as its label.
+	absentLabel string
+	table       table
+	options     Options
 }
 
 // grow makes room for n more by doubling. Points keep a pool's earlier arrays

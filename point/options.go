@@ -10,11 +10,13 @@ type Format string
 
 // The formats. CSV stands for rows with any separator, which the decoder finds.
 const (
-	JSON   Format = "json"
-	CSV    Format = "csv"
-	TSV    Format = "tsv"
-	LIBSVM Format = "libsvm"
-	Binary Format = "binary"
+	JSON     Format = "json"
+	CSV      Format = "csv"
+	TSV      Format = "tsv"
+	LIBSVM   Format = "libsvm"
+	ARFF     Format = "arff"
+	FastText Format = "fasttext"
+	Binary   Format = "binary"
 )
 
 // ContentType is the value of the Content-Type header that names f.
@@ -28,6 +30,10 @@ func (f Format) ContentType() string {
 		return "text/tab-separated-values"
 	case LIBSVM:
 		return "text/x-libsvm"
+	case ARFF:
+		return "text/x-arff"
+	case FastText:
+		return "text/x-fasttext"
 	case Binary:
 		return "application/x-margin-frame"
 	}
@@ -52,52 +58,17 @@ func FormatOf(contentType string, data []byte) (Format, error) {
 		return TSV, nil
 	case "libsvm", "svmlight":
 		return LIBSVM, nil
+	case "arff":
+		return ARFF, nil
+	case "fasttext":
+		return FastText, nil
 	case "margin-frame", "binary":
 		return Binary, nil
 	case "", "plain", "octet-stream":
 		return sniff(view(data)), nil
 	}
-	return "", errorf("the Content-Type %s names no form of points; use %s, %s, %s, %s or %s", quote(contentType),
-		JSON.ContentType(), CSV.ContentType(), TSV.ContentType(), LIBSVM.ContentType(), Binary.ContentType())
-}
-
-const byteOrderMark = "\uFEFF"
-
-func sniff(s string) Format {
-	if s != "" && s[0] == '{' {
-		return JSON
-	}
-	if strings.HasPrefix(s, frameMagic) {
-		return Binary
-	}
-	s = strings.TrimLeft(strings.TrimPrefix(s, byteOrderMark), " \t\r\n")
-	switch {
-	case s != "" && (s[0] == '{' || s[0] == '['):
-		return JSON
-	case strings.IndexByte(s, ':') >= 0 && looksLikeLIBSVM(s):
-		return LIBSVM
-	case strings.IndexByte(s, '\n') >= 0 && hasJSONLine(s):
-		return JSON
-	}
-	return CSV
-}
-
-// hasJSONLine finds JSON under a comment or a title, which must be refused as
-// JSON and not taken for rows.
-func hasJSONLine(s string) bool {
-	for range 5 {
-		var line string
-		line, s = cutLine(s, '\n')
-		line = trim(line)
-		rest := strings.TrimPrefix(line, "[")
-		if line == "[" || line == "{" || strings.HasPrefix(rest, `{"`) && !strings.HasPrefix(rest, `{""`) {
-			return true
-		}
-		if strings.IndexByte(line, '"') >= 0 {
-			break // what follows may be inside a cell
-		}
-	}
-	return false
+	return "", errorf("the Content-Type %s names no form of points; use %s, %s, %s, %s, %s, %s or %s", quote(contentType),
+		JSON.ContentType(), CSV.ContentType(), TSV.ContentType(), LIBSVM.ContentType(), ARFF.ContentType(), FastText.ContentType(), Binary.ContentType())
 }
 
 // Options say how to read a message. The zero value reads labelled points in
@@ -133,6 +104,12 @@ type Options struct {
 	Text func(name string) bool
 	// Time, unless nil, chooses those of the Text columns and fields that hold times.
 	Time func(name string) bool
+	// Listed, unless nil, reports whether the model's spec speaks of a name. A
+	// column or field "importance" that it speaks of is no weight.
+	Listed func(name string) bool
+	// Stored marks a frame of points that were accepted before. Their labels and
+	// texts are taken as they are.
+	Stored bool
 	// Ignore lists columns and fields to read as if they were not there, so that
 	// none of them is taken as the label either. A name covers what is nested under it.
 	Ignore []string
@@ -147,6 +124,12 @@ func (o *Options) keeps(name string) bool {
 }
 
 func (o *Options) isText(name string) bool { return o.Text != nil && o.Text(name) }
+
+// keepsWord reports whether a text that spells a missing value, as NA does, is a
+// value all the same, because the spec makes its field a category or text.
+func (o *Options) keepsWord(name, text string) bool {
+	return o.isText(name) && trim(text) != "" && (o.Time == nil || !o.Time(name))
+}
 
 // chosen is the name that the options give the label, if any.
 func (o *Options) chosen() string {
@@ -165,7 +148,7 @@ func (o *Options) meaning(name string) word {
 		return chosenWord
 	}
 	w := wordOf(name)
-	if w >= importanceWord && (o.chosen() != "" || o.Known != nil || o.Foreign) && o.isPlain(name, w) {
+	if w >= importanceWord && o.isPlain(name, w) {
 		return plainWord
 	}
 	return w
@@ -176,7 +159,7 @@ func (o *Options) meaning(name string) word {
 func (o *Options) isPlain(name string, w word) bool {
 	switch {
 	case w == importanceWord:
-		return o.Foreign && !o.keeps(name)
+		return o.Foreign && !o.keeps(name) || o.Listed != nil && o.Listed(name)
 	case o.Foreign && o.Label != "":
 		return true
 	case w <= classWord && (o.Label != "" || o.Unlabelled && o.LabelColumn != ""):

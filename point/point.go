@@ -15,6 +15,9 @@ type Batch struct {
 	LabelName string
 	// AfterLabel is how many of a row's features stood after its label.
 	AfterLabel int
+	// Joined is the line of the first row in which a quoted cell takes in lines
+	// that each look like a row, as two stray quotes would make it do, or 0.
+	Joined int
 
 	mem memory
 }
@@ -57,6 +60,7 @@ type Field struct {
 	// Number is the value of a [Number] or a [Bool].
 	Number float64
 	// Text is the value as written, whatever its kind, without quotes or escapes.
+	// It is empty for JSON's bare null and NaN.
 	Text string
 }
 

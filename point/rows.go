@@ -1,6 +1,7 @@
 package point
 
 import (
+	"cmp"
 	"math"
 	"strings"
 )
@@ -19,8 +20,10 @@ const (
 )
 
 type column struct {
-	name string
-	role role
+	name  string
+	known string // the model's name for a position, where that is another
+	role  role
+	plain bool // its name has no meaning, unless the options choose it as the label
 }
 
 // A table is the settled form of rows.
@@ -37,6 +40,9 @@ type table struct {
 	labelName  string
 	afterLabel int  // features that stand after the label
 	guessed    bool // all that speaks for the header is that its texts do not come again
+	titled     bool // a row above the table was passed over, and was no comment
+	// joinsClasses is set where [Batch.Joined] is, if the lines that were taken in have labels that are classes.
+	joinsClasses bool
 
 	sample []row
 	cells  []string
@@ -54,11 +60,16 @@ func (t *table) adopt(from *table) {
 func (b *Batch) rows(s string, line int, o *Options, skip func(*Error)) *Error {
 	t := &b.mem.table
 	b.Columns, b.LabelName, b.AfterLabel = t.names, t.labelName, t.afterLabel
+	end := 0 // of the stretch in which an empty row is a point
+	if t.joinsClasses = false; o.Unlabelled {
+		end = t.filledEnd(s)
+	}
 	for i := 0; i < len(s); line++ {
-		// Empty rows and comments are passed over, as is the header of a file that was joined on.
+		// Blank lines and comments are passed over, as is the header of a file that was joined
+		// on. So is an empty row, unless it holds the place of an answer among others.
 		again := t.headerRow != "" && s[i] == t.headerRow[0] && len(t.columns) > 1 && strings.HasPrefix(s[i:], t.headerRow)
 		if c := s[i]; c <= '#' || c == t.sep || again {
-			if r := t.row(s, i); r.filled == 0 || r.comment && !t.fits(r) || again {
+			if r := t.row(s, i); r.filled == 0 && (i >= end || trim(s[i:r.next]) == "" && r.width == 1) || r.comment && !t.fits(r) || again {
 				i, line = r.next, line+r.lines
 				continue
 			}
@@ -70,10 +81,44 @@ func (b *Batch) rows(s string, line int, o *Options, skip func(*Error)) *Error {
 			if err = b.refuse(t.explain(err, r), skip); err != nil {
 				return err
 			}
+		} else if lines > 0 && b.Joined == 0 && t.joinsRows(s[i:next], o) {
+			b.Joined = line
 		}
 		i, line = next, line+lines
 	}
 	return nil
+}
+
+// filledEnd returns where s ends, less any separators, quotes and space.
+func (t *table) filledEnd(s string) int {
+	end := len(s)
+	for end > 0 && (s[end-1] <= ' ' || s[end-1] == t.sep || s[end-1] == '"') {
+		end--
+	}
+	return end
+}
+
+// joinsRows reports whether each line of a row would be a row by itself, were its quotes text.
+func (t *table) joinsRows(text string, o *Options) bool {
+	label, sep := t.labelColumn(), string(rune(t.sep))
+	first, repeats, classes := "", false, label >= 0
+	for line := range strings.SplitSeq(text, string(rune(t.eol))) {
+		if trim(line) == "" {
+			continue
+		}
+		if strings.Count(line, sep)+1 != len(t.columns) {
+			return false
+		}
+		if label >= 0 {
+			cell := trim(strings.Split(line, sep)[label])
+			if cell == "" {
+				return false
+			}
+			first, repeats, classes = cmp.Or(first, cell), repeats || cell == first, classes && o.isClass(cell)
+		}
+	}
+	t.joinsClasses = repeats || classes
+	return true
 }
 
 func (t *table) fits(r row) bool { return r.width >= t.needed && r.used <= len(t.columns) }
@@ -133,8 +178,8 @@ func (b *Batch) row(p *Point, s string, start int, o *Options) (next, lines int,
 		}
 		i, lines, last = c.next, lines+c.lines, c.last
 		if col.role == labels {
-			p.setLabel(m.plainLabel(m.unquote(&c), t.mark))
-		} else if err = m.takeCell(p, col, m.unquote(&c)); err != nil {
+			b.setLabel(p, m.plainLabel(m.unquote(&c), t.mark), o)
+		} else if err = m.takeCell(p, col, m.unquote(&c), o); err != nil {
 			return 0, 0, err
 		}
 	}
@@ -167,15 +212,14 @@ func (m *memory) numberRun(columns []column, s string, i int, dot, sep byte) (n,
 	return n, i
 }
 
-func (m *memory) takeCell(p *Point, col *column, text string) *Error {
+func (m *memory) takeCell(p *Point, col *column, text string, o *Options) *Error {
 	switch col.role {
 	case dropped:
 		return nil
 	case ids:
 		return m.setID(p, text, true)
 	case texts:
-		m.textCell(col.name, text)
-		return nil
+		return m.textCell(col, text, o)
 	}
 	v, kind, ok := m.cellValue(text, m.table.mark)
 	switch {
@@ -188,7 +232,7 @@ func (m *memory) takeCell(p *Point, col *column, text string) *Error {
 		if kind == Text && col.role == undecided && !IsPlaceholder(text) {
 			col.role = texts
 		}
-		m.textCell(col.name, text)
+		return m.textCell(col, text, o)
 	case !finite(v):
 		return infiniteColumn(col.name)
 	default:
@@ -197,16 +241,17 @@ func (m *memory) takeCell(p *Point, col *column, text string) *Error {
 	return nil
 }
 
-func (m *memory) textCell(name, text string) {
+func (m *memory) textCell(col *column, text string, o *Options) *Error {
 	m.values = push(m.values, math.NaN())
-	if isMissing(text) {
-		return
-	}
-	f := Field{Name: name, Kind: Text, Text: text}
-	if v, kind, ok := m.cellValue(text, m.table.mark); ok && finite(v) {
+	f := Field{Name: col.name, Kind: Text, Text: text}
+	switch v, kind, ok := m.cellValue(text, m.table.mark); {
+	case kind == Missing && (col.role != texts || !o.keepsWord(cmp.Or(col.known, col.name), text)):
+		return nil
+	case kind != Missing && ok && finite(v):
 		f.Kind, f.Number = kind, v
 	}
 	m.fields = push(m.fields, f)
+	return f.checkText()
 }
 
 // cutShort is cutLine for a line of one or two bytes. Any other comes back empty.

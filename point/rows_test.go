@@ -132,7 +132,7 @@ func TestRowOptions(t *testing.T) {
 		{"a,b\n1,2", `! no column "Species" to take the label from; the columns are "a", "b"`},
 		{"1,2,u", "1 2 > u"},
 	})
-	run(t, point.Options{Label: "x1"}, []example{{"u,1,red\nv,2,tan", `1 NaN x2="red" > u | 2 NaN x2="tan" > v`}})
+	run(t, point.Options{Label: "x1"}, []example{{"u,1,red\nv,2,tan", `x2,x3: 1 NaN x3="red" > u | 2 NaN x3="tan" > v`}})
 	run(t, point.Options{LabelColumn: "paid"}, []example{{"paid,a,b\n1,2,3", "a,b: 2 3 > 1"}})
 	run(t, point.Options{Keep: is("a", "zip"), Text: is("zip", "x2")}, []example{
 		{"a,b,zip,kind\n1,inf,01234,u", "a,zip: 1 NaN zip=1234(01234) > u"},

@@ -103,6 +103,9 @@ func (m *memory) cellValue(text string, mark decimalMark) (v float64, kind Kind,
 func (m *memory) plainLabel(text string, mark decimalMark) string {
 	if mark == markComma && strings.IndexByte(text, ',') > 0 || strings.HasPrefix(text, "−") {
 		if v, kind, ok := m.cellValue(text, mark); ok && kind == Number && finite(v) && isDigit(text[len(text)-1]) {
+			if v != math.Trunc(v) && strings.IndexByte(text, '.') < 0 { // 2,10 is not 2,1
+				return strings.Replace(strings.Replace(text, ",", ".", 1), "−", "-", 1)
+			}
 			return m.spell(v)
 		}
 	}

@@ -19,14 +19,14 @@ const (
 func (t *table) settle(s string, format Format, o *Options, m *memory, rows int) *Error {
 	t.columns, t.names, t.sample = t.columns[:0], t.names[:0], t.sample[:0]
 	t.sep, t.mark, t.header, t.start, t.needed = 0, markUnknown, false, 0, 0
-	t.labelName, t.headerRow, t.afterLabel = "", "", 0
-	if strings.IndexByte(s[:min(len(s), 512)], 0) >= 0 {
-		return errorf("this has NUL bytes, so it is not UTF-8 text; give JSON, CSV, TSV or LIBSVM, saved as UTF-8")
-	}
+	t.labelName, t.headerRow, t.afterLabel, t.titled = "", "", 0, false
 	t.eol, t.line = lineEnd(s), 1
 	if width := plainWidth(s, t.eol); width > 0 && format == CSV && rows == messageSample && !o.needsSample() {
 		t.sep = ','
 		return t.unnamedColumns(width, o, m)
+	}
+	if err := otherFormat(s, o); err != nil {
+		return err
 	}
 	width := t.findSeparator(s, format, o, rows)
 	if len(t.sample) == 0 {
@@ -36,10 +36,14 @@ func (t *table) settle(s string, format Format, o *Options, m *memory, rows int)
 		return tooManyFeatures().at(t.lineOf(s, t.sample[0].start))
 	}
 	first, header := t.findStart(s, width, o, m)
+	// A message's sender is told of no title, and counts on an answer for each row.
+	if !header && o.Unlabelled && rows == messageSample {
+		first = slices.IndexFunc(t.sample, func(r row) bool { return !r.comment || r == t.sample[first] })
+	}
 	top := t.sample[first]
 	if !header && t.isLines(s, width, o, m) {
 		t.takeSample(s, '\t', rows)
-		t.columns, t.needed = append(t.columns, column{m.position(0), texts}), 1
+		t.columns, t.needed = append(t.columns, column{name: m.position(0), role: texts}), 1
 		return nil
 	}
 	// A guess stands only in a model's first file, whose reader is told of it.
@@ -49,8 +53,11 @@ func (t *table) settle(s string, format Format, o *Options, m *memory, rows int)
 	if header && o.Unlabelled && top.width == 1 { // a column that is alone may hold any separator
 		t.sep = '\t'
 	}
-	t.header, t.start = header, top.start
-	t.line = t.lineOf(s, top.start)
+	if t.header = header; header || first > 0 {
+		t.start = top.start
+	}
+	t.line = t.lineOf(s, t.start)
+	t.titled = slices.ContainsFunc(t.sample[:first], func(r row) bool { return !r.comment })
 	t.sample = slices.Delete(t.sample, 0, first)
 	if !header {
 		t.findMark(s, m)
@@ -68,7 +75,7 @@ func (t *table) settle(s string, format Format, o *Options, m *memory, rows int)
 		return err.at(t.line)
 	}
 	if len(t.sample) == 0 {
-		return errorf("there is a header, but no rows under it")
+		return ErrOnlyHeader
 	}
 	t.headerRow = s[top.start:top.next]
 	t.start, t.line = top.next, t.line+top.lines+1

@@ -66,7 +66,10 @@ func IsPlaceholder(text string) bool {
 	if text = trim(text); len(text) > len("(not applicable)") {
 		return false
 	}
-	if text == "" || lower(text[0])-'a' >= 26 {
+	if isMissing(text) {
+		return true
+	}
+	if lower(text[0])-'a' >= 26 {
 		if strings.Trim(text, "-–—.?") == "" {
 			return true
 		}

@@ -24,6 +24,8 @@ type Schema struct {
 	// Votes holds, by the same names, the counts of the fields whose kind may still
 	// change, and of the fields of numbers that also take text.
 	Votes map[string]Votes `json:"votes,omitempty"`
+	// Usual names the fields that the model counts on points to have.
+	Usual []string `json:"usual,omitempty"`
 	// LabelColumn is the name that the labels came under, if they had one.
 	LabelColumn string `json:"label_column,omitempty"`
 	// AfterLabel is how many of Columns stood after the label in the first row.

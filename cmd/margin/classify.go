@@ -80,13 +80,17 @@ func (c *classifyCmd) Run(ctx context.Context) error {
 	})
 }
 
+func fileName(path string) string {
+	if path == "-" {
+		return "standard input"
+	}
+	return path
+}
+
 // inFile names the file that a daemon's "line 7" is about.
 func inFile(path string, err error) error {
-	if path == "-" {
-		path = "standard input"
-	}
 	if err != nil && strings.HasPrefix(err.Error(), "line ") {
-		return fmt.Errorf("%s %w", path, err)
+		return fmt.Errorf("%s %w", fileName(path), err)
 	}
 	return err
 }

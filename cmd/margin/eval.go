@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
 	"github.com/margin/margin/client"
 	"github.com/margin/margin/internal/fit"
@@ -62,5 +64,33 @@ func evaluate(ctx context.Context, path string, r reading, e wire.Expectation, c
 		}
 		return nil
 	})
-	return evaluation.Report(), err
+	report := evaluation.Report()
+	if err == nil {
+		bar.end()
+		err = checkTestLabels(path, report, e.Classes)
+	}
+	return report, err
+}
+
+// checkTestLabels tells of labels that are no class of the model, whose points can
+// only be wrong. If all are so, the score would mean nothing.
+func checkTestLabels(path string, report online.Report, classes []online.Label) error {
+	var known, unknown []string
+	for _, class := range classes {
+		known = append(known, class.String())
+	}
+	points := int64(0)
+	for i, label := range report.Classes {
+		if !slices.ContainsFunc(classes, func(class online.Label) bool { return class.Key() == label.Key() }) && report.PerClass[i].Count > 0 {
+			unknown, points = append(unknown, label.String()), points+report.PerClass[i].Count
+		}
+	}
+	finding := fmt.Sprintf("%s: the labels %s are not among the model's classes, %s", fileName(path), point.List(unknown), point.List(known))
+	if points == report.Points {
+		return fmt.Errorf("%s; write them as the model learned them, or name the right column with --label", finding)
+	}
+	if points > 0 {
+		note(fmt.Sprintf("%s, so %d of %d points can only be wrong", finding, points, report.Points))
+	}
+	return nil
 }

@@ -14,7 +14,7 @@ import (
 
 type learnCmd struct {
 	modelArg
-	Files  []string `arg:"" name:"file" help:"CSV, TSV, JSON, JSON Lines or LIBSVM; .gz too; - is standard input."`
+	Files  []string `arg:"" name:"file" help:"CSV, TSV, JSON, JSON Lines, LIBSVM, ARFF or fastText's lines; gzip too; - is standard input."`
 	Epochs epochs   `default:"1" placeholder:"N" help:"Passes over the files (default 1). Later ones train, but are not scored."`
 	reading
 	remote

@@ -127,6 +127,9 @@ func (b *Binder) Read(r *Reader, batch *point.Batch, i int) (online.Point, error
 	if fault == nil {
 		fault = b.noKnownFieldFault(w, p)
 	}
+	if fault == nil && w.strange {
+		fault = b.renamedField(w, p)
+	}
 	if fault != nil {
 		return online.Point{}, fault
 	}

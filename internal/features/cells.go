@@ -35,6 +35,7 @@ func (s *shape) checkCells(w *scratch, learning bool) *point.Error {
 			w.extends = true
 		}
 	}
+	w.strange = stranger != nil
 	if !w.known && w.prefix+len(w.spare) == 0 {
 		if fault := s.mixedFormFault(w, stranger); fault != nil {
 			return fault

@@ -25,7 +25,11 @@ func (b *Binder) Check(batch *point.Batch) (Growth, error) {
 		if s.isDirect(&w.header, batch, i) || w.order.fits(s, p) {
 			continue
 		}
-		if fault := s.inspect(w, batch, i, true); fault != nil {
+		fault := s.inspect(w, batch, i, true)
+		if fault == nil && w.strange {
+			fault = b.renamedField(w, p)
+		}
+		if fault != nil {
 			w.release()
 			return Growth{}, fault
 		}
@@ -51,7 +55,7 @@ func teaches(p *point.Point) bool { return p.Importance != 0 }
 // Schema returns what a [Checker] needs to know of the model.
 func (b *Binder) Schema() wire.Schema {
 	s := &b.shape
-	schema := wire.Schema{Form: s.form, LabelColumn: b.label, AfterLabel: s.afterLabel, Sparse: s.sparse}
+	schema := wire.Schema{Form: s.form, LabelColumn: b.label, AfterLabel: s.afterLabel, Sparse: s.sparse, Usual: b.usual()}
 	if s.count > 0 {
 		schema.Kinds = make(map[string]wire.FieldKind, s.count)
 	}
@@ -80,12 +84,13 @@ func (b *Binder) Schema() wire.Schema {
 type Checker struct {
 	shape shape
 	label string
+	usual []string
 	work  scratch
 }
 
 // NewChecker returns a Checker that starts from what a model knows.
 func NewChecker(spec wire.Spec, schema wire.Schema) *Checker {
-	c := &Checker{shape: newShape(spec), label: schema.LabelColumn}
+	c := &Checker{shape: newShape(spec), label: schema.LabelColumn, usual: schema.Usual}
 	s := &c.shape
 	s.form, s.sparse = schema.Form, schema.Sparse
 	s.afterLabel = min(max(schema.AfterLabel, 0), len(schema.Columns))
@@ -125,7 +130,10 @@ func (c *Checker) Check(batch *point.Batch, i int) error {
 		return fault
 	}
 	if w.extends && teaches(&batch.Points[i]) {
-		s.extend(w, batch, i)
+		first := s.form == ""
+		if s.extend(w, batch, i); first {
+			c.noteUsual()
+		}
 		if c.label == "" {
 			c.label = labelName(batch)
 		}

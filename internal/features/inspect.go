@@ -30,6 +30,9 @@ func (s *shape) inspect(w *scratch, batch *point.Batch, i int, learning bool) *p
 		s.matchFields(w, p, batch.Columns)
 		fault = s.checkCells(w, learning)
 	}
+	if fault == nil && w.strange && s.hasRows() && !p.Sparse {
+		fault = s.renamedFault(w, len(batch.Columns) > 0 && len(p.Values) > 0, s.isPosition)
+	}
 	if fault != nil {
 		fault.Line = p.Line
 		w.header.forget()

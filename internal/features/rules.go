@@ -64,7 +64,17 @@ func newRules(spec wire.Spec) *rules {
 			r.decode.Text, r.decode.Time = r.holdsText, r.holdsTime
 		}
 	}
+	if !r.empty() {
+		r.decode.Listed = r.lists
+	}
 	return r
+}
+
+// lists reports whether the spec speaks of a field by its own name.
+func (r *rules) lists(name string) bool {
+	var buf [2 * maxName]byte
+	key := view(appendKey(buf[:0], name))
+	return r.listed[key] || r.kinds[key] != undecided
 }
 
 func (r *rules) empty() bool { return len(r.kinds)+len(r.listed) == 0 }

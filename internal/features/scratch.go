@@ -38,6 +38,7 @@ type scratch struct {
 	unknown []int32 // the cells of other fields that are to be added, by key
 	extends bool    // whether learning the point would change the shape
 	known   bool    // whether the point names a field of the model
+	strange bool    // whether it names one that the model lacks
 	keys    []byte
 
 	// stamps[id] equals stamp for the fields that the point has.

@@ -28,7 +28,7 @@ type answered struct {
 // pass answers the points of a batch, and gives learn each point whose label is then due.
 func (d *delay) pass(m *model.Model, batch *point.Batch, learn func(*point.Batch, []string) error) error {
 	var kept point.Batch // since the batch's own memory is used again
-	if err := kept.Decode(batch.AppendFrame(nil), point.Options{Format: point.Binary}); err != nil {
+	if err := kept.Decode(batch.AppendFrame(nil), point.Options{Format: point.Binary, Stored: true}); err != nil {
 		return err
 	}
 	for i := range kept.Points {

@@ -13,8 +13,8 @@ import (
 func Teaching(o load.Options, e wire.Expectation) load.Options {
 	checker := model.NewChecker(e)
 	o.Next = func() point.Options { return checker.Options("", false) }
-	o.Point, o.Check = o.Next(), checker.Check
-	o.KnownClasses = len(e.Spec.Classes) > 0
+	o.Point, o.Check, o.Fields = o.Next(), checker.Check, checker
+	o.KnownClasses, o.LateLabels = len(e.Spec.Classes) > 0, e.Spec.Remember != nil
 	o.InOrder = o.InOrder || e.Spec.Preset == online.Textbook
 	return o
 }
@@ -23,7 +23,7 @@ func Teaching(o load.Options, e wire.Expectation) load.Options {
 // labelled, every point must have a label.
 func Asking(o load.Options, e wire.Expectation, labelled bool) load.Options {
 	checker := model.NewChecker(e)
-	o.Point, o.KnownClasses = checker.Options("", !labelled), true
+	o.Point, o.KnownClasses, o.Fields = checker.Options("", !labelled), true, checker
 	// A model that remembers keeps the last point of an id, and lets the oldest go
 	// first. Labelled points are asked about without their ids.
 	o.OneAtATime = e.Spec.Remember != nil && !labelled

@@ -1,7 +1,9 @@
 package load
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/margin/margin/point"
@@ -27,12 +29,17 @@ func (l *nameList) add(name string) bool {
 }
 
 // describe says how a file was understood, going by its first points.
-func (r *reader) describe(first *point.Batch, fields []*fieldStats) string {
+func (r *reader) describe(first *point.Batch, fields []*fieldStats, absent []string) string {
 	form, unlabelled := r.form, r.o.Point.Unlabelled
-	parts := []string{formName(form)}
-	noun := "column"
-	if form.Format == point.JSON {
-		noun = "field"
+	parts, noun := []string{formName(form)}, r.noun()
+	if form.Titled {
+		parts = append(parts, "a title is passed over")
+	}
+	if form.Trailer {
+		parts = append(parts, "the empty cell that ends each row is no column")
+	}
+	if form.Format == point.ARFF && first.Points[0].Sparse {
+		parts = append(parts, "its numbers are known by position, as in LIBSVM")
 	}
 	if label := labelName(form, first); label != "" && unlabelled {
 		parts = append(parts, fmt.Sprintf("the label, %s %q, is not used", noun, label))
@@ -40,6 +47,12 @@ func (r *reader) describe(first *point.Batch, fields []*fieldStats) string {
 		parts = append(parts, fmt.Sprintf("the label is %s %q", noun, label))
 	} else if form.Format == point.LIBSVM && !unlabelled {
 		parts = append(parts, "the label starts each line")
+	}
+	if form.Weight != "" || form.Format == point.JSON && slices.ContainsFunc(first.Points, func(p point.Point) bool { return p.Importance != 1 }) {
+		parts = append(parts, fmt.Sprintf("%s %q weighs the points, and is a feature only if the model's spec names it", noun, cmp.Or(form.Weight, "importance")))
+	}
+	if len(absent) > 0 {
+		parts = append(parts, fmt.Sprintf("the model's %s %s is absent, and taken as missing", noun, point.List(absent)))
 	}
 	var texts, times []string
 	for _, f := range fields {
@@ -58,6 +71,14 @@ func (r *reader) describe(first *point.Batch, fields []*fieldStats) string {
 		parts = append(parts, "no text "+noun+"s")
 	}
 	return r.src.name + ": " + strings.Join(parts, "; ")
+}
+
+// noun is what the user calls a named value of the file.
+func (r *reader) noun() string {
+	if r.form.Format == point.JSON || r.form.Format == point.LIBSVM {
+		return "field"
+	}
+	return "column"
 }
 
 func positionName(b *point.Batch, k int) string {
@@ -82,6 +103,10 @@ func formName(form *point.Form) string {
 		return "JSON"
 	case form.Format == point.LIBSVM:
 		return "LIBSVM"
+	case form.Format == point.ARFF:
+		return "ARFF"
+	case form.Format == point.FastText:
+		return "fastText's format"
 	}
 	name := "CSV"
 	switch form.Separator {

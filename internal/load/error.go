@@ -40,18 +40,17 @@ func faultf(name, format string, args ...any) *Error {
 	return inFile(name, fmt.Errorf(format, args...))
 }
 
-// badPoint is the error for a point that --skip-bad would leave out.
-func badPoint(name string, err *point.Error) *Error {
-	e := inFile(name, err)
-	text := err.Message
-	if strings.Contains(text, "as records") {
-		return e // the point is the whole file
-	}
-	switch _, advice, advised := strings.Cut(text, "; "); {
+// badPoint is the error for the first bad point of a part, which holds the good ones before it.
+func (r *reader) badPoint(p *part, bad *point.Error) *Error {
+	e := inFile(r.src.name, bad)
+	switch _, advice, advised := strings.Cut(bad.Message, "; "); {
+	case r.o.SkipBad || bad.OfForm:
+	case !r.skippingHelps(p):
+		if strings.HasPrefix(bad.Message, "the point has no label; give") && r.form.Format == point.JSON {
+			e.Advice = ", or name its field with --label"
+		}
 	case !advised:
 		e.Advice = "; fix it, or pass --skip-bad"
-	case strings.Contains(text, "has no label"):
-		e.Advice = ", name the label with --label, or pass --skip-bad"
 	case strings.Contains(advice, ","): // a list, or a choice already
 		e.Advice = ". To leave such points out, pass --skip-bad"
 	default:
@@ -60,11 +59,33 @@ func badPoint(name string, err *point.Error) *Error {
 	return e
 }
 
+// skippingHelps reads a part again as --skip-bad would. Unless that gets to its
+// end and most points are good, it is the file's form that was not understood.
+func (r *reader) skippingHelps(p *part) bool {
+	var again point.Batch
+	bad, checked := 0, len(p.batch.Points)
+	if again.DecodePart(r.form, p.text, p.line, func(*point.Error) { bad++ }) != nil {
+		return false
+	}
+	good := r.file.Points
+	if r.labels != nil { // which hands over nothing of a part that has an error
+		good += int64(checked)
+	}
+	for i := checked; i < len(again.Points); i++ {
+		if p := &again.Points[i]; r.o.LateLabels && len(p.Values)+len(p.Fields) == 0 || r.checkPoint(&again, i) == nil {
+			good++
+		} else {
+			bad++
+		}
+	}
+	return good >= int64(bad)
+}
+
 // located turns a check's refusal into an error with a line. A check knows only
 // fields, but in rows the user sees columns.
 func (r *reader) located(located point.Error, line int) *point.Error {
 	located.Line = line
-	if subject := fmt.Sprintf("line %d: field ", line); r.form.Separator != 0 && located.Field != "" {
+	if subject := fmt.Sprintf("line %d: field ", line); r.noun() == "column" && located.Field != "" {
 		if rest, ok := strings.CutPrefix(located.Error(), subject); ok {
 			located.Message = "column " + rest
 		}

@@ -16,12 +16,16 @@ func (r *reader) checkFlags(head []byte) error {
 	if r.ignoresLabel() {
 		return faultf(r.src.name, "--ignore leaves out the label; to take it from another column, name that one with --label")
 	}
-	kind, names := "column", r.form.Columns
+	kind, names := r.noun(), r.form.Columns
 	switch r.form.Format {
-	case point.LIBSVM:
-		return faultf(r.src.name, "LIBSVM has no named columns, so --label and --ignore do not apply")
+	case point.LIBSVM, point.FastText:
+		return faultf(r.src.name, "%s has no named columns, so --label and --ignore do not apply", formName(r.form))
 	case point.JSON:
-		kind, names = "field", fieldNames(head)
+		var vectors bool
+		if names, vectors = fieldNames(head); len(names) == 0 && vectors {
+			return faultf(r.src.name, `the points are bare vectors, which have no fields for --label or --ignore; `+
+				`write each as {"x":[1,2],"label":…}, or as a row of CSV`)
+		}
 	}
 	for i, wanted := range slices.Concat([]string{r.o.Label}, r.o.Ignore) {
 		if wanted == "" || slices.ContainsFunc(names, func(name string) bool { return point.Covers(wanted, name) }) {
@@ -35,6 +39,9 @@ func (r *reader) checkFlags(head []byte) error {
 		if kind == "field" && !r.src.ended && (i > 0 || len(names) == 0) {
 			r.o.note(fmt.Sprintf("%s: the first points have no field %q for %s", r.src.name, wanted, flag))
 			continue
+		}
+		if len(names) == 0 {
+			continue // reading will say why there are none
 		}
 		return faultf(r.src.name, "there is no %s %q for %s; the %ss are %s", kind, wanted, flag, kind, point.List(names))
 	}
@@ -52,8 +59,8 @@ func (r *reader) ignoresLabel() bool {
 		!slices.Contains([]string{"label", "class", "target"}, point.Fold(r.form.Label))
 }
 
-// fieldNames lists the fields of the JSON points in head.
-func fieldNames(head []byte) []string {
+// fieldNames lists the fields of the JSON points in head, and reports whether the first is a vector.
+func fieldNames(head []byte) (_ []string, vectors bool) {
 	var names nameList
 	// Naming a label that nothing has makes plain fields of class and target.
 	o := point.Options{Format: point.JSON, Unlabelled: true, Label: "\x00", Keep: func(name string) bool {
@@ -74,5 +81,5 @@ func fieldNames(head []byte) []string {
 		}
 	}
 	names.add(b.LabelName)
-	return slices.DeleteFunc(names.list, func(name string) bool { return name == "" })
+	return slices.DeleteFunc(names.list, func(name string) bool { return name == "" }), len(b.Points) > 0 && len(b.Points[0].Values) > 0
 }

@@ -15,6 +15,9 @@ type Options struct {
 	// have given the model its columns.
 	Next func() point.Options
 
+	// Fields, unless nil, is compared with the names in each file.
+	Fields Fields
+
 	// Label and Ignore are --label and --ignore. Unlike their namesakes in Point,
 	// they must name columns that the file has.
 	Label  string
@@ -26,6 +29,9 @@ type Options struct {
 	// KnownClasses says that the model lists its classes, so that labels which
 	// hardly repeat are no sign of a mistake.
 	KnownClasses bool
+	// LateLabels says that the model takes points that are only an id and a label.
+	// Any share of those may be bad, having come too late.
+	LateLabels bool
 	// OneAtATime keeps [Stream] from overlapping batches, for work whose order matters.
 	OneAtATime bool
 

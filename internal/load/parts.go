@@ -24,6 +24,7 @@ const (
 // A part is a stretch of whole points on its way from the file to the consumer.
 type part struct {
 	text    []byte
+	line    int   // on which text starts
 	read    int64 // bytes of the file read by its end
 	batch   point.Batch
 	bad     []*point.Error // the first few points skipped
@@ -62,9 +63,9 @@ func (r *reader) cut(ctx context.Context, parts chan<- *part, free <-chan *part)
 			parts <- p
 			return
 		}
-		first := line
+		p.line = line
 		line += bytes.Count(p.text, []byte{r.form.LineEnd})
-		go r.decode(p, first)
+		go r.decode(p)
 		parts <- p
 	}
 }
@@ -106,13 +107,13 @@ func (r *reader) tooLong(line int) error {
 		Message: fmt.Sprintf("the point is longer than %d MiB, or %s", point.MaxLine>>20, cause)})
 }
 
-func (r *reader) decode(p *part, line int) {
+func (r *reader) decode(p *part) {
 	p.bad, p.skipped = p.bad[:0], 0
 	var skip func(*point.Error)
 	if r.o.SkipBad {
 		skip = p.skip
 	}
-	if err := p.batch.DecodePart(r.form, p.text, line, skip); err != nil {
+	if err := p.batch.DecodePart(r.form, p.text, p.line, skip); err != nil {
 		p.err = err
 	}
 	p.decoded <- struct{}{}

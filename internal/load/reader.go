@@ -25,12 +25,14 @@ type reader struct {
 	sum    Summary
 	// features is set once a point has a feature, or an id that stands for some.
 	features bool
+	counters counters
 
 	// Of the file being read:
 	src       *source
 	form      *point.Form
 	file      Summary
 	described bool
+	joined    bool            // a note has told of [point.Batch.Joined]
 	numeric   map[string]bool // the fields in which text is a bad point
 }
 
@@ -47,8 +49,15 @@ func (r *reader) read(ctx context.Context, path string) (err error) {
 	if err := r.settle(ctx); err != nil {
 		return err
 	}
-	r.file, r.described = Summary{}, false
-	err = r.eachPart(ctx, r.use)
+	r.file, r.described, r.joined = Summary{}, false, false
+	classes := 0
+	if r.labels != nil {
+		classes = len(r.labels.classes)
+	}
+	if err = r.eachPart(ctx, r.use); err == nil && r.labels != nil {
+		r.noteNewClasses(classes)
+		r.noteTotals()
+	}
 	r.before += r.src.raw.n.Load()
 	r.sum.Points, r.sum.Skipped = r.sum.Points+r.file.Points, r.sum.Skipped+r.file.Skipped
 	switch {
@@ -70,7 +79,14 @@ func (r *reader) use(p *part) error {
 	}
 	b := &p.batch
 	if !r.described && len(b.Points) > 0 {
-		r.introduce(b)
+		if err := r.introduce(b); err != nil {
+			return err
+		}
+	}
+	if b.Joined > 0 && !r.joined {
+		r.joined = true
+		r.o.note(fmt.Sprintf("%s line %d: a quoted cell takes in lines that look like rows, and is read as one text; "+
+			"if its quotes are stray, remove them, or save the file as TSV", r.src.name, b.Joined))
 	}
 	if err := r.check(p); err != nil {
 		return err
@@ -81,16 +97,16 @@ func (r *reader) use(p *part) error {
 	r.file.Skipped += p.skipped
 	// What is to be learned is thrown away after an error, so none of it need be handed over.
 	if len(b.Points) > 0 && (p.err == nil || r.labels == nil) {
+		if r.labels != nil {
+			r.counters.add(b, &r.o.Point)
+		}
 		if err := r.each(b); err != nil {
 			return named(r.src.name, err)
 		}
 		r.file.Points += int64(len(b.Points))
 	}
 	if bad, ok := errors.AsType[*point.Error](p.err); ok {
-		if r.o.SkipBad {
-			return inFile(r.src.name, bad) // the points after it cannot be found
-		}
-		return badPoint(r.src.name, bad)
+		return r.badPoint(p, bad)
 	}
 	if r.o.Progress != nil {
 		r.o.Progress(r.before+p.read, r.total)
@@ -99,13 +115,18 @@ func (r *reader) use(p *part) error {
 }
 
 // introduce takes what it can from the first points of a file.
-func (r *reader) introduce(b *point.Batch) {
+func (r *reader) introduce(b *point.Batch) error {
+	absent, err := r.absentFields(b)
+	if err != nil {
+		return err
+	}
 	fields := survey(b, &r.o.Point)
 	if r.described = true; r.labels != nil {
 		r.labels.file, r.labels.column = r.src.name, strings.Clone(labelName(r.form, b))
 		r.numeric = numericNames(fields)
 	}
-	r.o.note(r.describe(b, fields))
+	r.o.note(r.describe(b, fields, absent))
+	return nil
 }
 
 // named adds the file to a callback's error about a point.
@@ -134,7 +155,7 @@ func (r *reader) check(p *part) error {
 			if !ok {
 				return err
 			}
-			if bad = r.located(*bad, pt.Line); !r.o.SkipBad {
+			if bad = r.located(*bad, pt.Line); !r.o.SkipBad || bad.OfForm {
 				p.err = bad
 				break
 			}

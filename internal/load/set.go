@@ -23,11 +23,12 @@ const (
 type Set struct {
 	Summary
 
-	paths   []string
-	o       Options
-	spool   *spool // nil until a pass needs it
-	layouts []layout
-	held    []*block // the whole spool, decoded, where it is small
+	paths    []string
+	o        Options
+	spool    *spool // nil until a pass needs it
+	layouts  []layout
+	counters []counter // those that give away the class
+	held     []*block  // the whole spool, decoded, where it is small
 }
 
 // A layout is the names that a stretch of points shares.
@@ -55,7 +56,7 @@ var errOneClass = errors.New("the file starts with one class")
 // FirstPass calls restart, which must do the same, and makes the pass again.
 func FirstPass(ctx context.Context, path string, o Options, each func(*point.Batch) error, restart func() error) (*Set, error) {
 	s := &Set{paths: []string{path}, o: o}
-	if size := sizeOf(path); size > smallFile || compressed(path) && size > smallFile/4 {
+	if size := sizeOf(path); size > smallFile || strings.HasSuffix(path, ".gz") && size > smallFile/4 {
 		if done, err := s.direct(ctx, each, restart); done || err != nil {
 			return s.orNil(err)
 		}
@@ -78,7 +79,7 @@ func (s *Set) orNil(err error) (*Set, error) {
 func (s *Set) direct(ctx context.Context, each func(*point.Batch) error, restart func() error) (bool, error) {
 	labels, begun := newLabelStats(), false
 	s.o.Note = once(s.o.Note)
-	sorted, err := s.scan(ctx, labels, func(b *point.Batch) error {
+	redo, err := s.scan(ctx, labels, func(b *point.Batch) error {
 		// A file that starts with one class is likely to be sorted, and the pass to be wasted.
 		if !begun && len(labels.classes) == 1 && len(b.Points) > 100 && !s.o.InOrder {
 			return errOneClass
@@ -89,7 +90,7 @@ func (s *Set) direct(ctx context.Context, each func(*point.Batch) error, restart
 	switch {
 	case errors.Is(err, errOneClass):
 		return false, nil
-	case err != nil || !sorted:
+	case err != nil || !redo:
 		return true, err
 	}
 	return false, restart()
@@ -108,7 +109,7 @@ func once(note func(string)) func(string) {
 	}
 }
 
-// scan reads the files, and reports whether their points should be shuffled.
+// scan reads the files, and reports whether their points are to be shuffled or to lose s.counters.
 func (s *Set) scan(ctx context.Context, labels *labelStats, each func(*point.Batch) error) (bool, error) {
 	r := reader{o: &s.o, each: each, labels: labels}
 	for _, path := range s.paths {
@@ -137,7 +138,11 @@ func (s *Set) scan(ctx context.Context, labels *labelStats, each func(*point.Bat
 		}
 		s.o.note(err.Error())
 	}
-	return labels.sorted() && !s.o.InOrder, nil
+	if !labels.sorted() {
+		return false, nil
+	}
+	s.counters = r.counters.found()
+	return !s.o.InOrder || len(s.counters) > 0, nil
 }
 
 func (s *Set) fill(ctx context.Context) error {
@@ -145,7 +150,13 @@ func (s *Set) fill(ctx context.Context) error {
 	sorted, err := s.scan(ctx, newLabelStats(), func(b *point.Batch) error {
 		return s.spool.add(s.layoutOf(b), nil, b.Points)
 	})
-	if err == nil && sorted {
+	if err == nil && len(s.counters) > 0 {
+		for _, c := range s.counters {
+			s.o.note(fmt.Sprintf("%s: %q only counts the points, which are sorted by class, so it is left out; to keep it, give it a kind in the model's spec", s.name(), c.name))
+		}
+		err = s.leaveOut(ctx, s.counters)
+	}
+	if err == nil && sorted && !s.o.InOrder {
 		s.o.note(s.name() + ": the points are sorted by class, so they are shuffled with a fixed seed; --in-order keeps their order")
 		s.spool, err = shuffle(ctx, s.spool, heldWeight)
 		s.Shuffled = true

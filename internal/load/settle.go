@@ -49,7 +49,9 @@ func (r *reader) settle(ctx context.Context) error {
 			continue
 		}
 		r.form, err = point.Settle(head, options)
-		if quiet && (err != nil || r.mayBeHeader(head)) {
+		// An ARFF header takes a line for each column.
+		long := errors.Is(err, point.ErrOnlyHeader) && !src.done() && len(buf) <= 2*point.MaxLine
+		if long || quiet && (err != nil && !isOfForm(err) || err == nil && r.mayBeHeader(head)) {
 			continue
 		}
 		if err != nil {
@@ -57,7 +59,7 @@ func (r *reader) settle(ctx context.Context) error {
 		}
 		src.pending = append(buf[r.form.Start:], src.pending...)
 		if src.ended && !r.o.Point.Unlabelled && r.mayBeHeader(head) {
-			return faultf(src.name, "there is a header, but no rows under it")
+			return inFile(src.name, point.ErrOnlyHeader)
 		}
 		return r.checkFlags(head)
 	}
@@ -84,7 +86,7 @@ func (r *reader) mayBeHeader(head []byte) bool {
 	if form.Format == point.JSON {
 		return !form.List && string(rest) == "["
 	}
-	if form.Header || form.Format == point.LIBSVM || bytes.IndexByte(rest, form.LineEnd) >= 0 {
+	if form.Header || form.Separator == 0 || bytes.IndexByte(rest, form.LineEnd) >= 0 {
 		return false
 	}
 	if r.o.Point.Width > 0 && !known.Has(point.Number) {
@@ -93,6 +95,11 @@ func (r *reader) mayBeHeader(head []byte) bool {
 	var b point.Batch
 	return b.DecodePart(form, rest, 1, nil) == nil && len(b.Points) == 1 &&
 		!slices.ContainsFunc(b.Points[0].Values, func(v float64) bool { return !math.IsNaN(v) })
+}
+
+func isOfForm(err error) bool {
+	fault, ok := errors.AsType[*point.Error](err)
+	return ok && fault.OfForm
 }
 
 func (r *reader) formError(err error, head []byte) error {

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"path/filepath"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -20,7 +18,7 @@ import (
 type source struct {
 	name string
 	file *os.File // nil for standard input
-	raw  counter
+	raw  countingReader
 	text io.Reader
 
 	pending []byte      // text that was read but not used, which comes first
@@ -29,12 +27,12 @@ type source struct {
 	ended   bool
 }
 
-type counter struct {
+type countingReader struct {
 	r io.Reader
 	n atomic.Int64
 }
 
-func (c *counter) Read(p []byte) (int, error) {
+func (c *countingReader) Read(p []byte) (int, error) {
 	n, err := c.r.Read(p)
 	c.n.Add(int64(n))
 	return n, err
@@ -46,8 +44,6 @@ func displayName(path string) string {
 	}
 	return path
 }
-
-func compressed(path string) bool { return strings.EqualFold(filepath.Ext(path), ".gz") }
 
 // sizeOf is the size of a file that can be read again, or -1.
 func sizeOf(path string) int64 {
@@ -71,16 +67,29 @@ func openSource(path string, stdin io.Reader) (*source, error) {
 	default:
 		s.raw.r = os.Stdin
 	}
-	var r io.Reader = bufio.NewReaderSize(&s.raw, partSize)
-	if compressed(path) {
-		var err error
-		if r, err = gzip.NewReader(r); err != nil {
-			s.close()
-			return nil, faultf(path, "the name ends in .gz, but this is not gzip (%w)", err)
+	s.text = transform.NewReader(&inflater{raw: bufio.NewReaderSize(&s.raw, partSize)}, unicode.BOMOverride(transform.Nop))
+	return s, nil
+}
+
+// An inflater decompresses what starts as gzip does. It looks only when it is first
+// read, since a pipe may keep it waiting.
+type inflater struct {
+	raw *bufio.Reader
+	r   io.Reader
+}
+
+func (f *inflater) Read(p []byte) (int, error) {
+	if f.r == nil {
+		f.r = f.raw
+		magic, err := f.raw.Peek(2)
+		if string(magic) == "\x1f\x8b" {
+			f.r, err = gzip.NewReader(f.raw)
+		}
+		if err != nil && !errors.Is(err, io.EOF) {
+			return 0, err
 		}
 	}
-	s.text = transform.NewReader(r, unicode.BOMOverride(transform.Nop))
-	return s, nil
+	return f.r.Read(p)
 }
 
 func (s *source) close() {

@@ -181,5 +181,5 @@ func (b *block) read(r io.Reader) error {
 	for i := range keys {
 		b.keys = append(b.keys, binary.LittleEndian.Uint64(b.data[8*i:]))
 	}
-	return b.batch.Decode(b.data[8*keys:], point.Options{Format: point.Binary, Unlabelled: true})
+	return b.batch.Decode(b.data[8*keys:], point.Options{Format: point.Binary, Unlabelled: true, Stored: true})
 }

@@ -39,9 +39,9 @@ func TestEncodings(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for name, saved := range map[string]string{"plain": text, "bom.csv": "\uFEFF" + text, "utf16.txt": utf16, "a.csv.GZ": gzipped(t, utf16), "-": utf16} {
+	for name, saved := range map[string]string{"plain": text, "bom.csv": "\uFEFF" + text, "utf16.txt": utf16, "a.csv.GZ": gzipped(t, utf16), "packed": gzipped(t, text), "unpacked.gz": text, "-": gzipped(t, utf16)} {
 		r, _, err := open(t, Options{Stdin: iotest.OneByteReader(strings.NewReader(saved))}, write(t, name, saved))
-		note := displayName(name) + `: CSV with semicolons, decimal commas; the label is column "Label"; no text columns`
+		note := displayName(name) + `: CSV with semicolons, decimal commas; a title is passed over; the label is column "Label"; no text columns`
 		if err != nil || r.String() != want || !slices.Equal(r.notes, []string{note}) || !slices.Equal(r.lines, []int{4, 5}) {
 			t.Errorf("%s gave %s on lines %v, %v, and the notes %q", name, r, r.lines, err, r.notes)
 		}
@@ -60,7 +60,7 @@ func TestFaultsNameThePlaceAndTheCure(t *testing.T) {
 		{"f", "a,b,c\n", Options{}, "f: there is a header, but no rows under it"},
 		{"f", "[ ]", Options{}, "f: there are no points"},
 		{"f", rows + "1,u\n", Options{}, "f line 7: the row has 2 cells, but the header has 3; give it every cell, or pass --skip-bad"},
-		{"f", rows + "1,2,\n", Options{}, `f line 7: the point has no label in "label"; give it one, name the label with --label, or pass --skip-bad`},
+		{"f", rows + "1,2,\n", Options{}, `f line 7: the point has no label in "label"; give it one, or pass --skip-bad`},
 		{"f", "a,label\nERR,u\n1,u\n2,v\n3,u\n", Options{}, `f line 2: column "a" holds numbers, but found "ERR"`},
 		{"f", "a;label\nmm;-\n1,5;u\n2,5;v\n3,5;u\n", Options{}, `f line 2: column "a" holds numbers, but found "mm"`},
 		{"f", `{"a":"ERR","label":1}` + strings.Repeat(`{"a":1,"label":1}`, 3), Options{}, `f line 1: field "a" holds numbers`},
@@ -73,8 +73,7 @@ func TestFaultsNameThePlaceAndTheCure(t *testing.T) {
 		{"f", `{"a":{"0":1,"1":2},"label":{"0":1,"1":0}}`, Options{}, "save it as records"},
 		{"f", rows + "\"" + strings.Repeat("1,2,u\n", point.MaxLine/4), Options{}, "f line 7: the point is longer than 8 MiB, or a quote in it is never closed"},
 		{"f", "1,2,\n3,inf,u\n", Options{SkipBad: true}, "f: all 2 points are bad"},
-		{"f", "PK\x03\x04\x00\x00", Options{}, "not UTF-8 text"},
-		{"f.gz", rows, Options{}, "f.gz: the name ends in .gz, but this is not gzip"},
+		{"f", "PK\x03\x04\x00\x00", Options{}, "the format zip"},
 		{"f.gz", gzipped(t, rows)[:20], Options{}, "f.gz: the compressed data is cut short"},
 	} {
 		r, _, err := open(t, c.o, write(t, c.name, c.text))
@@ -292,5 +291,18 @@ func streamUpToTheFirstFailure(t *testing.T) {
 	})
 	if !errors.Is(err, refusal) || next <= failing || next > rows {
 		t.Errorf("it ended before line %d with %v", next, err)
+	}
+}
+
+func TestTheNotesSayWhatWasAssumed(t *testing.T) {
+	for text, want := range map[string]string{
+		"label,a\n" + strings.Repeat("u,1\nv,2\n", 8) + "Total,24\n": `only the last row has the label "Total"`,
+		"1,2,\n3,4,\n": `the empty cell that ends each row is no column; the label is column "x2"`,
+		"label;t\nu;\"one\nv;two\nv;three\"\nu;four\n": "line 2: a quoted cell takes in lines that look like rows",
+	} {
+		r, _, err := open(t, Options{}, write(t, "f", text))
+		if got := strings.Join(r.notes, "\n"); err != nil || !strings.Contains(got, want) {
+			t.Errorf("%q gave %v and the notes %s", text, err, got)
+		}
 	}
 }

@@ -1,8 +1,10 @@
 package model
 
 import (
+	"cmp"
 	"errors"
 	"maps"
+	"slices"
 
 	"github.com/margin/margin/internal/features"
 	"github.com/margin/margin/internal/spelling"
@@ -21,7 +23,7 @@ type Checker struct {
 
 // NewChecker returns a Checker for the points that follow those a model has seen.
 func NewChecker(e wire.Expectation) *Checker {
-	return &Checker{features.NewChecker(e.Spec, e.Schema), newLabelCheck(e.Spec.Classes, e.Classes), e.Spec.Remember != nil}
+	return &Checker{features.NewChecker(e.Spec, e.Schema), newLabelCheck(&e.Spec, e.Classes), e.Spec.Remember != nil}
 }
 
 // Options says how to decode a file for the model, after the points that passed.
@@ -37,7 +39,7 @@ func (c *Checker) Check(batch *point.Batch, i int) error {
 	if IsLateLabel(p) && !c.remembers {
 		return &point.Error{Line: p.Line, Message: "there is only an id and a label, and " + remembersNothing}
 	}
-	fresh, err := c.labels.check(p)
+	fresh, err := c.labels.check(batch, p)
 	if err == nil && !IsLateLabel(p) {
 		err = c.Checker.Check(batch, i)
 	}
@@ -49,21 +51,23 @@ func (c *Checker) Check(batch *point.Batch, i int) error {
 
 // labelCheck follows the classes that a run of points would leave a model with.
 type labelCheck struct {
-	fixed     []online.Label
-	keys      map[string]bool
-	spellings spelling.Cache // texts known to name a class
+	spec       *wire.Spec
+	lookalikes lookalikes
+	keys       map[string]bool
+	spellings  spelling.Cache // texts known to name a class
 }
 
-func newLabelCheck(fixed, seen []online.Label) *labelCheck {
-	c := &labelCheck{fixed: fixed, keys: map[string]bool{}}
-	for _, class := range append(fixed[:len(fixed):len(fixed)], seen...) {
+func newLabelCheck(spec *wire.Spec, seen []online.Label) *labelCheck {
+	c := &labelCheck{spec: spec, lookalikes: lookalikes{}, keys: map[string]bool{}}
+	for _, class := range slices.Concat(spec.Classes, seen) {
+		c.lookalikes.add(class)
 		c.keys[class.Key()] = true
 	}
 	return c
 }
 
-func (c *labelCheck) admit(p *point.Point) error {
-	fresh, err := c.check(p)
+func (c *labelCheck) admit(batch *point.Batch, p *point.Point) error {
+	fresh, err := c.check(batch, p)
 	if fresh {
 		c.add(p.Label)
 	}
@@ -74,24 +78,43 @@ func (c *labelCheck) admit(p *point.Point) error {
 func (c *labelCheck) knows(label string) bool { return c.spellings.Find(label) >= 0 }
 
 // check reports whether the point's label is allowed, and new in that spelling.
-func (c *labelCheck) check(p *point.Point) (fresh bool, err error) {
+func (c *labelCheck) check(batch *point.Batch, p *point.Point) (fresh bool, err error) {
 	if c.knows(p.Label) {
 		return false, nil
 	}
 	if len(p.Label) <= online.MaxLabel && c.keys[online.ParseLabel(p.Label).Key()] {
 		return true, nil
 	}
-	if _, err := online.CheckLabel(p.Label, c.fixed, len(c.keys)); err != nil {
+	label, err := online.CheckLabel(p.Label, c.spec.Classes, len(c.keys))
+	if err != nil {
 		fault := &point.Error{Line: p.Line, Limit: errors.Is(err, online.ErrLimit), Message: err.Error()}
 		if fault.Limit {
 			fault.Message += "; if it is an id, a measurement or text to learn from, name the right label with --label or the spec's label"
 		}
 		return false, fault
 	}
+	field := cmp.Or(batch.LabelName, c.spec.Label, "label")
+	if message := c.lookalikes.fault(label, field); message != "" && !c.holdsCodes(field) {
+		return false, &point.Error{Line: p.Line, Message: message}
+	}
 	return true, nil
 }
 
+// holdsCodes reports whether the spec makes the labels' field a category.
+func (c *labelCheck) holdsCodes(field string) bool {
+	for name, kind := range c.spec.Fields {
+		if kind == wire.Category && point.Fold(name) == point.Fold(field) {
+			return true
+		}
+	}
+	return false
+}
+
 func (c *labelCheck) add(label string) {
-	c.keys[online.ParseLabel(label).Key()] = true
+	class := online.ParseLabel(label)
+	if !c.keys[class.Key()] {
+		c.keys[class.Key()] = true
+		c.lookalikes.add(class)
+	}
 	c.spellings.Add(label, 0)
 }

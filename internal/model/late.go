@@ -73,7 +73,7 @@ func byName(batch *point.Batch, i int) point.Point {
 // recall returns a waiting point with its label.
 func (w *waiter) recall(label string) (point.Point, error) {
 	var batch point.Batch
-	if err := batch.Decode(w.frame, point.Options{Format: point.Binary, Unlabelled: true}); err != nil {
+	if err := batch.Decode(w.frame, point.Options{Format: point.Binary, Unlabelled: true, Stored: true}); err != nil {
 		return point.Point{}, err
 	}
 	if len(batch.Points) != 1 {

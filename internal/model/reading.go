@@ -16,7 +16,7 @@ func (m *Model) refreshOptions() {
 	}
 	options := m.binder.Options("", false)
 	if m.newClass {
-		options.IsClass = isClass(newLabelCheck(m.spec.Classes, m.learner.Classes()).keys)
+		options.IsClass = isClass(newLabelCheck(&m.spec, m.learner.Classes()).keys)
 	} else {
 		options.IsClass = old.IsClass
 	}

@@ -69,9 +69,9 @@ func (m *Model) checkClasses(batch *point.Batch, growth features.Growth, used in
 			continue
 		}
 		if labels == nil {
-			labels = newLabelCheck(m.spec.Classes, m.learner.Classes())
+			labels = newLabelCheck(&m.spec, m.learner.Classes())
 		}
-		if err := labels.admit(p); err != nil {
+		if err := labels.admit(batch, p); err != nil {
 			return err
 		}
 	}
