@@ -128,3 +128,25 @@ func TestWriteNoticesThatItsFileIsGone(t *testing.T) {
 		t.Error("a write to the old file passed for one to the new")
 	}
 }
+
+func TestTrimDeletesAPrefixAPartAtATime(t *testing.T) {
+	dir := t.TempDir()
+	s, err := Open(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	c := Commit{Pages: map[string][]byte{"a": {1}, "b0": {2}}}
+	for i := range 5 * trimBytes / leastTrimmed / 2 {
+		c.Pages[fmt.Sprint("b/", i)] = []byte{3}
+	}
+	commits := 0
+	for left := true; left && err == nil; c, commits = (Commit{Trim: "b/"}), commits+1 {
+		if err = s.Write(c); err == nil {
+			left, err = s.Holds("b/")
+		}
+	}
+	pages, _ := s.Read("")
+	if err = errors.Join(err, s.Close(), Check(filepath.Join(dir, FileName))); err != nil || commits != 4 || len(pages) != 2 {
+		t.Errorf("%v, with %d pages left after %d commits", err, len(pages), commits)
+	}
+}

@@ -2,7 +2,9 @@ package daemon
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -231,4 +233,41 @@ func TestSnapshotsAreEvictedWhileAModelIsBusy(t *testing.T) {
 		return err == nil && len(list.Snapshots) == 3 && list.Snapshots[0].ID == 4
 	})
 	unanswered(t, waiting)
+}
+
+func TestACrashInTheMiddleOfALargeSaveKeepsWhatWasAcknowledged(t *testing.T) {
+	d := running(t, config.Settings{})
+	conn := testenv.Connect(t, d.URL())
+	digest := func(d *Daemon) string {
+		m, err := d.engine().Model("large")
+		must(t, err)
+		return m.Info(true).Digest
+	}
+	var rows []byte
+	for i := range 40_000 {
+		if i%100 == 0 {
+			rows = fmt.Appendf(rows, "\n%d", i/100%32)
+		}
+		rows = fmt.Appendf(rows, " %d:1", 10_000+i)
+	}
+	reply(t, conn, "margin.learn.large", string(rows), nil)
+	reply(t, conn, "margin.model.snapshot.large", "", nil)
+	whole := []string{digest(d)}
+	reply(t, conn, "margin.learn.large", "1 10000:1", nil)
+	whole = append(whole, digest(d))
+	teach(t, conn, "margin.learn.small")
+
+	// Each rollback undoes the one before.
+	testenv.Eventually(t, "a copy with a journal that counts", func() bool {
+		reply(t, conn, "margin.model.rollback.large", "", nil)
+		dir, want := crashed(t, d), digest(d)
+		file, err := store.Open(dir)
+		must(t, err)
+		halfway, err := file.Holds("j/large/head")
+		must(t, errors.Join(err, file.Close()))
+		if got := digest(running(t, config.Settings{Data: dir})); got != want || !slices.Contains(whole, got) {
+			t.Fatalf("the copy has the digest %s, want %s", got, want)
+		}
+		return halfway
+	})
 }
