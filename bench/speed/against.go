@@ -56,6 +56,14 @@ func againstTable() table {
 			return m.learned(d, asJSON, 4*(d.points/2), timed(func() { together(4, func(i int) { publish(conns[i], d, d.points/2) }) })), m
 		}
 	})
+	add("5 passes in binary batches", func() func(*scope) (figure, *daemon) {
+		d := narrow.train()
+		points := d.inMemory()
+		return func(s *scope) (figure, *daemon) {
+			m := startDaemon(s)
+			return m.learned(d, asCSV, 5*d.points, m.writePoints(1, points, 5)), m
+		}
+	})
 	add("classify p99 while learning", func() func(*scope) (figure, *daemon) {
 		d := narrow.train()
 		text := d.text(asJSON)

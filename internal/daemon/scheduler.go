@@ -15,7 +15,7 @@ import (
 const (
 	// watchEvery is how often the scheduler looks for work that waits while its workers are busy.
 	watchEvery = 2 * time.Millisecond
-	// No entry is routed while maxRecent bytes of plain publishes, routed in the last
+	// No entry is routed while maxRecent bytes, routed in the last
 	// recentFor, wait in lanes. So a flood stays in the backlog, where it slows its
 	// senders, and what waits for a slow model soon stops counting.
 	maxRecent = 2 << 20
@@ -193,7 +193,7 @@ func (s *scheduler) watch() {
 	}
 	s.busySince.Store(oldest.UnixNano())
 	// A lone model that keeps moving holds nobody up, so its flood can stay in the backlog.
-	if now.Sub(s.aged) >= recentFor && (s.engine.Shared() || now.Sub(oldest) >= 2*recentFor) {
+	if now.Sub(s.aged) >= recentFor && (s.engine.Shared() || now.Sub(oldest) >= recentFor) {
 		s.engine.Age()
 		s.aged = now
 	}

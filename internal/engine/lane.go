@@ -35,11 +35,10 @@ type lane struct {
 
 // A job is a lane's share of an entry. One with no message only tells the time.
 type job struct {
-	flight    *flight
-	messages  []entry.Message
-	bytes     int
-	unawaited int  // the part of bytes that nobody awaits
-	borrowed  bool // messages is part of the entry's own list
+	flight   *flight
+	messages []entry.Message
+	size     Pending
+	borrowed bool // messages is part of the entry's own list
 }
 
 // lane returns the lane of a valid name, or of "", and makes it if need be.

@@ -71,16 +71,18 @@ func (e *Engine) assign(f *flight, name string, run []entry.Message) {
 	default:
 		j.messages = append(j.messages, run...)
 	}
-	size, unawaited := 0, 0
+	e.company.note(l, f.header.Time)
+	var added Pending
+	shared := e.Shared()
 	for i := range run {
-		n := run[i].Size()
-		if size += n; !run[i].Awaited() {
-			unawaited += n
+		size := run[i].Size()
+		if added.Bytes += size; !shared || !run[i].Awaited() {
+			added.Recent += size
 		}
 	}
-	j.bytes, l.bytes, e.pending.Bytes = j.bytes+size, l.bytes+size, e.pending.Bytes+size
-	e.company.note(l, f.header.Time)
-	j.unawaited, e.pending.Recent = j.unawaited+unawaited, e.pending.Recent+unawaited
+	j.size.add(added, 1)
+	e.pending.add(added, 1)
+	l.bytes += added.Bytes
 	e.enqueue(l)
 }
 
@@ -126,8 +128,13 @@ func (e *Engine) Released() []*entry.Entry {
 // Pending is the work that was routed and is not yet applied.
 type Pending struct {
 	Bytes int
-	// Recent is the part of Bytes that nobody awaits, and that was routed since [Engine.Age].
+	// Recent is the part of Bytes that was routed since [Engine.Age]. While the engine
+	// is [Engine.Shared] it leaves out requests, which their senders bound.
 	Recent int
+}
+
+func (p *Pending) add(other Pending, sign int) {
+	p.Bytes, p.Recent = p.Bytes+sign*other.Bytes, p.Recent+sign*other.Recent
 }
 
 // Pending returns the work that waits in all lanes.

@@ -85,10 +85,11 @@ func (e *Engine) Done(t *Task, hold Held) {
 func (e *Engine) applied(l *lane, t *Task, hold Held) {
 	j := l.jobs.pop()
 	f := j.flight
-	l.bytes, e.pending.Bytes = l.bytes-j.bytes, e.pending.Bytes-j.bytes
-	if f.number > e.aged {
-		e.pending.Recent -= j.unawaited
+	if f.number <= e.aged {
+		j.size.Recent = 0
 	}
+	e.pending.add(j.size, -1)
+	l.bytes -= j.size.Bytes
 	l.heldPlain = l.heldPlain || len(hold.Verdicts) > 0 && l.isPlain(&j)
 	e.survey(l)
 
