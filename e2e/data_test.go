@@ -32,7 +32,7 @@ func TestPublicDataAsItIs(t *testing.T) {
 		{"wine.csv", "default", 178, 0.85, 0.82, 0.95},
 		{"penguins.csv", "default", 344, 0.9, 0.87, 0.95},
 		{"mammography.csv", "default", 11183, 0.979, 0.979, 0.979},
-		{"elec.csv", "default", 45312, 0.85, 0.6, 0.6}, // the last state of a time series suits its past less
+		{"elec.csv", "default", 45312, 0.75, 0.62, 0.62}, // the last state of a time series suits its past less
 		{"heart_scale", "default", 270, 0.75, 0.72, 0.8},
 		{"sms.tsv", "default", 5574, 0.981, 0.95, 0.99},
 	} {

@@ -90,8 +90,13 @@ func TestEveryFormatStillOpensWhole(t *testing.T) {
 		writeFixture(t, folder(store.Format))
 	}
 	for format := 1; format <= store.Format; format++ {
+		dir := folder(format)
+		if _, err := os.Stat(dir); err != nil && format == store.Format { // not released yet
+			dir = t.TempDir()
+			writeFixture(t, dir)
+		}
 		read := func(name string) []byte {
-			data, err := os.ReadFile(filepath.Join(folder(format), name))
+			data, err := os.ReadFile(filepath.Join(dir, name))
 			must(t, err)
 			return data
 		}
@@ -103,7 +108,7 @@ func TestEveryFormatStillOpensWhole(t *testing.T) {
 		d.Start()
 		want := testenv.JSON[stored](t, string(read("stored.json")))
 		sameStored(t, recallStored(t, d), want)
-		d.Margin("model", "import", "curved", filepath.Join(folder(format), "export.json"))
+		d.Margin("model", "import", "curved", filepath.Join(dir, "export.json"))
 		sameStored(t, recallStored(t, d), want)
 
 		conn := d.Conn()
@@ -112,6 +117,13 @@ func TestEveryFormatStillOpensWhole(t *testing.T) {
 		refused(t, request(t, conn, "margin.learn.textbook", `{"u":1,"label":"d"}`), 400, "classes")
 		says(t, d.Margin("model", "support", "textbook"), "over 20 points")
 		says(t, d.Margin("model", "rollback", "plain", "early"), "100 points")
+
+		// What was learned since is stored in today's format, beside what was not touched.
+		answer[wire.Learned](t, request(t, conn, "margin.learn.curved", fixturePoints(3, 300)))
+		want = recallStored(t, d)
+		d.Stop()
+		d.Start()
+		sameStored(t, recallStored(t, d), want)
 	}
 }
 

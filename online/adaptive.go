@@ -12,8 +12,7 @@ import (
 // For two classes the loss is the modified Huber loss (Zhang, 2004): zero beyond
 // the margin, squared within it, and linear on the wrong side. For more it is
 // the sparsemax loss (Martins and Astudillo, 2016), which is the same for two,
-// and moves only the classes that come within the margin of the best. A point
-// far on the wrong side pulls less again; see [belief].
+// and moves only the classes that come within the margin of the best.
 type adaptive struct {
 	linear
 	filters     []filter
@@ -63,7 +62,7 @@ func (a *adaptive) descend(in *input, scores []float64, l *lesson) bool {
 		if shortfall <= minResidual {
 			return false
 		}
-		a.pull(0, l.side*min(shortfall, maxResidual)*belief(shortfall-1), in, l)
+		a.pull(0, l.side*min(shortfall, maxResidual), in, l)
 		return true
 	}
 	best := scores[l.answer]
@@ -72,23 +71,13 @@ func (a *adaptive) descend(in *input, scores []float64, l *lesson) bool {
 	if own <= minResidual {
 		return false
 	}
-	heed := belief(best - scores[l.class])
-	a.pull(l.class, own*heed, in, l)
+	a.pull(l.class, own, in, l)
 	for _, k := range a.rivals {
 		if share := scores[k] - best - threshold; k != l.class && share > minResidual {
-			a.pull(k, -share*heed, in, l)
+			a.pull(k, -share, in, l)
 		}
 	}
 	return true
-}
-
-// belief returns how much to heed a point whose class trails the answer by so
-// much. The further it is on the wrong side, the likelier its label is wrong.
-func belief(deficit float64) float64 {
-	if deficit <= doubtBeyond {
-		return 1
-	}
-	return max(leastBelief, 1/(1+doubtRate*(deficit-doubtBeyond)))
 }
 
 // minResidual is a shortfall that is no more than rounding.
@@ -123,19 +112,14 @@ func (a *adaptive) findRivals(scores []float64, best float64) (threshold float64
 func (a *adaptive) pull(k int, residual float64, in *input, l *lesson) {
 	p, f := &a.planes[k], &a.filters[k]
 	p.dirty = true
-	// On the boundary a lone plane's residual is 1, and each of many has a half.
-	f.note(abs(residual)*float64(min(len(a.planes), 2)) > 1+minResidual, l.repeat)
-	weight := a.rate * l.weight
-	var length float64
+	weight := a.rate * l.importance
 	if len(in.index) > 0 {
-		// A short text is seldom beyond the margin, and would be heeded too often.
-		length = min(shortText+float64(len(in.index)), longText) / usualText
 		// The slots will explain part of the residual, so the columns learn less.
-		weight /= 1 + weight*length*a.slotLeverage(k, in)
+		weight /= 1 + weight*a.slotLeverage(k, in)
 	}
 	if f.add(in.dense, residual, weight) {
 		a.step = resize(a.step, len(f.gradient))
-		if spoilt := f.solve(a.step, l.repeat); spoilt {
+		if spoilt := f.solve(a.step, chanceAgreement*float64(1-2*count(l.tracks))); spoilt {
 			a.restart(k, k+1)
 		}
 		p.bias += a.step[0]
@@ -145,7 +129,7 @@ func (a *adaptive) pull(k int, residual float64, in *input, l *lesson) {
 		}
 	}
 	if len(in.index) > 0 {
-		a.moveSlots(k, in, residual/a.factor, length*weight/(1+f.leverage))
+		a.moveSlots(k, in, residual/a.factor, weight/(1+f.leverage))
 	}
 	p.bias += f.tracker.follow(residual, l)
 }
@@ -188,8 +172,10 @@ func (a *adaptive) split(positive int) {
 	a.information.split()
 }
 
-func (a *adaptive) addPlane() {
-	a.linear.addPlane()
+func (a *adaptive) addPlane(taught int64) {
+	a.linear.addPlane(taught)
+	// A grown model's planes have no room between them for one that knows nothing.
+	a.planes[len(a.planes)-1].bias = -min(1, float64(taught)/grownAfter)
 	a.filters = append(a.filters, newFilter(a.many.prior))
 }
 
@@ -203,17 +189,52 @@ func (a *adaptive) rescale(r rescaling) {
 		p := &a.planes[k]
 		p.bias += p.columns[r.column] * a.factor * r.shift
 		p.columns[r.column] *= r.ratio
+		if r.moved {
+			a.filters[k].reopen(r.column)
+		}
 		p.dirty = true
 	}
 }
 
-func (a *adaptive) drifted(reversed bool) {
-	if reversed {
+func (a *adaptive) swap(j, k int) {
+	if len(a.planes) == 1 {
 		a.reverse()
 		return
 	}
-	a.scale(0, len(a.planes), driftKeep)
-	a.restart(0, len(a.planes))
+	p, q := &a.planes[j], &a.planes[k]
+	p.bias, q.bias, p.dirty, q.dirty = q.bias, p.bias, true, true
+	for i := range p.columns {
+		p.columns[i], q.columns[i] = q.columns[i], p.columns[i]
+	}
+	a.filters[j], a.filters[k] = a.filters[k], a.filters[j]
+	a.slots.swap(j, k)
+	a.information.swap(j, k)
+}
+
+func (a *adaptive) loosen(classes []bool, afresh bool) {
+	if afresh {
+		a.scale(0, len(a.planes), 0)
+		a.information.scale(0, len(a.planes), 0)
+		for k := range a.filters {
+			a.filters[k] = newFilter(a.temper().prior)
+			a.filters[k].grow(len(a.planes[k].columns), a.block)
+		}
+		return
+	}
+	for k := range a.planes {
+		if classes[k] || len(a.planes) == 1 {
+			a.scale(k, k+1, driftKeep)
+			a.restart(k, k+1)
+		}
+	}
+}
+
+func (a *adaptive) relies(row []float64) bool {
+	var sum float64
+	for _, information := range row[a.information.lane(0):][:len(a.planes)] {
+		sum += information
+	}
+	return sum > slotReliance
 }
 
 // restart makes every weight of the planes from first up to end as uncertain as a new one.
@@ -229,7 +250,7 @@ func (a *adaptive) walk(w *walker, name string, size shape) {
 		if p.Reading() {
 			a.filters = append(a.filters[:k], filter{})
 		}
-		a.filters[k].code(p, size.columns, a.block)
+		a.filters[k].code(p, size.columns, a.block, w.format)
 	})
 	for k := range a.filters {
 		a.information.walk(w, name+"/"+strconv.Itoa(k)+"/i", k, size, 0, maxWeight)

@@ -15,15 +15,11 @@ func (a *adaptive) slotLeverage(k int, in *input) (sum float64) {
 
 // moveSlots takes plane k's step for a point's slots, which waits for no batch.
 func (a *adaptive) moveSlots(k int, in *input, residual, weight float64) {
-	// A noisy stream is better served by steps that shorten sooner.
-	caution := slotCaution + noisyCaution*a.filters[k].mistakes
 	own, information, values := a.slots.lane(k), a.information.lane(k), in.value[:len(in.rows)]
 	for i, row := range in.rows {
 		z, known := values[i], row[information]
 		row[own] += weight * residual * z * slotVariance(known)
-		// A common slot must keep moving while the rare ones around it are learned,
-		// so in the long run its steps shorten only as AdaGrad's do.
-		row[information] = known + caution*weight*z*z/(1+known/slotSettled)
+		row[information] = known + slotCaution*weight*z*z
 	}
 	a.slots.changed(k, in.index...)
 	a.information.changed(k, in.index...)

@@ -52,6 +52,17 @@ func (b *band) scale(first, end int, factor float64) {
 	}
 }
 
+// swap exchanges the numbers of two planes.
+func (b *band) swap(j, k int) {
+	for slot := range b.slots {
+		if row := b.table.row(slot); row[b.lane(j)] != row[b.lane(k)] {
+			row[b.lane(j)], row[b.lane(k)] = row[b.lane(k)], row[b.lane(j)]
+			b.changed(j, int32(slot))
+			b.changed(k, int32(slot))
+		}
+	}
+}
+
 // split gives a second plane the numbers of the first.
 func (b *band) split() {
 	b.grow(2, b.slots)

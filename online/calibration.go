@@ -1,6 +1,8 @@
 package online
 
 import (
+	"cmp"
+
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/margin/margin/internal/page"
@@ -8,9 +10,11 @@ import (
 
 const (
 	knots = 9
-	// A young model soon outgrows its record, so the memory is a quarter of the
-	// answers so far, and at most this many.
-	calibrationMemory = 2000
+	// A young model soon outgrows its record, so a knot remembers a sixteenth of
+	// the answers so far, and at most this many.
+	calibrationMemory = 1000
+	// typicalLead is the lead at the middle knot, in units of the margin.
+	typicalLead = 0.75
 	// Each knot has imagined answers beside its real ones: this many, and up to
 	// imaginedEarly more until the model has given about fewAnswers.
 	imagined, imaginedEarly, fewAnswers = 0.5, 1.5, 5
@@ -37,39 +41,26 @@ func (c *calibration) locate(lead float64) (knot int, part float64) {
 	return knot, at - float64(knot)
 }
 
-func (c *calibration) add(lead, hit float64) {
-	if lead > 0 {
-		c.answers++
-		if c.typical == 0 {
-			c.typical = lead
-		}
+// add takes an answer. A learner that has a margin measures its leads in a unit
+// that stays, so that labelling only the doubtful points moves no knot.
+func (c *calibration) add(lead, hit float64, hasMargin bool) {
+	c.answers += float64(count(lead > 0))
+	if hasMargin {
+		c.typical = cmp.Or(c.typical, typicalLead)
+	} else {
+		c.typical = towardMedian(c.typical, lead, max(0.01, 2/(1+c.answers)))
 	}
-	c.fade(1 - 1/min(5+c.answers/4, calibrationMemory))
 	knot, part := c.locate(lead)
 	c.count(knot, 1-part, hit)
 	c.count(knot+1, part, hit)
-	// Steps in proportion seek the median, whatever its size and the outliers'.
-	step := 1 + max(0.01, 2/(1+c.answers))
-	if lead > c.typical {
-		c.typical *= step
-	} else if lead > 0 {
-		c.typical /= step
-	}
 }
 
+// count adds an answer to a knot, which forgets only as fast as it is told more.
 func (c *calibration) count(knot int, weight, hit float64) {
-	c.hits[knot] += weight * hit
-	c.tries[knot] += weight
-}
-
-func (c *calibration) fade(by float64) {
-	for k := range knots {
-		// A number that fades for ever becomes subnormal, which is slow to compute with.
-		if c.tries[k] > 1e-9 {
-			c.hits[k] *= by
-			c.tries[k] *= by
-		}
-	}
+	keep := 1 - weight/min(2+c.answers/16, calibrationMemory)
+	// A number that fades for ever becomes subnormal, which is slow to compute with.
+	c.hits[knot] = c.hits[knot]*keep + weight*max(hit, minResidual)
+	c.tries[knot] = c.tries[knot]*keep + weight
 }
 
 // drifted makes the calibration as quick to change as a young one.
@@ -124,6 +115,6 @@ func (c *calibration) probability(fit *curve, lead float64) float64 {
 
 func (c *calibration) code(p *page.Coder) {
 	codeFloats(p, 0, 1e300, &c.typical, &c.answers)
-	codeArray(p, c.hits[:], 0, 2*calibrationMemory)
-	codeArray(p, c.tries[:], 0, 2*calibrationMemory)
+	codeArray(p, c.hits[:], 0, 4*calibrationMemory)
+	codeArray(p, c.tries[:], 0, 4*calibrationMemory)
 }

@@ -9,11 +9,14 @@ import (
 
 // A column sums up the values that were sampled from one dense feature.
 type column struct {
-	n int64
+	n     int64
+	fresh bool // false while it stands as format 1 left it, which knew no clocks
 
 	// The least and the greatest value are held apart from the moments of the
-	// rest, so that one absurd value does no lasting harm even if it comes first.
+	// rest, so that an absurd value does no lasting harm, even if it comes first or often.
 	low, high     float64
+	lows, highs   int64 // how often each came
+	rises         int64 // values greater than all before them, less those below the centre
 	mean, squares float64
 
 	// A majority vote (Boyer and Moore, 1981) finds the value that a rare
@@ -21,18 +24,20 @@ type column struct {
 	usual float64
 	lead  int64
 
-	// The current run of wild values: its last step, its length, and how often
-	// the label changed during it.
+	// The current run of wild values: its last step, its length, how often
+	// both value and label changed during it, and its last value.
 	wildAt, wildRun, wildLabels int64
+	wildValue                   float64
 }
 
 // zeroColumn returns the column that n zeros leave.
-func zeroColumn(n int64) column { return column{n: n, lead: n} }
+func zeroColumn(n int64) column { return column{n: n, lead: n, lows: n, fresh: n > 0} }
 
 // add takes in a value. What enters the moments is first brought within reach
 // of centre.
 func (c *column) add(x, centre, reach float64) {
 	c.n++
+	c.fresh = true
 	switch {
 	case c.lead == 0:
 		c.usual, c.lead = x, 1
@@ -41,27 +46,40 @@ func (c *column) add(x, centre, reach float64) {
 	default:
 		c.lead--
 	}
+	c.rises = max(0, c.rises+int64(count(c.n > 1 && x > c.high)-count(x < centre)))
+	times := int64(1)
 	switch {
 	case c.n == 1:
-		c.low, c.high = x, x
+		c.low, c.high, c.lows = x, x, 1
+		return
+	case x == c.low:
+		c.lows++
+		return
+	case x == c.high:
+		c.highs++
+		return
+	case x < c.low && c.highs == 0:
+		c.low, c.lows, c.highs = x, 1, c.lows
+		return
 	case x < c.low:
-		x, c.low = c.low, x
+		x, times, c.low, c.lows = c.low, c.lows, x, 1
 	case x > c.high:
-		x, c.high = c.high, x
+		x, times, c.high, c.highs = c.high, c.highs, x, 1
+	}
+	if times == 0 {
+		return
 	}
 	if c.n > trustedAfter {
 		x = clamp(x, centre-reach, centre+reach)
 	}
-	if c.n > 2 {
-		c.mean, c.squares = welford(c.mean, c.squares, float64(c.n-2), x)
-	}
+	c.mean, c.squares = welford(c.mean, c.squares, float64(c.n-c.lows-c.highs), x, float64(times))
 }
 
-// welford returns the mean and the sum of squared deviations after the nth value, x.
-func welford(mean, squares, n, x float64) (float64, float64) {
+// welford returns the mean and the sum of squared deviations of n values, of which the last so many are x.
+func welford(mean, squares, n, x, times float64) (float64, float64) {
 	d := x - mean
-	mean += d / n
-	return mean, squares + max(0, d*(x-mean))
+	mean += d * (times / n)
+	return mean, squares + max(0, times*d*(x-mean))
 }
 
 // due reports whether the column has seen enough since its last estimate to
@@ -76,14 +94,25 @@ func (c *column) estimate() (centre, spread float64) {
 	if c.low == c.high {
 		return c.low, 0
 	}
-	n := float64(c.n)
-	low, high := c.low, c.high
-	if c.squares > 0 {
-		reach := wildBeyond * c.spread(c.squares)
-		low, high = c.mean+discount(low-c.mean, reach), c.mean+discount(high-c.mean, reach)
+	type end struct {
+		x     float64
+		times int64
 	}
-	mean, squares := welford(c.mean, c.squares, n-1, low)
-	mean, squares = welford(mean, squares, n, high)
+	n, mean, squares := c.n-c.lows-c.highs, c.mean, c.squares
+	ends, middle := [2]end{{c.low, c.lows}, {c.high, c.highs}}, c.usual
+	if n > 0 {
+		middle = mean
+	}
+	if middle-c.low > c.high-middle { // the nearer end helps to judge the other
+		ends[0], ends[1] = ends[1], ends[0]
+	}
+	for _, e := range ends {
+		if reach := wildBeyond * c.spread(squares); squares > 0 && abs(e.x-mean) > reach && (e.times <= 2 || 4*e.times <= c.n) {
+			e = end{mean + discount(e.x-mean, reach), 1}
+		}
+		n += e.times
+		mean, squares = welford(mean, squares, float64(n), e.x, float64(e.times))
+	}
 	// Rounding noise around a large constant is no signal to magnify.
 	return mean, max(c.spread(squares), abs(mean)*1e-13, 1/maxValue)
 }
@@ -104,22 +133,34 @@ func (c *column) spread(squares float64) float64 {
 	return math.Sqrt(squares / min(float64(c.n), unusual/rareShare))
 }
 
-// moved notes a wild value, and reports whether the column as a whole has
-// moved. Wild values in a row do not show that: they may be what marks a class.
-// They must come under several labels.
-func (c *column) moved(step int64, labelChanged bool) bool {
-	if c.wildAt != step-1 {
+// moved notes a wild value, and reports whether the column as a whole has moved.
+// Wild values in a row do not show that: they may be a passing fault, or what
+// marks a class. They must last, vary, and come under several labels.
+func (c *column) moved(step int64, labelChanged bool, x float64) bool {
+	// After a change of unit, a few values still fall among the old ones.
+	if c.wildRun -= 2 * (step - 1 - c.wildAt); c.wildRun <= 0 {
 		c.wildRun, c.wildLabels = 0, 0
 	}
 	c.wildAt = step
 	c.wildRun++
-	c.wildLabels += int64(count(labelChanged))
-	return c.wildRun >= movedRun && c.wildLabels >= movedLabels
+	c.wildLabels += int64(count(labelChanged && x != c.wildValue && c.wildRun > 1))
+	c.wildValue = x
+	return c.wildRun >= movedRun+hold(step) && c.wildLabels >= movedLabels
 }
 
-func (c *column) code(p *page.Coder) {
+func (c *column) code(p *page.Coder, format int) {
 	codeCounts(p, &c.n, &c.lead, &c.wildAt, &c.wildRun, &c.wildLabels)
 	codeFloats(p, -2*maxValue, 2*maxValue, &c.low, &c.high, &c.mean, &c.usual)
 	codeFloats(p, 0, maxValue*maxWeight, &c.squares)
-	p.Check(c.n >= 2 || c.low == c.high, "a range without values")
+	switch {
+	case format > 1:
+		codeCounts(p, &c.lows, &c.highs, &c.rises)
+		codeFloats(p, -maxValue, maxValue, &c.wildValue)
+		p.Bool(&c.fresh)
+	case c.low == c.high:
+		c.lows = c.n
+	default:
+		c.lows, c.highs = 1, 1
+	}
+	p.Check(c.lows+c.highs <= c.n && (c.low == c.high || c.lows*c.highs != 0), "a range without values")
 }

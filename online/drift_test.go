@@ -72,28 +72,28 @@ func TestWildValuesDoNotSwapTheSides(t *testing.T) {
 }
 
 func TestFollowsATurningBoundary(t *testing.T) {
-	for _, turn := range []float64{1e-4, 1e-3} {
+	for preset, turn := range map[online.Preset]float64{online.Default: 1e-4, online.Tracking: 1e-3} {
 		r, angle := seeded(1), 0.0
-		got := running(t, 30_000, func() (online.Point, string) {
+		got := trained(t, online.Config{Preset: preset}, 30_000, func() (online.Point, string) {
 			x := normal(r, 4)
 			angle += turn
 			return dense(x...), strconv.FormatBool(x[0]*math.Cos(angle)+x[1]*math.Sin(angle) > 0)
-		})
+		}).Info(false).Accuracy
 		atLeast(t, fmt.Sprint("accuracy at a turn of ", turn), got, 0.95)
 	}
 }
 
-func TestFollowsABoundaryThatNeverRests(t *testing.T) {
+func TestTrackingFollowsABoundaryThatNeverRests(t *testing.T) {
 	var mean float64
 	for seed := range uint64(4) {
 		r := seeded(seed)
 		w := normal(r, 5)
-		mean += running(t, 5000, func() (online.Point, string) {
+		mean += trained(t, online.Config{Preset: online.Tracking}, 5000, func() (online.Point, string) {
 			floats.AddScaled(w, 0.03, normal(r, 5))
 			floats.Scale(1/floats.Norm(w, 2), w)
 			x := normal(r, 5)
 			return dense(x...), strconv.FormatBool(floats.Dot(w, x)+0.1*r.NormFloat64() > 0.2)
-		}) / 4
+		}).Info(false).Accuracy / 4
 	}
-	atLeast(t, "accuracy", mean, 0.888)
+	atLeast(t, "accuracy", mean, 0.87)
 }

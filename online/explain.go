@@ -48,7 +48,11 @@ func (c *Classifier) Explain(p Point, top int) Explanation {
 	offer := func(feature int, value, weight, from float64) {
 		heaviest.offer(Contribution{feature, value, weight, clamp(weight*(value-from), -math.MaxFloat64, math.MaxFloat64)})
 	}
-	for j, x := range c.view.raw.dense {
+	dense := c.view.raw.dense
+	if c.member.scales {
+		dense = c.view.stopClocks(s, dense)
+	}
+	for j, x := range dense {
 		offer(j, x, u.columns[j], s.centre[j])
 	}
 	for i, slot := range c.view.raw.index {

@@ -33,8 +33,10 @@ type filter struct {
 	// reach is the leverage at which a batch ends.
 	reach float64
 
-	pace
-	trace []float64 // of recent steps
+	// gain multiplies ω. It rises while gradients agree with the trace of recent
+	// steps, which means that the plane lags a target that moves.
+	gain  float64
+	trace []float64
 
 	trust          float64 // in the evidence, from 0 to 1
 	noise          float64 // the recent mean of ωr²
@@ -44,7 +46,7 @@ type filter struct {
 }
 
 func newFilter(prior float64) filter {
-	f := filter{covariance: covariance{prior: prior}, pace: pace{gain: 1}, leverage: 1, reach: batchLeverage, review: firstReview, tracker: newTracker()}
+	f := filter{covariance: covariance{prior: prior}, gain: 1, leverage: 1, reach: batchLeverage, review: firstReview, tracker: newTracker()}
 	f.grow(0, 0)
 	return f
 }
@@ -60,8 +62,9 @@ func (f *filter) add(dense []float64, residual, weight float64) bool {
 }
 
 // solve writes the batch's step, and starts the next batch. If rounding has
-// spoilt Σ it says so, and the filter must be restarted.
-func (f *filter) solve(step []float64, repeat bool) (spoilt bool) {
+// spoilt Σ it says so, and the filter must be restarted. Agreement up to chance
+// does not raise the gain.
+func (f *filter) solve(step []float64, chance float64) (spoilt bool) {
 	g, points := f.gradient, float64(f.pending)
 	f.times(step, g)
 	// The batch adds curvature × g gᵀ to 1/Σ. For one point that is ω z zᵀ.
@@ -86,13 +89,20 @@ func (f *filter) solve(step []float64, repeat bool) (spoilt bool) {
 	// Long steps overshoot by chance, so their agreement counts for little.
 	agreement := dot(g, f.trace) * precision * damping * damping
 	floats.AddScaledTo(f.trace, step, 1-traceRate*(1-damping), f.trace)
-	// In a fixed set whose labels come in runs, to forget is to favour the last run.
-	if !repeat || !f.tracker.active() {
-		f.adaptGain(agreement, 1-damping)
-	}
+	f.adaptGain(agreement - chance)
 	clear(g)
 	f.energy, f.pending = 0, 0
 	return false
+}
+
+// adaptGain follows a batch's agreement. A gain that has doubled goes into Σ,
+// which is how old points are forgotten.
+func (f *filter) adaptGain(agreement float64) {
+	f.gain = max(1, f.gain*(1+f.trust*clamp(gainRate*agreement, -gainStep, gainStep)))
+	if f.gain > maxGain {
+		f.widen(f.gain)
+		f.gain = 1
+	}
 }
 
 // reviewPrior sets the prior by the evidence (MacKay, 1992): the weights' sum
@@ -100,7 +110,10 @@ func (f *filter) solve(step []float64, repeat bool) (spoilt bool) {
 // settled. So a noisy stream is held to small weights, and a clean one is not.
 func (f *filter) reviewPrior(p *plane, factor float64, t temper) {
 	f.review = f.solved + max(f.solved/4, firstReview)
+	// Early points were weighed against a poor plane, so they count ever less,
+	// as far as there are enough to spare.
 	settled, used := f.settled()
+	f.widen(1 + reviewFade*min(1, 2*settled/max(used, 1)))
 	f.reach = batchLeverage + wideLeverage*max(0, used-wideColumns)
 	f.trust = float64(f.solved) / (float64(f.solved) + min(t.doubt*used, t.patience))
 	evidence := evidenceScale * f.trust * factor * factor * dot(p.columns, p.columns) / max(f.noise, 1/maxValue)
@@ -144,13 +157,15 @@ func (f *filter) clone() filter {
 	return c
 }
 
-func (f *filter) code(p *page.Coder, columns, block int) {
+func (f *filter) code(p *page.Coder, columns, block, format int) {
 	f.covariance.code(p, 1+columns, 1+block)
 	codeVector(p, &f.gradient, 1+columns, -maxValue, maxValue)
 	codeVector(p, &f.trace, 1+columns, -maxValue, maxValue)
 	codeFloats(p, 0, maxValue, &f.energy, &f.leverage, &f.reach, &f.noise)
 	codeFloats(p, 0, 1, &f.trust)
-	f.pace.code(p)
+	if codeFloats(p, 0, maxGain, &f.gain); format == 1 {
+		skipFloats(p, 2)
+	}
 	codeCounts(p, &f.solved, &f.review)
 	p.Count(&f.pending, maxBatch)
 	f.tracker.code(p)

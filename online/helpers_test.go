@@ -147,9 +147,14 @@ func classifier(tb testing.TB, m *online.Model, l online.Learner) *online.Classi
 // holdout returns a learner's accuracy on fresh points.
 func holdout(tb testing.TB, m *online.Model, l online.Learner, next source) float64 {
 	tb.Helper()
+	return holdoutOf(tb, m, l, 4000, next)
+}
+
+func holdoutOf(tb testing.TB, m *online.Model, l online.Learner, n int, next source) float64 {
+	tb.Helper()
 	c := classifier(tb, m, l)
 	var e online.Evaluation
-	for range 4000 {
+	for range n {
 		p, label := next()
 		e.Add(label, c.Classify(p))
 	}

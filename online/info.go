@@ -8,11 +8,15 @@ type Info struct {
 	Classes  []Label `json:"classes"`
 	Champion Learner `json:"champion"`
 	// Accuracy is that of the answers of whichever learner was champion.
-	Accuracy       float64      `json:"accuracy"`
-	RecentAccuracy float64      `json:"recent_accuracy"`
-	Drifts         int64        `json:"drifts"`
-	Baselines      Baselines    `json:"baselines"`
-	PerClass       []ClassScore `json:"per_class"`
+	Accuracy       float64 `json:"accuracy"`
+	RecentAccuracy float64 `json:"recent_accuracy"`
+	// Caveat, if set, says why the accuracies may not hold for other points.
+	Caveat string `json:"caveat,omitempty"`
+	// Clocks lists the columns that count up, or hold a Unix time.
+	Clocks    []Clock      `json:"clocks,omitempty"`
+	Drifts    int64        `json:"drifts"`
+	Baselines Baselines    `json:"baselines"`
+	PerClass  []ClassScore `json:"per_class"`
 	// Confusion counts points by true class, then by answer, in the order of Classes.
 	Confusion [][]int64               `json:"confusion"`
 	Learners  map[Learner]LearnerInfo `json:"learners"`
@@ -82,6 +86,10 @@ func (m *Model) Info(weights bool) Info {
 	info.Baselines.LastLabel = ratio(m.sameLabel, m.scored.hits)
 	for _, class := range info.PerClass {
 		info.Baselines.Majority = max(info.Baselines.Majority, ratio(class.Count, m.scored.hits))
+	}
+	info.Caveat = m.caveat(&info)
+	if m.scales {
+		info.Clocks = append(info.Clocks, m.scaler.clocks...)
 	}
 	for i := range m.members {
 		l := &m.members[i]

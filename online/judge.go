@@ -1,20 +1,8 @@
 package online
 
-// calibrate shows the learners' answers to their calibrations: at first all, and
-// later a sample. The point's class must be one that they could have named.
-func (m *Model) calibrate(class int) {
-	if len(m.classes.labels) < 2 || m.scored.hits > calibrateAll && m.scored.hits%calibrateEvery != 0 {
-		return
-	}
-	for i := range m.members {
-		l := &m.members[i]
-		l.calibration.add(m.classes.lead(l.scores, l.answer), float64(count(l.answer == class)))
-	}
-}
-
-// judge scores the learners' answers against the point's class. The model's own
+// record scores the learners' answers against the point's class. The model's own
 // answer is the one that was served, if any, or else the champion's.
-func (m *Model) judge(class int, served string, out *Outcome) {
+func (m *Model) record(class int, served string) {
 	answer := m.champion().answer
 	if served != "" {
 		answer = m.classes.find(served)
@@ -23,34 +11,35 @@ func (m *Model) judge(class int, served string, out *Outcome) {
 	m.answered.add(count(answer == class))
 	m.confusion.add(class, answer)
 	m.sameLabel += int64(count(class == m.lastScored))
-	// Among many classes a run of one label shows only who forgets the others
-	// soonest, so it is no evidence in the contest for champion.
-	telling := class != m.lastScored || len(m.classes.labels) <= 2
 	m.lastScored = class
-
-	leaderHit := count(m.members[m.leader].answer == class)
-	winner := -1
 	for i := range m.members {
 		l := &m.members[i]
-		hit := count(l.answer == class)
-		l.record.add(hit)
-		if hit != leaderHit && telling && l.challenge.add(float64(hit-leaderHit)) {
-			winner = i
-		}
+		l.record.add(count(l.answer == class))
 	}
-	if winner >= 0 {
-		out.NewChampion = m.promote(winner) && m.pinned < 0
-	}
+}
 
-	// One learner is watched throughout, the most able, so that a change of
-	// champion neither hides a drift nor looks like one.
-	miss := count(m.members[len(m.members)-1].answer != class)
-	if drifted, reversed := m.detector.add(miss, class, m.view.wild); drifted {
-		out.Drift = true
-		m.drifts++
-		for i := range m.members {
-			m.members[i].drifted(reversed && len(m.classes.labels) == 2)
-			m.members[i].calibration.drifted()
+// calibrate shows the learners' answers to their calibrations: at first all, and
+// later a sample. The point's class must be one that they could have named.
+func (m *Model) calibrate(class int) {
+	if len(m.classes.labels) < 2 || m.scored.hits > calibrateAll && m.scored.hits%calibrateEvery != 0 {
+		return
+	}
+	for i := range m.members {
+		l := &m.members[i]
+		l.calibration.add(m.classes.lead(l.scores, l.answer), float64(count(l.answer == class)), l.scales)
+	}
+}
+
+// contest lets the learners challenge the leader. A point with the class of the
+// one before shows only who copies labels best, so it is no evidence. A steady
+// model never hands its answers to a learner that a few labels can upset.
+func (m *Model) contest(class int, out *Outcome) {
+	leader := m.members[m.leader].answer == class
+	for i := range m.members {
+		l := &m.members[i]
+		if hit := l.answer == class; hit != leader && l.steady == m.steady && class != m.lastTrained && l.challenge.add(float64(2*count(hit)-1)) && m.promote(i) {
+			out.NewChampion = out.NewChampion || m.pinned < 0
+			return
 		}
 	}
 }

@@ -48,8 +48,9 @@ func (k *kernel) score(v *view, scores []float64) {
 func (k *kernel) train(v *view, scores []float64, l *lesson) bool {
 	k.waited++
 	if v.wild {
-		copy(v.expanded.dense[k.budget:], v.scaled.dense)
-	} else if k.needsCentre(scores, l) {
+		return false // it has no place among the centres
+	}
+	if k.needsCentre(scores, l) {
 		k.place(v)
 	}
 	return k.descend(&v.expanded, scores, l)
@@ -149,6 +150,12 @@ func (k *kernel) slopes(s *scaler, p int, v *view) units {
 	own := u.slot
 	u.slot = func(slot int) float64 { return own(slot) + slots[slot]*s.slotInverse.at(0, slot) }
 	return u
+}
+
+func (k *kernel) loosen(classes []bool, afresh bool) {
+	if k.adaptive.loosen(classes, afresh); afresh {
+		k.centres, k.waited = centres{dirty: true}, 0
+	}
 }
 
 func (k *kernel) grow(columns, slots int) {

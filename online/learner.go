@@ -16,13 +16,18 @@ type learner interface {
 	// reverse swaps the sides of a lone plane.
 	reverse()
 	split(positive int)
-	addPlane()
+	// addPlane makes room for a class that comes after so many points.
+	addPlane(taught int64)
 	forget(slot int32)
 	// rescale keeps the answers as they are across a change of scale.
 	rescale(rescaling)
-	// drifted tells the learner that what it knows is out of date, or, if
-	// reversed, that the two classes have changed places.
-	drifted(reversed bool)
+	// swap has two classes change places.
+	swap(a, b int)
+	// loosen tells the learner that what it knows of some classes is out of date.
+	// With afresh it forgets all that it has learned.
+	loosen(classes []bool, afresh bool)
+	// relies reports whether the learner has learned enough of a slot for its scale to have to stay.
+	relies(row []float64) bool
 
 	// codeCounts codes the little that any point may change, and walk the rest.
 	codeCounts(*page.Coder)
@@ -36,8 +41,8 @@ type lesson struct {
 	answer     int     // the learner's own, where each class has a score
 	side       float64 // +1 or −1: where the class lies of a lone plane
 	importance float64
-	weight     float64 // importance, raised for a rare class; the textbook has no such thing
 	repeat     bool
+	tracks     bool  // the point is the latest of a stream whose order is to be followed
 	order      []int // all the classes
 }
 

@@ -158,7 +158,7 @@ func (l *linear) split(positive int) {
 }
 
 // addPlane adds an empty plane, for grow to give its size.
-func (l *linear) addPlane() { l.planes = append(l.planes, plane{dirty: true}) }
+func (l *linear) addPlane(int64) { l.planes = append(l.planes, plane{dirty: true}) }
 
 func (l *linear) forget(slot int32) { l.slots.forget(slot) }
 

@@ -1,8 +1,8 @@
 package online
 
 import (
+	"cmp"
 	"fmt"
-	"math"
 	"slices"
 )
 
@@ -14,15 +14,19 @@ import (
 type Model struct {
 	config      Config // resolved
 	configDirty bool
+	upgraded    bool // from an earlier format, whose pages are still the stored ones
 	dirty       bool // of the counts, which every point changes
 
-	classes    classes
-	positive   int // the class on the positive side of a lone plane
-	scaler     scaler
-	prototypes []prototype // one for each class
-	imagined   Point       // scratch for a rehearsal
-	members    []member
-	scales     bool // whether any learner works in standard units
+	classes  classes
+	positive int // the class on the positive side of a lone plane
+	scaler   scaler
+	mix      mix
+	schedule schedule
+	onDrift  func()
+	memory   memory
+	steady   bool
+	members  []member
+	scales   bool // whether any learner works in standard units
 
 	alone *textbook // the model's only learner, if it is such a one
 
@@ -37,12 +41,13 @@ type Model struct {
 	lastScored       int
 	lastTrained      int
 	confusion        confusion
-	detector         detector
+	watch            watch
 	drifts           int64
 
 	// For the point in hand.
-	view   view
-	lesson lesson
+	view    view
+	lesson  lesson
+	present []float64 // the columns of a replayed point
 }
 
 // New returns a model that has seen nothing.
@@ -60,6 +65,8 @@ func New(c Config) (*Model, error) {
 		m.scales = m.scales || !raw
 		m.members = append(m.members, member{learner: l, name: name, scales: !raw, set: setOf(name), scores: []float64{0}})
 	}
+	m.setSteady()
+	m.memory.whole, m.memory.dirty = true, true
 	m.scaler.slotInverse = table.addBand()
 	if len(m.members) == 1 {
 		m.alone, _ = m.members[0].learner.(*textbook)
@@ -131,11 +138,37 @@ func (m *Model) SetChampion(name Learner) error {
 	return nil
 }
 
+// setSteady follows the preset.
+func (m *Model) setSteady() {
+	m.steady = m.scales && m.config.Preset != Tracking
+	for i := range m.members {
+		m.members[i].steady = m.steady && m.members[i].scales
+	}
+}
+
+// SetPreset changes between [Default], [Linear] and [Tracking], and keeps what the model has learned.
+func (m *Model) SetPreset(p Preset) error {
+	p = cmp.Or(p, Default)
+	if p == m.config.Preset {
+		return nil
+	}
+	if p.Family() != m.config.Preset.Family() {
+		return fmt.Errorf("a model cannot change from the preset %s to %s", m.config.Preset, p)
+	}
+	m.config.Preset, m.configDirty = p, true
+	was := m.steady
+	if m.setSteady(); m.steady != was {
+		m.memory.clear()
+	}
+	return nil
+}
+
 // AddZeroColumns adds n columns that were zero in every earlier point, up to
 // [MaxColumns]. A longer point adds columns too, but as missing until then.
 func (m *Model) AddZeroColumns(n int) {
 	if n = min(n, MaxColumns-m.Columns()); n > 0 {
-		m.addColumns(m.Columns()+n, zeroColumn(m.scaler.samples), 0)
+		m.memory.addZeroColumns(m.Columns(), m.Columns()+n)
+		m.scaler.addColumns(m.Columns()+n, zeroColumn(m.scaler.samples))
 		m.growLearners()
 	}
 }
@@ -147,6 +180,7 @@ func (m *Model) Forget(slot int32) {
 		return
 	}
 	m.scaler.slotInverse.forget(slot)
+	m.memory.forget(slot)
 	for i := range m.members {
 		m.members[i].forget(slot)
 	}
@@ -158,20 +192,12 @@ func (m *Model) grow(columns, slots int) {
 	wider, longer := columns > m.Columns(), slots > s.slotInverse.slots
 	s.slots = max(s.slots, slots)
 	if wider {
-		m.addColumns(columns, column{}, math.NaN())
+		s.addColumns(columns, column{})
 		s.attend()
 	}
 	if wider || longer {
 		s.slotInverse.grow(1, s.slots)
 		m.growLearners()
-	}
-}
-
-// addColumns adds columns up to a width. They start as c, and had this value so far.
-func (m *Model) addColumns(width int, c column, value float64) {
-	m.scaler.addColumns(width, c)
-	for k := range m.prototypes {
-		m.prototypes[k].grow(width, value)
 	}
 }
 
@@ -185,8 +211,10 @@ func (m *Model) growLearners() {
 func (m *Model) addClass(label Label) int {
 	class := m.classes.add(label)
 	m.confusion.addClass()
-	m.prototypes = append(m.prototypes, prototype{dirty: true})
-	m.prototypes[class].grow(m.Columns(), math.NaN())
+	m.mix.classes = append(m.mix.classes, share{})
+	m.memory.classes = append(m.memory.classes, classMemory{})
+	m.memory.dirty = true
+	m.watch.classes = append(m.watch.classes, classWatch{})
 	before := m.positive
 	m.positive = m.classes.positive()
 	for i := range m.members {
@@ -198,13 +226,11 @@ func (m *Model) addClass(label Label) int {
 			l.split(before)
 			fallthrough
 		case class > 2:
-			l.addPlane()
+			l.addPlane(m.scaler.steps)
 		}
 		l.scores = resize(l.scores, planesFor(class+1))
 	}
 	m.growLearners()
-	// The errors that a new class brings are no drift.
-	m.detector = detector{}
 	return class
 }
 
@@ -214,7 +240,7 @@ func (m *Model) Size() int64 { return m.SizeFor(m.Columns(), m.Slots(), len(m.cl
 // SizeFor returns what [Model.Size] would be with so many features and classes.
 func (m *Model) SizeFor(columns, slots, classes int) int64 {
 	const fixed, perColumn, perClass = 2048, 96, 128
-	size := fixed + perColumn*int64(columns) + 8*int64(slots) + int64(classes)*int64(perClass+8*classes+16*columns+16*min(slots, 1)*bagShare*prototypeMemory)
+	size := m.memory.size() + fixed + perColumn*int64(columns) + 8*int64(slots) + int64(classes)*int64(perClass+8*classes)
 	for i := range m.members {
 		size += m.members[i].size(shape{columns, slots, planesFor(classes)})
 	}

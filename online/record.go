@@ -54,6 +54,7 @@ type member struct {
 	name        Learner
 	set         LearnerSet // of itself alone
 	scales      bool       // whether it works in standard units
+	steady      bool       // whether it is shielded from odd runs of points
 	updates     int64
 	record      record
 	challenge   challenge

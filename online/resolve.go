@@ -46,8 +46,8 @@ func (c Config) Resolved() Config {
 // Validate returns an error that names the first field that is wrong.
 func (c Config) Validate() error {
 	r := c.Resolved()
-	if !slices.Contains([]Preset{Default, Textbook, Nonlinear}, r.Preset) {
-		return fmt.Errorf("preset: %q is not one of default, textbook and nonlinear", c.Preset)
+	if !slices.Contains([]Preset{Default, Linear, Tracking, Textbook, Nonlinear}, r.Preset) {
+		return fmt.Errorf("preset: %q is not one of default, linear, tracking, textbook and nonlinear", c.Preset)
 	}
 	for _, l := range c.Learners {
 		if !slices.Contains(allLearners, l) {

@@ -15,6 +15,7 @@ const constant = 2 * maxValue
 type scaler struct {
 	centre, inverse []float64
 	columns         []column
+	clocks          []Clock // these follow from the columns
 	dirty           bool
 
 	// The columns are estimated from a sample of the points, which thins out
@@ -33,6 +34,7 @@ type scaler struct {
 type rescaling struct {
 	column       int
 	ratio, shift float64
+	moved        bool // the column starts afresh, and its weight may no longer fit
 }
 
 // addColumns adds columns that start out as c, until there are n.
@@ -69,7 +71,7 @@ func (s *scaler) step(scales bool) bool {
 	if s.steps > s.attended+eager {
 		// The gaps vary, or the sample could fall in step with a cycle in the data.
 		mean := uint64(min(s.steps/eager, maxSampleGap*eagerSteps/eager))
-		s.next = s.steps + 1 + int64(uint64(s.steps)*0x9E3779B97F4A7C15>>40%(2*mean+1))
+		s.next = s.steps + 1 + int64(scramble(uint64(s.steps))%(2*mean+1))
 	}
 	return true
 }
@@ -88,10 +90,11 @@ func (s *scaler) observe(dense []float64, sampled, labelChanged bool, keep func(
 		c := &s.columns[j]
 		wasConstant := s.inverse[j] == constant
 		switch {
-		case wild && !wasConstant && c.moved(s.steps, labelChanged):
+		case wild && !wasConstant && c.moved(s.steps, labelChanged, x):
 			*c = column{}
 			s.attend()
-		case !sampled && !wasConstant:
+			keep(rescaling{column: j, ratio: 1, moved: true})
+		case !wasConstant && (!sampled || wild && c.wildRun < strayRun && !c.isClock(s.centre[j])):
 			continue
 		}
 		reach := math.Inf(1)
@@ -104,17 +107,19 @@ func (s *scaler) observe(dense []float64, sampled, labelChanged bool, keep func(
 			changed = true
 		}
 	}
+	clocks := len(s.clocks)
+	s.findClocks()
+	changed = changed || clocks+len(s.clocks) > 0
 	return changed
 }
 
-// refresh adopts column j's latest estimate. While estimates are rough, or
-// after a leap, the weights keep their size in standard units. Later the small
-// corrections must not disturb a model that is finer than they are.
+// refresh adopts column j's latest estimate. While estimates are rough, the
+// weights keep their size in standard units. Later ones must not change an answer.
 func (s *scaler) refresh(j int, keep func(rescaling)) {
 	c := &s.columns[j]
 	centre, spread := c.estimate()
-	change := rescaling{j, spread * s.inverse[j], (centre - s.centre[j]) * s.inverse[j]}
-	if c.n > settledAfter && change.ratio > 1/maxRescale && change.ratio < maxRescale {
+	change := rescaling{j, spread * s.inverse[j], (centre - s.centre[j]) * s.inverse[j], false}
+	if c.n > settledAfter && s.inverse[j] != constant && (c.n > eagerSteps || change.ratio > 1/maxRescale && change.ratio < maxRescale) {
 		keep(change)
 	}
 	s.centre[j] = clamp(centre, -maxValue, maxValue)
@@ -131,9 +136,12 @@ func (s *scaler) codeCounts(p *page.Coder) {
 
 func (s *scaler) walk(w *walker) {
 	w.visitIf(&s.dirty, "columns", func(p *page.Coder) {
-		page.List(p, &s.columns, func(p *page.Coder, c *column) { c.code(p) })
+		page.List(p, &s.columns, func(p *page.Coder, c *column) { c.code(p, w.format) })
 		p.Check(len(s.columns) <= MaxColumns, "too many columns")
 		codeVector(p, &s.centre, len(s.columns), -maxValue, maxValue)
 		codeVector(p, &s.inverse, len(s.columns), 1/maxWeight, constant)
 	})
+	if w.loading() && w.err == nil {
+		s.findClocks()
+	}
 }

@@ -2,10 +2,13 @@ package online
 
 // observeSlots keeps each slot's scale near its largest value, and rescales the
 // point to match.
-func (s *scaler) observeSlots(v *view) {
+func (s *scaler) observeSlots(v *view, l learner) {
 	for i, z := range v.scaled.value {
 		z = abs(z)
-		if z <= slotLeeway && z >= 1/absurdRatio {
+		if v.wild {
+			z = abs(v.raw.value[i] * v.raw.rows[i][s.slotInverse.lane(0)])
+		}
+		if z <= slotLeeway && z >= 1/absurdRatio || l.relies(v.raw.rows[i]) {
 			continue
 		}
 		x, inverse := v.raw.value[i], &v.raw.rows[i][s.slotInverse.lane(0)]
@@ -16,6 +19,8 @@ func (s *scaler) observeSlots(v *view) {
 			scale = s.firstScale(scale)
 		} else if z > slotLeeway && z < absurdRatio {
 			scale = min(scale, wildBeyond/old)
+		} else if apart(scale, s.slotUnit) > apart(1/old, s.slotUnit) {
+			continue
 		}
 		*inverse = 1 / scale
 		s.slotInverse.changed(0, v.raw.index[i])
@@ -36,3 +41,6 @@ func (s *scaler) firstScale(size float64) float64 {
 	}
 	return max(size, s.slotUnit)
 }
+
+// apart returns how many times the greater of two sizes holds the lesser.
+func apart(a, b float64) float64 { return max(a/b, b/a) }

@@ -32,6 +32,7 @@ func TestACommitCostsWhatChanged(t *testing.T) {
 func TestSizeFollowsTheState(t *testing.T) {
 	for _, preset := range []online.Preset{online.Default, online.Textbook, online.Nonlinear} {
 		m := newModel(t, online.Config{Preset: preset})
+		m.KeepPoints(false)
 		foreseen := m.SizeFor(300, 0, 4)
 		feed(t, m, 300, blobs(1, 300, 4, 1))
 		if m.Size() != foreseen {
@@ -76,7 +77,7 @@ func TestLoadSurvivesDamage(t *testing.T) {
 	for _, key := range keys {
 		without := maps.Clone(pages)
 		delete(without, key)
-		if _, err := online.Load(without); !errors.Is(err, page.ErrDamaged) {
+		if _, err := online.Load(without); !errors.Is(err, page.ErrDamaged) && key != "memory/counts" { // as in an export
 			t.Errorf("without %q: %v", key, err)
 		}
 		for range 60 {

@@ -77,7 +77,11 @@ func (t *textbook) weights(_ *scaler, k int) units {
 
 func (*textbook) rescale(rescaling) {}
 
-func (*textbook) drifted(bool) {}
+func (*textbook) swap(_, _ int) {}
+
+func (*textbook) loosen([]bool, bool) {}
+
+func (*textbook) relies([]float64) bool { return false }
 
 func (t *textbook) walk(w *walker, name string, size shape) {
 	t.walkPlanes(w, name, size, func(*page.Coder, int) {})

@@ -17,14 +17,14 @@ func newTracker() tracker { return tracker{power: 1, usual: 1} }
 
 func (t *tracker) active() bool { return t.rate > trackFloor }
 
-// follow returns the step for the bias. A repeat is a point of a fixed set,
-// whose order means nothing, so it only lets the offset fade.
+// follow returns the step for the bias. A point whose order is not to be
+// followed only lets the offset fade.
 func (t *tracker) follow(residual float64, l *lesson) float64 {
 	step := -trackFade * t.offset
-	if !l.repeat {
+	if l.tracks {
 		// Only weighted residuals average to zero.
-		t.usual += (l.weight - t.usual) / 32
-		residual *= l.weight / t.usual
+		t.usual += (l.importance - t.usual) / 32
+		residual *= l.importance / t.usual
 		t.power += (residual*residual - t.power) / 32
 		correlation := residual * t.recent / (t.power + 0.1)
 		t.rate = clamp(t.rate+trackRate*(correlation-trackChance), 0, trackFloor+1)
@@ -43,5 +43,5 @@ func (t *tracker) follow(residual float64, l *lesson) float64 {
 func (t *tracker) code(p *page.Coder) {
 	codeFloats(p, -1000, 1000, &t.recent, &t.offset)
 	codeFloats(p, 0, 1e6, &t.power, &t.rate)
-	codeFloats(p, 0.5/maxImportance, maxImportance*maxEmphasis, &t.usual)
+	codeFloats(p, 0.5/maxImportance, 5*maxImportance, &t.usual)
 }

@@ -58,33 +58,57 @@ func (m *Model) Train(e *Example) (Outcome, error) {
 	}
 
 	m.score()
-	stale := false
 	if class == noClass {
-		class, out.NewClass, stale = m.addClass(fresh), true, true
+		class, out.NewClass = m.addClass(fresh), true
 		m.classes.remember(e.Label, class)
-		m.view.read(&m.scaler, &e.Point, m.scales) // the rows of slots may have moved
-	} else if !e.Repeat {
+	} else if !e.Repeat && m.watch.doubtAt < m.watch.step {
 		m.calibrate(class)
 	}
+	labelChanged := class != m.lastScored
 	if !e.Repeat {
-		m.judge(class, e.Served, &out)
+		m.record(class, e.Served)
 	}
-	sampled := m.scaler.step(m.scales)
-	if sampled || m.view.wild {
-		stale = m.observe(e, class, sampled) || stale
-	}
-	if stale || out.Drift {
+	if sampled := m.scaler.step(m.scales); m.observe(e, labelChanged, sampled) || out.NewClass {
+		m.view.read(&m.scaler, &e.Point, m.scales)
 		m.score()
 	}
-	out.Updated = m.teach(e, class)
-	if m.scales {
-		m.prototypes[class].note(m.scaler.steps, &m.view.raw, sampled)
-		// Of two classes, neither is rehearsed until it is long gone.
-		if len(m.prototypes) > 2 || m.scaler.steps%(2*rehearseEvery) < 2 {
-			m.rehearse()
-		}
-	}
+	m.lesson.importance = clamp(e.Importance, 1/maxImportance, maxImportance)
+	m.learn(e, class, &out)
 	return out, nil
+}
+
+// learn teaches the point that was last scored, now or in its turn.
+func (m *Model) learn(e *Example, class int, out *Outcome) {
+	m.tame(class)
+	doubted := !e.Repeat && m.watchFor(class, out)
+	if out.Drift {
+		m.view.read(&m.scaler, &e.Point, m.scales)
+		m.score()
+		m.tame(class)
+	}
+	now := !m.steady || m.plan(e, class, doubted)
+	if now && !e.Repeat {
+		m.contest(class, out)
+	}
+	m.setLesson(class, m.lesson.importance, e.Repeat)
+	out.Updated = m.teach(true, now)
+	if m.steady && !m.memory.off {
+		m.replay(out)
+	}
+}
+
+// tame brings in the values that lie far from all others, so that they bend no
+// update out of shape. One that misleads is most likely a fault, such as −9999
+// for no reading, and keeps little more than its sign.
+func (m *Model) tame(class int) {
+	switch {
+	case !m.view.wild:
+	case m.watched().answer == class:
+		m.view.tame(wildBeyond)
+	default:
+		m.view.tame(faultySize)
+		m.score()
+	}
 }
 
 // accept is the slow way in, for all but a familiar example. It checks the
@@ -145,34 +169,29 @@ func (m *Model) score() {
 	}
 }
 
-// observe shows the point to the scaler, and reports whether it must be scored again.
-func (m *Model) observe(e *Example, class int, sampled bool) bool {
-	changed := m.scaler.observe(e.Dense, sampled, class != m.lastTrained, func(r rescaling) {
+// observe shows the point to the scaler, and reports whether any scale changed.
+func (m *Model) observe(e *Example, labelChanged, sampled bool) bool {
+	return (sampled || m.view.wild) && m.scaler.observe(e.Dense, sampled, labelChanged, func(r rescaling) {
 		for i := range m.members {
 			m.members[i].rescale(r)
 		}
 	})
-	if changed {
-		m.view.read(&m.scaler, &e.Point, m.scales)
-	}
-	return changed
 }
 
-func (m *Model) teach(e *Example, class int) (updated LearnerSet) {
+// teach gives the lesson to the learners that are not steady, to those that are, or to both.
+func (m *Model) teach(eager, steady bool) (updated LearnerSet) {
 	v := &m.view
-	if v.wild {
-		v.tame()
+	if len(v.raw.index) > 0 && steady {
+		m.scaler.observeSlots(v, m.watched().learner)
 	}
-	if len(v.raw.index) > 0 {
-		m.scaler.observeSlots(v)
-	}
-	m.lastTrained = class
-	m.setLesson(class, clamp(e.Importance, 1/maxImportance, maxImportance), e.Repeat)
 	for i := range m.members {
-		if l := &m.members[i]; l.learn(v, &m.lesson) {
+		if l := &m.members[i]; (l.steady && steady || !l.steady && eager) && l.learn(v, &m.lesson) {
 			l.updates++
 			updated |= l.set
 		}
+	}
+	if steady {
+		m.lastTrained = m.lesson.class
 	}
 	return updated
 }
@@ -180,9 +199,7 @@ func (m *Model) teach(e *Example, class int) (updated LearnerSet) {
 func (m *Model) setLesson(class int, importance float64, repeat bool) {
 	l := &m.lesson
 	l.class, l.side, l.importance, l.repeat = class, m.side(class), importance, repeat
-	if m.scales {
-		l.weight = importance * m.prototypes[class].emphasis(m.scaler.steps, len(m.prototypes))
-	}
+	l.tracks = !m.steady && !repeat
 	if len(l.order) != len(m.classes.sorted) {
 		l.order = m.classes.sorted
 	}

@@ -10,7 +10,9 @@ const (
 	trustedAfter = 8    // values after which a column's spread may judge the next
 	settledAfter = 32   // values after which a new scale leaves answers alone,
 	maxRescale   = 2.0  // unless the spread changed by this factor
-	movedRun     = 12   // wild values in a row that show that a column moved,
+	faultySize   = 0.3  // spreads that a wild value counts as in training, where it misleads
+	strayRun     = 3    // a wild value counts toward a spread only as one of so many in a row
+	movedRun     = 12   // wild values in a row, after the hold, that show that a column moved,
 	movedLabels  = 3    // if the label changed this often among them
 	eagerSteps   = 256  // points that are all sampled, for a new column
 	eagerToFill  = 32   // the same where no learner scales; its gaps are longer in proportion
@@ -24,9 +26,6 @@ const (
 const (
 	adaptiveRate  = 0.2   // ω, the weight of a point against the prior
 	maxResidual   = 1.75  // where the loss turns from squared to linear
-	doubtBeyond   = 0.65  // how far on the wrong side a point's label starts to be doubted,
-	doubtRate     = 0.45  // how fast the doubt grows,
-	leastBelief   = 0.5   // and the share of its pull that always remains
 	blockColumns  = 128   // the columns whose correlations are followed
 	batchLeverage = 0.05  // a batch ends before it has this much leverage,
 	maxBatch      = 128   // or at this many points
@@ -53,34 +52,28 @@ const (
 
 // Its slots.
 const (
-	slotPrior    = 0.6  // the variance of a new slot's weight
-	slotCaution  = 0.85 // how fast a slot's steps shorten, relative to what Σ's diagonal says,
-	noisyCaution = 5.0  // plus this many times the share of mistakes
-	slotSettled  = 50.0 // the gain in a slot's 1/Σ at which it grows half as fast
-	shortText    = 4.0  // a text's weight grows with its words plus this many,
-	usualText    = 20.0 // is ordinary at this sum,
-	longText     = 44.0 // and grows no further than this
+	slotPrior    = 0.6 // the variance of a new slot's weight
+	slotCaution  = 1.5 // how fast a slot's steps shorten, relative to what Σ's diagonal says
+	slotReliance = 0.5 // the gain in a slot's 1/Σ from which its scale stays as it is
 )
 
 // Its forgetting.
 const (
-	gainRate     = 0.35  // how far agreement moves the gain's logarithm,
-	gainStep     = 0.08  // and the most that one batch does
-	minGain      = 0.5   // the least gain,
-	youngBatches = 1000  // once a plane has had this many batches
-	maxGain      = 2.0   // the gain at which it is folded into Σ
-	noiseToll    = 0.15  // the agreement that is put down to chance, for each share of mistakes
-	lagRate      = 0.03  // how far the gain's movement moves the lag
-	lagChance    = 0.004 // the movement that is put down to chance
-	lagMistakes  = 0.15  // with a smaller share of mistakes than this,
-	lagDoubt     = 1.0   // so much more is for each share less
-	lagFloor     = 0.035 // the lag that is, too
-	maxLag       = 0.3   // the greatest lag
-	traceRate    = 0.25  // how fast the trace fades, relative to leverage
-	trackRate    = 0.01  // how far a correlation moves the tracker's rate
-	trackChance  = 0.04  // the correlation that is put down to chance
-	trackFloor   = 0.2   // the rate that is, too
-	trackFade    = 0.02  // how fast the offset fades
+	reviewFade      = 0.3  // the most share by which a review of the prior widens Σ
+	gainRate        = 0.2  // how far a batch's agreement moves the gain,
+	gainStep        = 0.08 // and the most that it does
+	chanceAgreement = 0.02 // the agreement that is put down to chance
+	maxGain         = 2.0  // the gain at which it goes into Σ
+	traceRate       = 0.25 // how fast the trace fades, relative to leverage
+	grownAfter      = 500  // points after which a new class starts a whole margin behind
+)
+
+// The tracker of the preset tracking.
+const (
+	trackRate   = 0.01 // how far a correlation moves its rate
+	trackChance = 0.04 // the correlation that is put down to chance
+	trackFloor  = 0.2  // a rate up to this is put down to chance
+	trackFade   = 0.02 // how fast its offset fades
 )
 
 // The kernel learner.
@@ -97,23 +90,4 @@ const (
 	replaceEvery = 64   // the fewest points between replacements
 	centreSlots  = 32   // the most slots that a centre keeps
 	maxWidth     = 1e6  // the widest centre, and the inverse of the narrowest
-)
-
-// Rare classes.
-const (
-	rareClass    = 2.0  // a class is rare this many times below an equal share
-	maxEmphasis  = 5.0  // the most that its points are weighted
-	enoughPoints = 30.0 // of the class, at which half of that extra weight is left
-)
-
-// Rehearsal.
-const (
-	prototypeMemory  = 64   // samples
-	bagShare         = 8    // the slots that are kept of each
-	fewestToRehearse = 5    // points of the class
-	dormantAfter     = 1000 // points without the class,
-	dormantGaps      = 20   // and this many of its usual gaps
-	overdueGaps      = 8    // usual gaps without one of many classes, and twice its longest
-	rehearseSlows    = 500  // points without it, for each turn that it then rests
-	rehearseEvery    = 32   // turns, at the slowest; the classes take turns point by point
 )

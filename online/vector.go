@@ -118,3 +118,6 @@ func highest(scores []float64, order []int, skip int) (index int) {
 	}
 	return index
 }
+
+// scramble returns bits that look random, and are the same for the same n.
+func scramble(n uint64) uint64 { return n * 0x9E3779B97F4A7C15 >> 40 }

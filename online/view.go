@@ -20,6 +20,7 @@ type view struct {
 
 	wild      bool      // a column is far from its centre
 	unusual   bool      // the point needs a closer look before it may be learned
+	stopped   []float64 // the columns, with clocks at their ceilings
 	filled    []float64 // backs raw.dense where the point's own slice will not do
 	kept      input     // likewise for the slots
 	distances []float64 // squared, to each of the kernel learner's centres
@@ -27,18 +28,22 @@ type view struct {
 
 // read takes in p. It standardises the columns only if asked to.
 func (v *view) read(s *scaler, p *Point, standardise bool) {
+	dense := p.Dense
+	if len(s.clocks) > 0 && standardise {
+		dense = v.stopClocks(s, dense)
+	}
 	v.wild = false
 	switch {
-	case len(p.Dense) != len(s.centre):
+	case len(dense) != len(s.centre):
 		v.unusual = true
 	case standardise:
-		v.unusual = !v.standardise(s, p.Dense)
+		v.unusual = !v.standardise(s, dense) || len(s.clocks) > 0 && !isModest(p.Dense)
 	default:
-		v.unusual = !isModest(p.Dense)
+		v.unusual = !isModest(dense)
 	}
 	v.raw.dense = p.Dense
 	if v.unusual {
-		v.mend(s, p.Dense)
+		v.mend(s, p.Dense, dense)
 	}
 	if len(p.Index)+len(p.Value)+len(v.raw.index) > 0 {
 		v.readSlots(s, p)
@@ -77,15 +82,15 @@ func (v *view) standardise(s *scaler, dense []float64) bool {
 
 // mend is the slow way through the columns: it fills in what is missing, and
 // bounds what is huge.
-func (v *view) mend(s *scaler, dense []float64) {
+func (v *view) mend(s *scaler, dense, stopped []float64) {
 	v.filled = resize(v.filled, len(s.centre))
 	v.raw.dense, v.scaled.dense = v.filled, resize(v.scaled.dense, len(s.centre))
 	for j, centre := range s.centre {
-		x := centre
+		x, z := centre, 0.0
 		if j < len(dense) && !math.IsNaN(dense[j]) {
 			x = clamp(dense[j], -maxValue, maxValue)
+			z = (clamp(stopped[j], -maxValue, maxValue) - centre) * s.inverse[j]
 		}
-		z := (x - centre) * s.inverse[j]
 		if abs(z) > wildBeyond {
 			v.wild = true
 			z = clamp(z, -maxWeight, maxWeight)
@@ -108,7 +113,9 @@ func (v *view) readSlots(s *scaler, p *Point) {
 	rows, lane := v.raw.rows, s.slotInverse.lane(0)
 	scaled, raw := resize(v.scaled.value, len(rows)), v.raw.value[:len(rows)]
 	for i, row := range rows {
-		scaled[i] = clamp(raw[i]*row[lane], -maxWeight, maxWeight)
+		if scaled[i] = raw[i] * row[lane]; abs(scaled[i]) > wildBeyond {
+			scaled[i], v.wild = clamp(scaled[i], -maxWeight, maxWeight), true
+		}
 	}
 	v.scaled.index, v.scaled.value, v.scaled.rows = v.raw.index, scaled, rows
 }
@@ -142,10 +149,13 @@ func (v *view) mendSlots(s *scaler, p *Point) {
 	v.kept.index, v.kept.value, v.raw.index, v.raw.value = index, values, index, values
 }
 
-// tame brings the wild columns in, once the point is scored. So they bend no
-// update out of shape, while the score stays w·x + b.
-func (v *view) tame() {
-	for j, z := range v.scaled.dense {
-		v.scaled.dense[j] = discount(z, wildBeyond)
+// tame gives every wild value this size in standard units.
+func (v *view) tame(to float64) {
+	for _, values := range [2][]float64{v.scaled.dense, v.scaled.value} {
+		for j, z := range values {
+			if abs(z) > wildBeyond {
+				values[j] = math.Copysign(to, z)
+			}
+		}
 	}
 }

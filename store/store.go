@@ -24,7 +24,7 @@ import (
 )
 
 // Format is the version of the file's layout and of the pages in it.
-const Format = 1
+const Format = 2
 
 // FileName is the name of the data file in its folder.
 const FileName = "margin.db"
@@ -160,7 +160,8 @@ func (s *Store) write(c Commit) error {
 				return err
 			}
 		}
-		return w.total.write(tx)
+		// The file may be of an earlier format, whose programs cannot read these pages.
+		return errors.Join(putMeta(tx, formatKey, Format), w.total.write(tx))
 	})
 }
 

@@ -57,6 +57,8 @@ type Info struct {
 	Strongest []Strength `json:"strongest,omitempty"`
 	// Waiting counts the classified points that wait for a label.
 	Waiting int `json:"waiting,omitempty"`
+	// Notes say why the accuracy may mislead, and which fields are not taken as they come.
+	Notes []string `json:"notes,omitempty"`
 	// Digest is a hash of the learned state: equal on equal input.
 	Digest string `json:"digest"`
 	Spec   Spec   `json:"spec"`
@@ -155,7 +157,7 @@ type History struct {
 type Snapshot struct {
 	ID   int    `json:"id"`
 	Name string `json:"name,omitempty"`
-	// Reason is "manual", "hourly", or "before" and a verb.
+	// Reason is "manual", "hourly", or "before" and a verb or "drift".
 	Reason string    `json:"reason"`
 	Time   time.Time `json:"time"`
 	Seen   int64     `json:"seen"`
@@ -163,7 +165,7 @@ type Snapshot struct {
 }
 
 // ExportFormat is the version of [Export] that this program writes.
-const ExportFormat = 1
+const ExportFormat = 2
 
 // Export is the reply to [Dump], and the body of [Import]. Its Info is enough
 // to compute scores elsewhere.

@@ -24,6 +24,9 @@ func printInfo(info wire.Info) {
 	printf("model %s: %s, %s, %s\n", info.Model, count(info.Seen, "point"), count(info.FeatureCount, "feature"), count(len(info.Classes), "class"))
 	printf("accuracy %s, recently %s (each point is tested before it is learned)\n", share(info.Accuracy), share(info.RecentAccuracy))
 	printf("always the commonest class would score %s, and always the last label %s\n", share(info.Baselines.Majority), share(info.Baselines.LastLabel))
+	for _, note := range info.Notes {
+		printf("note: %s\n", note)
+	}
 	if info.Drifts > 0 {
 		printf("the stream has drifted %s\n", count(info.Drifts, "time"))
 	}

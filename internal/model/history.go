@@ -17,14 +17,16 @@ import (
 const (
 	snapshotEvery = time.Hour
 	keptHourly    = 24
+	keptDrift     = 8
 	keptBefore    = 10
 	keptManual    = 32
 	// leastSnapshot is the least room that a snapshot counts as taking, so that a
 	// bound on their bytes bounds their number too.
 	leastSnapshot = 16 << 10
 
-	manual = "manual"
-	hourly = "hourly"
+	manual      = "manual"
+	hourly      = "hourly"
+	beforeDrift = "before drift"
 )
 
 // history lists a model's snapshots, oldest first. It outlives the model.
@@ -57,6 +59,8 @@ func kept(s wire.Snapshot) int {
 		return keptManual
 	case hourly:
 		return keptHourly
+	case beforeDrift:
+		return keptDrift
 	}
 	return keptBefore
 }

@@ -11,7 +11,7 @@ import (
 // recentIDs holds the verdicts of a model's latest messages with an id. It is
 // committed with the model, so a message is learned once whatever is retried.
 type recentIDs struct {
-	queue[receipt]
+	page.Queue[receipt]
 	numbers map[idHash]int
 }
 
@@ -25,14 +25,14 @@ type receipt struct {
 	seen    int64
 }
 
-func newRecentIDs() *recentIDs {
-	return &recentIDs{numbers: map[idHash]int{}, queue: queue[receipt]{code: func(c *page.Coder, r *receipt) {
-		page.Int(c, &r.id[0])
-		page.Int(c, &r.id[1])
-		page.Int(c, &r.learned)
-		page.Int(c, &r.seen)
-	}}}
-}
+var idsLayout = page.Layout[receipt]{PerPage: 64, Code: func(c *page.Coder, r *receipt) {
+	page.Int(c, &r.id[0])
+	page.Int(c, &r.id[1])
+	page.Int(c, &r.learned)
+	page.Int(c, &r.seen)
+}}
+
+func newRecentIDs() *recentIDs { return &recentIDs{numbers: map[idHash]int{}} }
 
 func hashID(id string) idHash {
 	sum := sha256.Sum256([]byte(id))
@@ -42,7 +42,7 @@ func hashID(id string) idHash {
 func (r *recentIDs) find(id string) (receipt, bool) {
 	if id != "" {
 		if n, ok := r.numbers[hashID(id)]; ok {
-			return *r.at(n), true
+			return *r.At(n), true
 		}
 	}
 	return receipt{}, false
@@ -50,20 +50,20 @@ func (r *recentIDs) find(id string) (receipt, bool) {
 
 func (r *recentIDs) add(id string, answered receipt) {
 	answered.id = hashID(id)
-	r.numbers[answered.id] = r.push(answered)
-	if len(r.items) > wire.RecentIDs {
-		delete(r.numbers, r.pop().id)
+	r.numbers[answered.id] = r.Push(answered)
+	if len(r.Items()) > wire.RecentIDs {
+		delete(r.numbers, r.Pop().id)
 	}
 }
 
 // size counts each id's receipt and its place in the map.
-func (r *recentIDs) size() int64 { return 64 * int64(len(r.items)) }
+func (r *recentIDs) size() int64 { return 64 * int64(len(r.Items())) }
 
 func loadRecentIDs(pages page.Set) (*recentIDs, error) {
 	r := newRecentIDs()
-	err := r.load(pages)
-	for i, answered := range r.items {
-		r.numbers[answered.id] = r.first + i
+	err := r.Load("", idsLayout, pages)
+	for i, answered := range r.Items() {
+		r.numbers[answered.id] = r.First() + i
 	}
 	return r, err
 }

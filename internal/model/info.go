@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"strconv"
 
 	"github.com/margin/margin/internal/features"
 	"github.com/margin/margin/internal/page"
@@ -16,6 +17,9 @@ import (
 
 // strongest is how many features an info ranks.
 const strongest = 20
+
+// clockNotes is how many clocks an info has a note on.
+const clockNotes = 8
 
 // Summary describes the model in brief.
 func (m *Model) Summary() wire.Summary {
@@ -61,6 +65,13 @@ func (m *Model) scores(weights bool, strongest int) wire.Info {
 		Model: m.name, Info: m.learner.Info(weights), Features: []string{}, FeatureCount: m.learner.Columns() + m.learner.Slots(),
 		Waiting: len(m.waiting.numbers), Spec: m.spec,
 	}
+	if info.Caveat != "" {
+		info.Notes = append(info.Notes, info.Caveat)
+	}
+	for _, c := range info.Clocks[:min(len(info.Clocks), clockNotes)] {
+		info.Notes = append(info.Notes, fmt.Sprintf("the field %q counts up or is a time, so a value above %s counts as that; give it the kind time, or ignore",
+			m.binder.Name(c.Column), strconv.FormatFloat(c.Ceiling, 'f', -1, 64)))
+	}
 	if strongest > 0 {
 		for _, f := range m.learner.TopFeatures(info.Champion, strongest) {
 			info.Strongest = append(info.Strongest, wire.Strength{Name: m.binder.Name(f.Feature), Class: f.Class, Weight: f.Weight, Influence: f.Influence})
@@ -70,13 +81,16 @@ func (m *Model) scores(weights bool, strongest int) wire.Info {
 }
 
 // digest returns a hash of the learned state.
-func (s *state) digest() string {
+func (s *state) digest() string { return s.digestWith(s.learner.SaveLearned) }
+
+// digestWith returns a hash of the learners' pages, as save passes them, and of the features.
+func (s *state) digestWith(save func(page.Put)) string {
 	hash := sha256.New()
 	put := func(key string, data []byte) {
 		fmt.Fprintf(hash, "%s %d\n", key, len(data))
 		hash.Write(data)
 	}
-	s.learner.Save(page.Under(learnerPrefix, put), true)
+	save(page.Under(learnerPrefix, put))
 	s.binder.Digest(page.Under(binderPrefix, put))
 	return hex.EncodeToString(hash.Sum(nil))
 }
@@ -87,7 +101,7 @@ func (m *Model) Export() wire.Export {
 	m.turn.RLock()
 	defer m.turn.RUnlock()
 	pages := page.Set{}
-	m.saveLearned(pages.Put, true)
+	m.saveLearned(pages.Put)
 	return wire.Export{Format: wire.ExportFormat, Info: m.info(false), Schema: m.binder.Schema(), State: pages}
 }
 

@@ -180,7 +180,7 @@ func (u *Unit) expireWaiting() {
 	rule, waiting := model.spec.Remember, model.waiting
 	for w := waiting.oldest(); w != nil; w = waiting.oldest() {
 		if rule != nil {
-			crowded := len(waiting.items) > rule.Limit() || waiting.bytes > maxWaitingBytes || u.used().Bytes >= wire.MaxTotalSize*5/4
+			crowded := len(waiting.Items()) > rule.Limit() || waiting.bytes > maxWaitingBytes || u.used().Bytes >= wire.MaxTotalSize*5/4
 			if model.due() > u.turn.Time && !crowded {
 				return
 			}

@@ -96,6 +96,9 @@ func (u *Unit) teach(model *Model, batch *point.Batch, lesson Lesson) error {
 		return err
 	}
 	u.snapshotIfDue(model)
+	if model.beforeDrift == nil {
+		model.beforeDrift = func() { u.snapshot(model, beforeDrift, "") }
+	}
 	lesson.Watch = func(i int, outcome online.Outcome, learner *online.Model) {
 		name, seen := model.name, learner.Seen()
 		if outcome.NewClass {

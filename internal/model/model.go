@@ -28,8 +28,9 @@ type Model struct {
 
 	// Only the writer uses the rest.
 	locked      bool
-	newClass    bool // since options was made
-	worked      int  // since readers last had a chance
+	beforeDrift func() // takes a snapshot; nil where the model has no history
+	newClass    bool   // since options was made
+	worked      int    // since readers last had a chance
 	example     online.Example
 	limit       slotLimit
 	size        int64
@@ -79,7 +80,15 @@ func newModel(name string, s *state) *Model {
 
 // adopt gives the model a new state. A classify under way finishes on the old one.
 func (m *Model) adopt(s *state) {
-	m.write(func() { m.state = s })
+	m.write(func() {
+		m.state = s
+		s.learner.KeepPoints(s.spec.WindowPoints() > 0)
+	})
+	s.learner.OnDrift(func() {
+		if m.beforeDrift != nil {
+			m.beforeDrift()
+		}
+	})
 	m.limit, m.rewrite, m.newClass = slotLimit{}, true, true
 	m.refreshOptions()
 }

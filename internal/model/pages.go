@@ -112,7 +112,7 @@ func (u *Unit) Save() Changes {
 			put(headKey, page.Encode(m.codeHead))
 		}
 		m.save(put, m.rewrite)
-		m.waiting.save(page.Under(folder(waitingPrefix, u.name), c.Add), false)
+		m.waiting.Save(folder(waitingPrefix, u.name), waitingLayout, c.Add, false)
 		m.headUnsaved, m.rewrite = false, false
 	}
 	u.unsaved, u.touched, u.storedSize = Changes{}, false, u.Usage().Bytes
@@ -133,18 +133,20 @@ func (u *Unit) Learner() *online.Model {
 func (m *Model) codeHead(c *page.Coder) { page.Int(c, &m.snapshotDue) }
 
 // saveLearned saves what an export holds.
-func (s *state) saveLearned(put page.Put, all bool) {
+func (s *state) saveLearned(put page.Put) {
+	put(specKey, encode(s.spec))
+	s.learner.SaveLearned(page.Under(learnerPrefix, put))
+	s.binder.Save(page.Under(binderPrefix, put), true)
+}
+
+func (s *state) save(put page.Put, all bool) {
 	if all {
 		put(specKey, encode(s.spec))
 	}
 	s.learner.Save(page.Under(learnerPrefix, put), all)
 	s.binder.Save(page.Under(binderPrefix, put), all)
-}
-
-func (s *state) save(put page.Put, all bool) {
-	s.saveLearned(put, all)
 	s.window.Save(page.Under(windowPrefix, put), all)
-	s.ids.save(page.Under(idsPrefix, put), all)
+	s.ids.Save(idsPrefix, idsLayout, put, all)
 }
 
 // loadState reads what save or saveLearned wrote.

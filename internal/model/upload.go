@@ -9,6 +9,7 @@ import (
 
 	"github.com/margin/margin/internal/entry"
 	"github.com/margin/margin/internal/page"
+	"github.com/margin/margin/online"
 	"github.com/margin/margin/wire"
 )
 
@@ -91,7 +92,7 @@ func (u *Unit) importModel(data []byte) (wire.Changed, error) {
 		return wire.Changed{}, wire.ErrBadInput.With("the export has format %d, and this margin reads up to %d; upgrade it", doc.Format, wire.ExportFormat)
 	}
 	s, err := loadState(doc.State)
-	if err == nil && s.digest() != doc.Digest {
+	if err == nil && s.exportedDigest(doc) != doc.Digest {
 		err = fmt.Errorf("its state does not have the digest %q", doc.Digest)
 	}
 	if err != nil {
@@ -101,4 +102,17 @@ func (u *Unit) importModel(data []byte) (wire.Changed, error) {
 		return wire.Changed{}, wire.ErrTooLarge.With("the model takes %d MiB, and one may take %d", size>>20, wire.MaxModelSize>>20)
 	}
 	return u.install(s, wire.Import, wire.Imported)
+}
+
+// exportedDigest returns the digest that the version that wrote doc gave s, which was loaded from it.
+func (s *state) exportedDigest(doc wire.Portable) string {
+	if doc.Format > 1 {
+		return s.digest()
+	}
+	pages := page.Set(doc.State).Sub(learnerPrefix)
+	return s.digestWith(func(put page.Put) {
+		for _, key := range online.Format1Keys(pages) {
+			put(key, pages[key])
+		}
+	})
 }

@@ -2,6 +2,7 @@ package model
 
 import (
 	"bytes"
+	"errors"
 
 	"github.com/margin/margin/internal/entry"
 	"github.com/margin/margin/internal/features"
@@ -64,7 +65,7 @@ func (u *Unit) define(m *entry.Message) (wire.Changed, error) {
 
 // learningPart is the part of a spec that learning depends on.
 func learningPart(spec wire.Spec) []byte {
-	spec.Champion = ""
+	spec.Champion, spec.Preset = "", spec.Preset.Family()
 	return encode(wire.Spec{Config: spec.Resolved(), Features: spec.Features, Fields: spec.Fields})
 }
 
@@ -83,7 +84,9 @@ func (u *Unit) adjust(model *Model, spec wire.Spec) (wire.Changed, error) {
 			window.Add(sample.Point, sample.Label)
 		}
 	}
-	if model.write(func() { err = model.learner.SetChampion(spec.Champion) }); err != nil {
+	if model.write(func() {
+		err = errors.Join(model.learner.SetPreset(spec.Preset), model.learner.SetChampion(spec.Champion))
+	}); err != nil {
 		return wire.Changed{}, err
 	}
 	model.adopt(&state{spec, model.learner, binder, window, model.ids})

@@ -9,7 +9,7 @@ const maxWaitingBytes = 256 << 20
 
 // waiting holds the classified points whose labels have not come, oldest first.
 type waiting struct {
-	queue[waiter]
+	page.Queue[waiter]
 	numbers map[string]int // by id
 	bytes   int64
 }
@@ -23,18 +23,18 @@ type waiter struct {
 
 func (w *waiter) size() int64 { return int64(96 + len(w.id) + len(w.served) + len(w.frame)) }
 
-func newWaiting() *waiting {
-	return &waiting{numbers: map[string]int{}, queue: queue[waiter]{code: func(c *page.Coder, w *waiter) {
-		c.Text(&w.id)
-		c.Text(&w.served)
-		c.Bytes(&w.frame)
-		page.Int(c, &w.since)
-	}}}
-}
+var waitingLayout = page.Layout[waiter]{PerPage: 64, Code: func(c *page.Coder, w *waiter) {
+	c.Text(&w.id)
+	c.Text(&w.served)
+	c.Bytes(&w.frame)
+	page.Int(c, &w.since)
+}}
+
+func newWaiting() *waiting { return &waiting{numbers: map[string]int{}} }
 
 func (w *waiting) find(id string) *waiter {
 	if n, ok := w.numbers[id]; ok {
-		return w.at(n)
+		return w.At(n)
 	}
 	return nil
 }
@@ -42,7 +42,7 @@ func (w *waiting) find(id string) *waiter {
 // add keeps a point, in place of any with its id.
 func (w *waiting) add(point waiter) {
 	w.remove(point.id)
-	w.numbers[point.id] = w.push(point)
+	w.numbers[point.id] = w.Push(point)
 	w.bytes += point.size()
 }
 
@@ -51,35 +51,35 @@ func (w *waiting) remove(id string) {
 	if !ok {
 		return
 	}
-	w.bytes -= w.at(n).size()
+	w.bytes -= w.At(n).size()
 	delete(w.numbers, id)
-	w.set(n, waiter{})
-	for len(w.items) > 0 && len(w.items[0].frame) == 0 {
-		w.pop()
+	w.Set(n, waiter{})
+	for len(w.Items()) > 0 && len(w.Items()[0].frame) == 0 {
+		w.Pop()
 	}
 }
 
 // oldest returns the point that has waited longest, or nil.
 func (w *waiting) oldest() *waiter {
-	if len(w.items) == 0 {
+	if len(w.Items()) == 0 {
 		return nil
 	}
-	return &w.items[0]
+	return &w.Items()[0]
 }
 
 func loadWaiting(pages page.Set) (*waiting, error) {
 	w := newWaiting()
-	if err := w.load(pages); err != nil {
+	if err := w.Load("", waitingLayout, pages); err != nil {
 		return nil, err
 	}
-	for i := range w.items {
-		point := &w.items[i]
+	for i := range w.Items() {
+		point := &w.Items()[i]
 		_, twice := w.numbers[point.id]
 		switch gap := len(point.frame) == 0; {
 		case gap && i == 0, !gap && twice:
 			return nil, page.ErrDamaged
 		case !gap:
-			w.numbers[point.id] = w.first + i
+			w.numbers[point.id] = w.First() + i
 			w.bytes += point.size()
 		}
 	}

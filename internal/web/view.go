@@ -25,6 +25,7 @@ type modelView struct {
 	Champion  online.Learner `json:"champion"`
 	Drifts    int64          `json:"drifts"`
 	Majority  float64        `json:"majority"`
+	Notes     []string       `json:"notes,omitempty"`
 	LastLabel float64        `json:"last_label"`
 
 	Learners  map[online.Learner]online.LearnerInfo `json:"learners"`
@@ -87,7 +88,7 @@ func (h *handler) view(ctx context.Context, q question) (*modelView, error) {
 func newModelView(info wire.Info, p past, scene *plot.Scene, width int) *modelView {
 	v := &modelView{
 		Name: info.Model, Seen: info.Seen, Features: info.FeatureCount, Classes: len(info.Classes),
-		Champion: info.Champion, Drifts: info.Drifts, Majority: info.Baselines.Majority, LastLabel: info.Baselines.LastLabel,
+		Champion: info.Champion, Drifts: info.Drifts, Majority: info.Baselines.Majority, LastLabel: info.Baselines.LastLabel, Notes: info.Notes,
 		Learners: info.Learners, Past: p, Confusion: newConfusion(info.Info), scene: scene,
 		Picture: picture{string(scene.SVG(plot.Page{Width: width, Bare: true})), scene.Notes, scene.View, scene.X, scene.Y, scene.SuitsExact()},
 	}

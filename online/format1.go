@@ -1,0 +1,64 @@
+package online
+
+import (
+	"strconv"
+
+	"github.com/margin/margin/internal/page"
+)
+
+// This file holds what reading format 1 needs beyond today's layout. A model
+// of that format has no page that names its format.
+
+// skipFloats and skipCounts read past numbers that are no longer kept.
+func skipFloats(p *page.Coder, n int) { p.Array(make([]float64, n)) }
+
+func skipCounts(p *page.Coder, n int) {
+	for range n {
+		codeCounts(p, new(int64))
+	}
+}
+
+// skipDetector reads past the sums by which format 1 found drift.
+func skipDetector(p *page.Coder) {
+	skipFloats(p, 2)
+	skipCounts(p, 2)
+	for range 2 {
+		skipFloats(p, 2)
+		skipCounts(p, 4)
+	}
+}
+
+// prototypeKey names the page in which format 1 summed up a class's points.
+func prototypeKey(class int) string { return "class/" + strconv.Itoa(class) }
+
+// Format1Keys returns the keys of a model's pages in the order in which format 1
+// saved them, which its digests depend on. It stops at a damaged page.
+func Format1Keys(pages map[string][]byte) []string {
+	w := &walker{pages: pages}
+	_, _ = loadWith(w)
+	return w.keys
+}
+
+// upgrade gives a model of format 1 the shares and the rates of misses that its record shows.
+func (m *Model) upgrade() {
+	classes := len(m.classes.labels)
+	m.mix.classes, m.watch.classes = make([]share, classes), make([]classWatch, classes)
+	m.watch.step, m.mix.step = m.scaler.steps, m.scaler.steps
+	m.watch.typical = m.watched().calibration.typical
+	for class, row := range m.confusion.rows {
+		var points, hits float64
+		for answer, n := range row {
+			points += float64(n)
+			hits += float64(n) * float64(count(answer-1 == class))
+		}
+		m.mix.classes[class].count = max(points, 1)
+		m.mix.total += max(points, 1)
+		rates := &m.watch.classes[class]
+		rates.points, rates.misses = points, [2]float64{(points - hits) * 3 / 4, (points - hits) / 4}
+		rates.scale(min(1, rateMemory/8/max(points, 1)))
+	}
+	if m.mix.total > mixMemory/2 {
+		m.mix.scale(mixMemory / 2 / m.mix.total)
+	}
+	m.upgraded = true
+}

@@ -1,0 +1,158 @@
+package online
+
+import "github.com/margin/margin/internal/page"
+
+const (
+	// lagShare: one more turn is taken for each point whenever the waiting points
+	// come to a further 1/lagShare of all.
+	lagShare = 16
+	// refitWork is how many lessons each point may cost a young model in starting over.
+	refitWork = 32
+	// doubtedEvery is how many points pass for each that is let in despite doubt,
+	// and repairTurns how many turns then undo what harm it does.
+	doubtedEvery, repairTurns = 100, 16
+)
+
+// A schedule is what a steady model needs, beside its memory, to teach points out of their order.
+type schedule struct {
+	turns     float64 // a part of a turn that is owed
+	draws     int64   // of learned points, at random
+	refit     int64   // the lessons saved up for starting over
+	doubtedAt int64   // the step at which a doubted point was last let in
+}
+
+func (s *schedule) code(p *page.Coder) {
+	codeFloats(p, 0, 1, &s.turns)
+	codeCounts(p, &s.draws, &s.refit, &s.doubtedAt)
+}
+
+// KeepPoints says whether the model may keep raw points, as it does at first.
+// Without them it cannot replay any, and is less steady when labels come sorted.
+func (m *Model) KeepPoints(keep bool) {
+	if m.memory.off == keep {
+		m.memory.clear()
+		m.memory.off = !keep
+	}
+}
+
+// plan decides when the steady learners get a point, and reports whether that is now.
+// A point in doubt is set aside, and one in a run waits for its class's turn.
+func (m *Model) plan(e *Example, class int, doubted bool) (now bool) {
+	memory := &m.memory
+	switch {
+	case memory.off && doubted:
+		return m.letsIn()
+	case doubted:
+		p := memory.copyOf(&e.Point, m.lesson.importance)
+		p.class, p.step = class, m.watch.step
+		memory.setAside(p)
+		return false
+	}
+	m.mix.add(class)
+	switch {
+	case memory.off:
+		return !m.mix.scarce(class) && (len(m.mix.classes) > 1 || !m.mix.inRuns())
+	case m.mix.inRuns() || m.mix.scarce(class):
+		memory.queue(class, memory.copyOf(&e.Point, m.lesson.importance))
+		return false
+	}
+	memory.keep(class, &e.Point, m.lesson.importance, m.mix.step)
+	return true
+}
+
+// letsIn reports whether it is time to learn a point despite doubt.
+func (m *Model) letsIn() bool {
+	if m.watch.step < m.schedule.doubtedAt+doubtedEvery {
+		return false
+	}
+	m.schedule.doubtedAt = m.watch.step
+	return true
+}
+
+// replay teaches from the memory, after a point has come.
+func (m *Model) replay(out *Outcome) {
+	memory, s := &m.memory, &m.schedule
+	if memory.aside.points > 0 && m.watch.step > m.watch.doubtAt+doubtedEvery && m.letsIn() {
+		p := memory.popDoubted()
+		m.admit(p)
+		m.teachKept(p.class, memory.take(p.class), out)
+		s.turns += repairTurns
+	}
+	young := memory.whole && m.mix.inRuns() && m.mix.step <= int64(mostWaiting.points) && memory.size() <= int64(mostWaiting.bytes)
+	if young {
+		s.refit += refitWork
+	}
+	switch held := int64(memory.learned.points + memory.waiting.points); {
+	case len(m.mix.classes) == 1: // there is nothing to tell it from yet
+	case young && s.refit >= held:
+		s.refit -= held
+		m.startOver(out)
+	case memory.waiting.points > 0:
+		s.turns += 1 + lagShare*float64(memory.waiting.points)/m.mix.total
+	}
+	for ; s.turns >= 1; s.turns-- {
+		m.takeTurn(out)
+	}
+	for memory.waiting.exceeds(mostWaiting) {
+		class := memory.most(func(c *classMemory) int { return c.waiting })
+		if p := memory.take(class); len(m.mix.classes) > 1 {
+			m.teachKept(class, p, out)
+		}
+	}
+	if !young {
+		memory.trim()
+	}
+}
+
+// admit has a point that was set aside wait for its turn.
+func (m *Model) admit(p kept) {
+	m.mix.classes[p.class].count++
+	m.mix.total++
+	m.memory.queue(p.class, p)
+}
+
+// takeTurn teaches a point of the class whose turn it is: one that waits, or else one that is learned.
+func (m *Model) takeTurn(out *Outcome) {
+	class := m.mix.turn()
+	switch c := &m.memory.classes[class]; {
+	case c.waiting > 0:
+		m.teachKept(class, m.memory.take(class), out)
+	case c.learned() > 0:
+		m.schedule.draws++
+		m.teachKept(class, &c.points.Items()[scramble(uint64(m.schedule.draws))%uint64(c.learned())], out)
+	}
+}
+
+// startOver teaches every point afresh, with the classes in turn. In a first
+// batch that is sorted by class no share is known in time, and what was learned
+// before the last class came would mislead.
+func (m *Model) startOver(out *Outcome) {
+	for i := range m.members {
+		if l := &m.members[i]; l.steady {
+			l.loosen(nil, true)
+		}
+	}
+	for k := range m.mix.classes {
+		m.mix.classes[k].credit = 0
+	}
+	m.memory.requeue()
+	for range m.memory.waiting.points {
+		m.takeTurn(out)
+	}
+}
+
+// teachKept gives a point of the memory to the steady learners.
+func (m *Model) teachKept(class int, p *kept, out *Outcome) {
+	// Were it to keep its time, a clock would tell the latest run from the others.
+	now := p.Point
+	if len(m.scaler.clocks) > 0 {
+		m.present = append(m.present[:0], p.Dense...)
+		now.Dense = m.scaler.advanceClocks(m.present)
+	}
+	m.view.read(&m.scaler, &now, true)
+	m.score()
+	m.tame(class)
+	m.contest(class, out)
+	m.setLesson(class, p.importance, true)
+	m.teach(false, true)
+}
