@@ -126,7 +126,7 @@ func TestALeafNodeUsesItsHubsDomain(t *testing.T) {
 			hub := testenv.StartNATS(t, "-c", testenv.File(t, "hub.conf", fmt.Sprintf("jetstream { domain: hub, store_dir: %q }, leafnodes { listen: %q }", t.TempDir(), link)))
 			fillStream(t, hub.URL, jetstream.StreamConfig{Name: "ORDERS", Subjects: []string{"orders"}}, 20)
 			leaf := fmt.Sprintf("leafnodes { remotes: [{url: \"nats://%s\"}] }\n%s", link, c.conf)
-			args := append(c.args, "--replicated", "--config", testenv.File(t, "margin.toml", ordersSource))
+			args := append([]string{"--replicated", "--config", testenv.File(t, "margin.toml", ordersSource)}, c.args...)
 			d := serverDaemon(t, leaf, args...)
 			if !c.own {
 				server := testenv.StartNATS(t, "-c", testenv.File(t, "leaf.conf", leaf))

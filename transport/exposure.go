@@ -93,11 +93,11 @@ func guardsMQTT(o *server.Options) bool {
 }
 
 // guardsWebsockets covers leaf nodes and MQTT clients too, which keep their own
-// logins when they come by websocket. MQTT needs no listener for that, only JetStream.
+// logins when they come by websocket.
 func guardsWebsockets(o *server.Options) bool {
 	ws := &o.Websocket
 	return guardsOwnWay(o, ws.Token, ws.Username, ws.Password, ws.NoAuthUser, ws.TLSMap) &&
-		(o.LeafNode.Port == 0 || guardsLeaves(o)) && (!reachesJetStream(o) || guardsMQTT(o))
+		(o.LeafNode.Port == 0 || guardsLeaves(o)) && (o.MQTT.Port == 0 || guardsMQTT(o))
 }
 
 func guardsLeaves(o *server.Options) bool {

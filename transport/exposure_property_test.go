@@ -73,7 +73,7 @@ func randomConfig(random *rand.Rand, l listener, files string) string {
 		return config + inner
 	case "websocket":
 		inner += pick("", "no_tls: true", "no_tls: true") + pick("", "", "", "no_auth_user: u")
-		config += pick("", withJetStream) + pick("", `leafnodes { listen: "127.0.0.1:-1"`+"\n"+login()+"}")
+		config += pick("", withJetStream+`, mqtt { listen: "127.0.0.1:-1"`+"\n"+login()+"}") + pick("", `leafnodes { listen: "127.0.0.1:-1"`+"\n"+login()+"}")
 	case "mqtt":
 		inner += pick("", "", "", "no_auth_user: u")
 		config += withJetStream + "\n"
@@ -148,9 +148,6 @@ func strangerIn(t *testing.T, l listener, config string, login Login) (in visit,
 	}
 	defer s.Shutdown()
 	for _, protocol := range l.protocols {
-		if l.websocket && protocol == "mqtt" && !strings.Contains(config, "jetstream") {
-			continue // a session needs it
-		}
 		for _, user := range []string{"", "u"} {
 			for _, secure := range []bool{false, true} {
 				if v := (visit{protocol, user, l.websocket, secure}); v.getsIn(t, address) {

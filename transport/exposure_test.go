@@ -26,18 +26,22 @@ func TestEveryListenerOffLoopbackNeedsALogin(t *testing.T) {
 		everywhere + "authorization { users: [{user: u}] }":                  "NATS on",
 		everywhere + "accounts { $SYS { users: [{user: u, password: p}] } }": "NATS on",
 
-		"websocket { port: 14223, no_tls: true }":                          "NATS websockets",
-		"websocket { listen: 127.0.0.1:14223, no_tls: true }":              "",
-		users + "websocket { port: 14223, no_tls: true }":                  "",
-		users + "websocket { port: 14223, no_tls: true, no_auth_user: u }": "NATS websockets",
-		"mqtt { port: 14223 }":                                             "MQTT",
-		"jetstream {}, mqtt { port: 14223, " + login + " }":                "",
-		"leafnodes { port: 14223 }":                                        "NATS leaf nodes",
-		"leafnodes { port: 14223, " + login + " }":                         "",
-		users + "cluster { name: c, port: 14223 }":                         "NATS routes",
-		"cluster { name: c, port: 14223, " + login + " }":                  "",
-		users + "gateway { name: g, port: 14223 }":                         "NATS gateways",
-		"gateway { name: g, port: 14223, " + login + " }":                  "",
+		"websocket { port: 14223, no_tls: true }":                              "NATS websockets",
+		"websocket { listen: 127.0.0.1:14223, no_tls: true }":                  "",
+		users + "websocket { port: 14223, no_tls: true }":                      "",
+		users + "websocket { port: 14223, no_tls: true, no_auth_user: u }":     "NATS websockets",
+		"jetstream {}, websocket { port: 14223, no_tls: true, " + login + " }": "",
+		"leafnodes { port: 14223, authorization { users: [{user: u}] } }":      "NATS leaf nodes",
+		"cluster { name: c, port: 14223, authorization { password: p } }":      "NATS routes",
+		"gateway { name: g, port: 14223, authorization { password: p } }":      "NATS gateways",
+		"mqtt { port: 14223 }":                              "MQTT",
+		"jetstream {}, mqtt { port: 14223, " + login + " }": "",
+		"leafnodes { port: 14223 }":                         "NATS leaf nodes",
+		"leafnodes { port: 14223, " + login + " }":          "",
+		users + "cluster { name: c, port: 14223 }":          "NATS routes",
+		"cluster { name: c, port: 14223, " + login + " }":   "",
+		users + "gateway { name: g, port: 14223 }":          "NATS gateways",
+		"gateway { name: g, port: 14223, " + login + " }":   "",
 
 		everywhere + users + "http_port: 14223":      "the NATS monitor",
 		everywhere + users + "http: 127.0.0.1:14223": "",
@@ -62,6 +66,12 @@ func TestTLSIsALoginOnlyIfItVerifiesClients(t *testing.T) {
 	}
 	anyAuthority := &tls.Config{ClientAuth: tls.RequireAndVerifyClientCert}
 	is(t, checkExposure(&server.Options{Host: "0.0.0.0", Port: 14222, TLSConfig: anyAuthority}), ErrUnsafe)
+}
+
+func TestVerifyIsNoLoginBesideNoTLS(t *testing.T) {
+	config := "websocket { port: 14223, tls { " + tlsFiles(t) + ", verify: true }, no_tls: "
+	is(t, CheckServer(serverOptions(t, config+"false }")), nil)
+	is(t, CheckServer(serverOptions(t, config+"true }")), ErrUnsafe)
 }
 
 func TestLoopback(t *testing.T) {

@@ -120,10 +120,10 @@ func startServer(t *testing.T, config string) *testServer {
 var unwatched = Watcher{Lost: func() {}, Back: func() {}, Closed: func(error) {}, Denied: func(error) {}}
 
 // daemonConn connects as the daemon does, inside the process.
-func (s *testServer) daemonConn(t *testing.T, options ...nats.Option) *nats.Conn {
+func (s *testServer) daemonConn(t *testing.T) *nats.Conn {
 	t.Helper()
 	target := s.Target()
-	target.Options = append(append(target.Options, nats.Timeout(testenv.Patience)), options...)
+	target.Options = append(target.Options, nats.Timeout(testenv.Patience))
 	conn, err := Dial(patient(t), target, "test", unwatched, zerolog.Nop())
 	must(t, err)
 	t.Cleanup(conn.Close)

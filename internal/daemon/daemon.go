@@ -106,7 +106,7 @@ func (d *Daemon) findServer() (target transport.Target, err error) {
 	if *d.config.Replicated { // there are other servers to turn to
 		target.Ping = 2 * time.Second
 	}
-	target.Options, err = d.config.Credentials.Options()
+	target.Options, err = d.config.Options()
 	return target, err
 }
 

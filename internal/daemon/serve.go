@@ -99,11 +99,12 @@ func notify(state string) bool {
 func (s *Service) statusLine(d *Daemon) string {
 	now := d.Status()
 	line := fmt.Sprintf("models: %d, points learned: %d, backlog: %d, rejected: %d, lost: %d", now.Models, now.Learned, now.Backlog, now.Rejected, now.Lost)
-	if now.Problem != "" {
+	switch {
+	case now.Problem != "":
 		line = now.Problem
-	} else if s.refused != nil {
+	case s.refused != nil:
 		line = "refused the new config: " + s.refused.Error()
-	} else if len(d.unapplied) > 0 {
+	case len(d.unapplied) > 0:
 		line += "; " + d.unapplied[0]
 	}
 	return "STATUS=" + strings.ReplaceAll(line, "\n", "; ") // a line break would start another field
