@@ -202,6 +202,5 @@ func (b *Batch) arffValue(p *Point, at *attribute, text string, o *Options) *Err
 	case at.kind == nominalAttribute:
 		f.Kind = Item
 	}
-	m.fields = push(m.fields, f)
-	return f.check()
+	return m.addField(&f, o)
 }

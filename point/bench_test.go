@@ -27,6 +27,8 @@ func BenchmarkOnePoint(b *testing.B) {
 		{"record", `{"a":-3.141593,"b":2.718282,"label":"spam"}`},
 		{"row", `-3.141593,2.718282,1`},
 		{"row-word", `-3.141593,2.718282,spam`},
+		{"row-text", `win a free prize tonight,spam`},
+		{"row-header", "a,b,label\n-3.141593,2.718282,spam"},
 		{"libsvm", `1 1:-3.141593 2:2.718282`},
 	} {
 		b.Run(c[0], func(b *testing.B) { benchmark(b, []byte(c[1])) })
@@ -67,4 +69,9 @@ func BenchmarkManyPoints(b *testing.B) {
 		run("json", generate(width, `{"x":[`, `],"label":LABEL}`, ",", short))
 		run("frame", batch.AppendFrame(nil))
 	}
+	words := func(_ int, v float64) string { return []string{"free", "prize", "tonight", "café"}[int(100+10*v)%4] }
+	texts := string(generate(20, "", ",LABEL", " ", words))
+	b.Run("text/csv", func(b *testing.B) { benchmark(b, []byte("text,label\n"+texts)) })
+	records := generate(20, `{"text":"`, `","label":LABEL}`, " ", words)
+	b.Run("text/json", func(b *testing.B) { benchmark(b, records) })
 }

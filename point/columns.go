@@ -1,7 +1,6 @@
 package point
 
 import (
-	"cmp"
 	"hash/maphash"
 	"slices"
 	"strings"
@@ -46,15 +45,18 @@ func (t *table) unnamedColumns(width int, o *Options, m *memory) *Error {
 		}
 		if named {
 			t.names = append(t.names, col.name)
-		} else if col.name = m.position(n); n < len(known) {
-			col.known = known[n].Name
+		} else if k > n {
+			col.name = m.position(n)
 		}
 		if hasLabel && k > label {
 			t.afterLabel++
 		}
-		if n++; o.Text != nil && o.Text(cmp.Or(col.known, col.name)) {
-			col.role = texts
+		if o.Text != nil && !named && n < len(known) {
+			col.applyKind(known[n].Name, o)
+		} else if o.Text != nil {
+			col.applyKind(col.name, o)
 		}
+		n++
 	}
 	return nil
 }
@@ -94,9 +96,8 @@ func (t *table) giveRoles(o *Options, unnamed int) *Error {
 			if label >= 0 && k > label {
 				t.afterLabel++
 			}
-			if t.names = append(t.names, col.name); o.isText(col.name) {
-				col.role = texts
-			}
+			t.names = append(t.names, col.name)
+			col.applyKind(col.name, o)
 		}
 	}
 	return nil

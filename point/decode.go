@@ -31,6 +31,9 @@ func (b *Batch) decode(s string, o *Options) *Error {
 		format = sniff(s)
 	}
 	s = strings.TrimPrefix(s, byteOrderMark)
+	if format != Binary {
+		b.mem.unchecked = s
+	}
 	switch format {
 	case JSON:
 		d := jsonDecoder{b: b, o: o, s: s, line: 1}
@@ -69,7 +72,7 @@ func (b *Batch) decode(s string, o *Options) *Error {
 func (b *Batch) reset() {
 	b.Points, b.Columns, b.Single, b.LabelName, b.AfterLabel, b.Joined = b.Points[:0], nil, false, "", 0, 0
 	m := &b.mem
-	m.absentLabel = ""
+	m.absentLabel, m.unchecked, m.isUTF8 = "", "", false
 	m.values, m.index, m.fields, m.text = m.values[:0], m.index[:0], m.fields[:0], m.text[:0]
 }
 
@@ -144,7 +147,7 @@ func (b *Batch) checkLabel(p *Point, o *Options) *Error {
 // isPieceOfJSON recognises the end of an object, which is a row's last cell where
 // JSON has something before it on its line.
 func isPieceOfJSON(label string) bool {
-	return strings.IndexByte(label, '}') >= 0 && (strings.Contains(label, `":`) || strings.Contains(label, `':`))
+	return len(label) > len(`":1}`) && strings.IndexByte(label, '}') >= 0 && (strings.Contains(label, `":`) || strings.Contains(label, `':`))
 }
 
 // eachLine reads a point from each line that is neither blank nor starts with comment.

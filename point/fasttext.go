@@ -77,10 +77,9 @@ func (b *Batch) fastText(s string, eol byte, number int, o *Options, skip func(*
 		}
 		m.values, p.Untyped = push(m.values, math.NaN()), true
 		if f := (Field{Name: name, Kind: Text, Text: text}); f.Text != "" {
-			if err := f.checkText(); err != nil {
+			if err := m.addField(&f, o); err != nil {
 				return err
 			}
-			m.fields = push(m.fields, f)
 		}
 		return b.end(p, from, len(line), o)
 	})

@@ -151,6 +151,7 @@ func (f *Form) Cut(data []byte) int {
 // the points before it.
 func (b *Batch) DecodePart(f *Form, data []byte, line int, skip func(*Error)) error {
 	b.reset()
+	b.mem.unchecked = view(data)
 	switch s := view(data); f.Format {
 	case JSON:
 		d := jsonDecoder{b: b, o: &f.options, s: s, line: line}

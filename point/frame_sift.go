@@ -50,19 +50,18 @@ func (b *Batch) sift(p *Point, from mark, o *Options) *Error {
 	named := len(m.table.columns) > 0
 	// Fields beside values may be the text cells of positions, which the model leaves out itself.
 	positional := len(m.values) > from.values
-	kept := m.fields[:from.fields]
-	for _, f := range m.fields[from.fields:] {
+	read := m.fields[from.fields:]
+	m.fields = m.fields[:from.fields]
+	for _, f := range read {
 		switch cell := positional && isPosition(f.Name); {
 		case !cell && b.isFrameLabel(f.Name, o):
 			b.takeLabel(p, f.Name, f.Text, o)
 		case cell || o.keeps(f.Name):
-			if err := f.admit(o); err != nil {
+			if err := m.addField(&f, o); err != nil {
 				return err
 			}
-			kept = append(kept, f)
 		}
 	}
-	m.fields = kept
 	if !p.Sparse && (named || o.Text != nil) {
 		b.siftValues(p, from, o)
 	}

@@ -56,10 +56,10 @@ func (d *jsonDecoder) element(depth int) *Error {
 		v = math.NaN()
 	case kind == Text || d.o.isText(f.Name):
 		cell := TextField(f.Name, f.Text)
-		if err := cell.admit(d.o); err != nil {
+		if err := m.addField(&cell, d.o); err != nil {
 			return err
 		}
-		m.fields, v = push(m.fields, cell), math.NaN()
+		v = math.NaN()
 	case !finite(v):
 		return infiniteField("x." + strconv.Itoa(n))
 	}
@@ -172,42 +172,30 @@ func (d *jsonDecoder) leaf(name string, item bool) *Error {
 	if item {
 		f = ItemField(name, f.Text)
 	}
-	if err := f.admit(d.o); err != nil {
-		return err
-	}
 	if m.features(d.from) >= MaxFeatures {
 		return tooManyFeatures()
 	}
-	m.fields = push(m.fields, f)
-	return nil
+	return m.addField(&f, d.o)
 }
 
-// admit applies the options to a field, and checks it.
-func (f *Field) admit(o *Options) *Error {
+// addField applies the options to a field, checks it, and adds it to the point being read.
+func (m *memory) addField(f *Field, o *Options) *Error {
 	if f.Kind == Missing && o.keepsWord(f.Name, f.Text) {
 		f.Kind = Text
 	}
-	if o.Stored {
-		return nil
-	}
-	return f.check()
-}
-
-func (f *Field) check() *Error {
-	if !finite(f.Number) {
+	switch {
+	case !finite(f.Number):
 		return infiniteField(f.Name)
+	case len(f.Name) > MaxName:
+		return longName(f.Name)
+	case m.allUTF8():
+	case !utf8.ValidString(f.Name):
+		return notUTF8("name", f.Name)
+	case !o.Stored && !utf8.ValidString(f.Text):
+		return errorf("has the text %+q, which is not UTF-8; save the text as UTF-8", aroundBadByte(f.Text)).in(f.Name)
 	}
-	if err := checkName(f.Name); err != nil || f.Kind < Text {
-		return err
-	}
-	return f.checkText()
-}
-
-func (f *Field) checkText() *Error {
-	if utf8.ValidString(f.Text) {
-		return nil
-	}
-	return errorf("has the text %+q, which is not UTF-8; save the text as UTF-8", aroundBadByte(f.Text)).in(f.Name)
+	m.fields = push(m.fields, *f)
+	return nil
 }
 
 // aroundBadByte returns the stretch of text in which it first fails to be UTF-8.

@@ -45,15 +45,18 @@ func looksLikeLIBSVM(s string) bool {
 			continue
 		}
 		i = skipBlanks(line, i+len(first))
-		// Of several labels, as in 1,2 or 1, 2, the last stands for all.
-		for strings.HasSuffix(first, ",") && strings.Trim(first, "+-0123456789,") == "" && !isPair(token(line, i)) {
-			first = token(line, i)
-			i = skipBlanks(line, i+len(first))
-		}
 		second := token(line, i)
-		third := token(line, skipBlanks(line, i+len(second)))
-		numbered := first != "" && strings.Trim(first, "+-.0123456789,eE") == "" && strings.ContainsAny(first, "0123456789")
-		if isPair(second) && (isPair(third) || numbered && third == "") || isPair(first) && (second == "" || isPair(second)) {
+		// Of labels that are listed as 1, 2, the last stands for all.
+		for first[len(first)-1] == ',' && areNumbers(first) && areNumbers(second) {
+			i = skipBlanks(line, i+len(second))
+			first, second = second, token(line, i)
+		}
+		numbered := areNumbers(first)
+		if isPair(second) {
+			if third := token(line, skipBlanks(line, i+len(second))); numbered && third == "" || isPair(third) || isPair(first) {
+				return true
+			}
+		} else if second == "" && isPair(first) {
 			return true
 		}
 		if second != "" || !numbered || strings.IndexByte(first, ',') >= 0 {
@@ -61,6 +64,22 @@ func looksLikeLIBSVM(s string) bool {
 		}
 	}
 	return false
+}
+
+// areNumbers reports whether text is a number, or several with commas between them.
+func areNumbers(text string) bool {
+	if isShortNumber(text) {
+		return true
+	}
+	for i := 0; ; {
+		_, end := scanNumber(text, i, '.')
+		if end == i || end < len(text) && text[end] != ',' {
+			return false
+		}
+		if i = end + 1; i >= len(text) {
+			return true
+		}
+	}
 }
 
 func isPair(text string) bool {

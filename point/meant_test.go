@@ -59,7 +59,8 @@ func TestOtherFormatsAreRefusedByName(t *testing.T) {
 		{"\x28\xb5\x2f\xfd\x04\x58,1", "zst"}, {"\x1f\x8b\x08\x00", "gz"}, {"SQLite format 3\x00", "sqlite"},
 		{"<?xml version=\"1.0\"?>\n<a>1,2</a>", "xml"}, {"<!DOCTYPE html>\n<p>Sorry, not found</p>", "html"},
 		{"1 |f red big", "Vowpal Wabbit"}, {"-1 2.0 'tag|a x y |b z:0.5\n", "Vowpal Wabbit"}, {"0 | price:.23 sqft:.25", "Vowpal Wabbit"},
-		{"1 | red big", "Vowpal Wabbit"}, {"|f red", "Vowpal Wabbit"}, {"1:0.5 2:1 |f a", "Vowpal Wabbit"}, {"1 |f red\n-1 |f tan", "Vowpal Wabbit"},
+		{"1 | red big", "Vowpal Wabbit"}, {"1 | red\n-1 | tan big", "Vowpal Wabbit"}, {"# a note\nspam |f red", "Vowpal Wabbit"}, {"b'1,2,u'", "Python"},
+		{"|f red", "Vowpal Wabbit"}, {"1:0.5 2:1 |f a", "Vowpal Wabbit"}, {"1 |f red\n-1 |f tan", "Vowpal Wabbit"},
 	} {
 		_, inFile := point.Settle([]byte(e.in), point.Options{})
 		for _, err := range []error{inFile, new(point.Batch).Decode([]byte(e.in), point.Options{})} {
@@ -73,6 +74,8 @@ func TestOtherFormatsAreRefusedByName(t *testing.T) {
 		{"1 |New York |u", `1 NaN x2="New York" > u`},
 		{"1 | red | not spam", `1 NaN x2="red" > not spam`},
 		{"1 | 12:30 | u", `1 NaN x2="12:30" > u`},
+		{"1|not spam", "1 > not spam"},
+		{"b'hi',b'u'", `NaN x1="b'hi'" > b'u'`},
 		{"BMI,label\n1,u", "BMI: 1 > u"},
 	})
 }
@@ -130,6 +133,7 @@ func TestAListedImportanceIsAFeature(t *testing.T) {
 func TestStrayQuotesInAMessage(t *testing.T) {
 	run(t, point.Options{}, []example{
 		{"t,label\nfine,u\n\"so good,u\nbad,v\nnice one\",u\nmeh,v", "! line 3: a quoted cell takes in lines that look like rows"},
+		{"t,label\n\"so good,u\nbad, sad,v\nnice one\",u", "! line 2: a quoted cell takes in lines"},
 		{"label,t\nu,\"so good\nu,nice one\"", "! line 2: a quoted cell takes in lines"},
 		{"t,label\n\"Hi, Bob\nbye\",u", `t: NaN t="Hi, Bob\nbye" > u`},
 	})

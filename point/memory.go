@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"strconv"
 	"unsafe"
+
+	vectorUTF8 "github.com/segmentio/asm/utf8"
 )
 
 // memory backs a batch's slices and strings. Each pool only grows during a
@@ -13,6 +15,9 @@ type memory struct {
 	index  []int32
 	fields []Field
 	text   []byte
+
+	unchecked string // the input, if it is text, until allUTF8 has looked at it
+	isUTF8    bool
 
 	path    []byte // the dotted path of the JSON value being read
 	scratch []byte
@@ -88,6 +93,15 @@ func appendNumber(dst []byte, v float64) []byte {
 
 // view reads bytes as a string without copying them.
 func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
+// allUTF8 reports whether the whole input is UTF-8, so that no part of it needs a
+// check. It looks when it is first asked, which input without text never does.
+func (m *memory) allUTF8() bool {
+	if m.unchecked != "" {
+		m.isUTF8, m.unchecked = vectorUTF8.Valid(unsafe.Slice(unsafe.StringData(m.unchecked), len(m.unchecked))), ""
+	}
+	return m.isUTF8
+}
 
 // littleEndian says that floats lie in memory as they do in a frame.
 var littleEndian = binary.NativeEndian.Uint16([]byte{1, 0}) == 1

@@ -20,10 +20,17 @@ const (
 )
 
 type column struct {
-	name  string
-	known string // the model's name for a position, where that is another
-	role  role
-	plain bool // its name has no meaning, unless the options choose it as the label
+	name     string
+	role     role
+	verbatim bool // a word for a missing value, such as NA, is a value in it
+	plain    bool // its name has no meaning, unless the options choose it as the label
+}
+
+// applyKind gives a feature's column the kind that the options have for name.
+func (c *column) applyKind(name string, o *Options) {
+	if o.isText(name) {
+		c.role, c.verbatim = texts, o.Time == nil || !o.Time(name)
+	}
 }
 
 // A table is the settled form of rows.
@@ -101,16 +108,21 @@ func (t *table) filledEnd(s string) int {
 // joinsRows reports whether each line of a row would be a row by itself, were its quotes text.
 func (t *table) joinsRows(text string, o *Options) bool {
 	label, sep := t.labelColumn(), string(rune(t.sep))
-	first, repeats, classes := "", false, label >= 0
+	first, exact, repeats, classes := "", true, false, label >= 0
 	for line := range strings.SplitSeq(text, string(rune(t.eol))) {
 		if trim(line) == "" {
 			continue
 		}
-		if strings.Count(line, sep)+1 != len(t.columns) {
+		more := strings.Count(line, sep) + 1 - len(t.columns)
+		if exact = exact && more == 0; more < 0 {
 			return false
 		}
 		if label >= 0 {
-			cell := trim(strings.Split(line, sep)[label])
+			cells := strings.Split(line, sep)
+			if label == len(t.columns)-1 {
+				cells = cells[more:]
+			}
+			cell := trim(cells[label])
 			if cell == "" {
 				return false
 			}
@@ -118,7 +130,7 @@ func (t *table) joinsRows(text string, o *Options) bool {
 		}
 	}
 	t.joinsClasses = repeats || classes
-	return true
+	return exact || t.joinsClasses
 }
 
 func (t *table) fits(r row) bool { return r.width >= t.needed && r.used <= len(t.columns) }
@@ -245,13 +257,12 @@ func (m *memory) textCell(col *column, text string, o *Options) *Error {
 	m.values = push(m.values, math.NaN())
 	f := Field{Name: col.name, Kind: Text, Text: text}
 	switch v, kind, ok := m.cellValue(text, m.table.mark); {
-	case kind == Missing && (col.role != texts || !o.keepsWord(cmp.Or(col.known, col.name), text)):
+	case kind == Missing && (!col.verbatim || text == ""):
 		return nil
 	case kind != Missing && ok && finite(v):
 		f.Kind, f.Number = kind, v
 	}
-	m.fields = push(m.fields, f)
-	return f.checkText()
+	return m.addField(&f, o)
 }
 
 // cutShort is cutLine for a line of one or two bytes. Any other comes back empty.

@@ -35,6 +35,8 @@ func TestRowsAsPeopleSaveThem(t *testing.T) {
 		"Label,x1,x2\n1,-3.5,3\n-1,2,4\n",
 		"x1,CLASS,x2\n-3.5,1,3\n2,-1,4\n",
 		"x1,x2,label\n-3.5,3,1\nx1,x2,label\n2,4,-1\n",
+		"| x1 | x2 | label |\n|---:|----|:--|\n| -3.5 | 3 | 1 |\n| 2 | 4 | -1 |\n",
+		" x1 | x2 | label\n----+----+------\n -3.5 | 3 | 1\n 2 | 4 | -1\n",
 		"x1,x2,y\n-3.5,3,1\n2,4,-1\n",
 		"x1   x2  label\n -3.5   3  1 \n  2   4 -1\n",
 		"# x1 x2 label\n-3.5e+00 3.0e+00 1\n2 4 -1\n",

@@ -1,6 +1,7 @@
 package point
 
 import (
+	"bytes"
 	"math/rand/v2"
 	"testing"
 )
@@ -13,6 +14,9 @@ func TestIndexAnyAgreesWithALoop(t *testing.T) {
 		text := make([]byte, random.IntN(40))
 		for i := range text {
 			text[i] = []byte{a, b, c}[random.IntN(3)] ^ []byte{0, 1, 1, 1, 0x80, 0x80, 0x81, 0xFF, byte(random.Uint32())}[random.IntN(9)]
+		}
+		if random.IntN(50) == 0 { // long enough for vectors
+			text = append(bytes.Repeat([]byte{a ^ 1}, random.IntN(600)), text...)
 		}
 		for from := range len(text) + 1 {
 			want := from

@@ -18,14 +18,16 @@ func sniff(s string) Format {
 	if strings.HasPrefix(s, frameMagic) {
 		return Binary
 	}
-	s = strings.TrimLeft(strings.TrimPrefix(s, byteOrderMark), " \t\r\n")
+	if s != "" && s[0]-'!' >= 94 {
+		s = strings.TrimLeft(strings.TrimPrefix(s, byteOrderMark), " \t\r\n")
+	}
 	switch {
 	case s == "":
 	case s[0] == '{' || s[0] == '[':
 		return JSON
 	case (s[0] == '%' || s[0] == '@') && looksLikeARFF(s):
 		return ARFF
-	case looksLikeFastText(s):
+	case strings.IndexByte(s[:min(len(s), 16<<10)], '_') >= 0 && looksLikeFastText(s):
 		return FastText
 	case strings.IndexByte(s, ':') >= 0 && looksLikeLIBSVM(s) && !looksLikeVowpalWabbit(s):
 		return LIBSVM
@@ -64,7 +66,9 @@ func otherFormat(s string, o *Options) *Error {
 	case isWrappedJSON(s) && !startsWithCell(s):
 		return wrappedJSON(firstLine(s))
 	case looksLikeVowpalWabbit(s):
-		return errorf("this is in the format of Vowpal Wabbit, which is not read; convert it to %s", readable).ofForm()
+		return errorf("this is in the format of Vowpal Wabbit, which is not read; convert it to %s. If these are rows, give them a header", readable).ofForm()
+	case isPythonBytes(s):
+		return errorf("found Python's b'…' around %s; send the bytes themselves, and not their str()", quote(firstLine(s))).ofForm()
 	}
 	return nil
 }
@@ -120,8 +124,8 @@ var jsonInWrapping = regexp.MustCompile(strings.NewReplacer("QUOTE", `(?:\\*["'\
 		`|"?(?:eyJ|W3si)[-\w+/]{8,}={0,2}"?(?:\s|$))`))
 
 func isWrappedJSON(s string) bool {
-	start := s[:min(len(s), 48)]
-	likely := indexAny(start, 0, '{', '[', '%') < len(start) || strings.Contains(start, "eyJ") || strings.Contains(start, "W3si")
+	start, bare := s[:min(len(s), 48)], strings.TrimPrefix(s, `"`)
+	likely := indexAny(start, 0, '{', '[', '%') < len(start) || strings.HasPrefix(bare, "eyJ") || strings.HasPrefix(bare, "W3si")
 	return likely && jsonInWrapping.MatchString(s[:min(len(s), 64<<10)])
 }
 
@@ -145,18 +149,37 @@ func wrappedJSON(text string) *Error {
 		"with no quotes, b'…' or prefix around it", quote(text)).ofForm()
 }
 
-// vowpalWabbit matches a label, a weight and a tag, all optional, and then
-// namespaces. In the last, a bar has several words or a name:value after it, as
-// the label's cell of a row has not.
+// vowpalWabbit matches what a row with bars hardly is: numbers for a label and a
+// weight, a tag, and namespaces of which the last has several words or a
+// name:value; or one word and a bar that has a space only before it.
 var vowpalWabbit = regexp.MustCompile(
-	`^(?:[-+]?[\d.][-+\d.:,e]*(?: +[-+\d.:e]+)*(?: +[^\s|]*)?)?` +
-		`(?:(?:\|[^\s|]+(?: +[^\s|]+)* +)*\|(?:[^\s|]+| +[^\s|]+)(?: +[^\s|]+)+|(?:\|[^|]* )*\|[^|]*[^\s|\d]\S*:[-+.\d]+[^|]*)$`)
+	`^(?:[-+]?[\d.][-+\d.:,e]*(?: +[-+\d.:e]+)* +[^\s|]*)?` +
+		`(?:(?:\|[^\s|]+(?: +[^\s|]+)* +)*\|(?:[^\s|]+| +[^\s|]+)(?: +[^\s|]+)+|(?:\|[^|]* )*\|[^|]*[^\s|\d]\S*:[-+.\d]+[^|]*)$` +
+		`|^[\w.+-]+ \|\w[^|,;\t]*$`)
 
+// looksLikeVowpalWabbit looks at the first lines, up to one that may be a header.
 func looksLikeVowpalWabbit(s string) bool {
 	if strings.IndexByte(s[:min(len(s), 512)], '|') < 0 {
 		return false
 	}
-	line := firstLine(s)
-	bar := strings.IndexByte(line, '|')
-	return (bar == 0 || bar > 0 && strings.IndexByte(line[:bar], ' ') > 0) && vowpalWabbit.MatchString(line)
+	for range 5 {
+		line := firstLine(s)
+		if vowpalWabbit.MatchString(line) {
+			return true
+		}
+		if _, end := scanNumber(line, 0, '.'); end == 0 && !strings.HasPrefix(line, "#") {
+			break
+		}
+		_, s = cutLine(s, '\n')
+	}
+	return false
+}
+
+// isPythonBytes reports whether the first line is all one b'…', as str makes of bytes.
+func isPythonBytes(s string) bool {
+	if !strings.HasPrefix(s, "b'") {
+		return false
+	}
+	line := firstLine(s)[len("b'"):]
+	return line != "" && strings.IndexByte(line, '\'') == len(line)-1
 }

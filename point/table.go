@@ -69,7 +69,11 @@ func (t *table) settle(s string, format Format, o *Options, m *memory, rows int)
 		}
 		return nil
 	}
-	t.sample = slices.Delete(t.sample, 0, 1)
+	last := top // of the header
+	if t.sample = slices.Delete(t.sample, 0, 1); len(t.sample) > 0 && isRule(s[t.sample[0].start:t.sample[0].next]) {
+		last = t.sample[0]
+		t.sample = slices.Delete(t.sample, 0, 1)
+	}
 	t.findMark(s, m)
 	if err := t.namedColumns(s, top, o, m); err != nil {
 		return err.at(t.line)
@@ -78,8 +82,13 @@ func (t *table) settle(s string, format Format, o *Options, m *memory, rows int)
 		return ErrOnlyHeader
 	}
 	t.headerRow = s[top.start:top.next]
-	t.start, t.line = top.next, t.line+top.lines+1
+	t.start, t.line = last.next, t.lineOf(s, last.next)
 	return nil
+}
+
+// isRule recognises the line that Markdown and database shells draw under a header.
+func isRule(line string) bool {
+	return len(line) > 2 && !isDigit(line[0]) && !isDigit(line[1]) && strings.Contains(line, "---") && strings.Trim(line, "-|:+ \t\r\n") == ""
 }
 
 func (t *table) lineOf(s string, i int) int { return 1 + strings.Count(s[:i], string(rune(t.eol))) }
@@ -128,7 +137,10 @@ func (t *table) findSeparator(s string, format Format, o *Options, rows int) int
 		} else if sep == ' ' {
 			continue
 		}
-		numbers := t.numbersInLastRow(s)
+		numbers := 0
+		if sep == ';' || best == ';' {
+			numbers = t.numbersInLastRow(s)
+		}
 		if w > 1 && (agree > bestRows || agree == bestRows && best == ';' && numbers > bestNumbers) {
 			best, bestRows, bestNumbers, width = sep, agree, numbers, w
 		}
@@ -220,11 +232,11 @@ func (t *table) numbers(s string, r row) (n int) {
 func (t *table) findMark(s string, m *memory) {
 	dots, commas, either := 0, 0, 0
 	for _, r := range t.sample {
-		line := s[r.start:r.next]
-		if t.sep == ',' && strings.IndexByte(line, '"') < 0 && dots > 0 {
-			continue
-		}
-		for _, text := range t.split(s, r, m) {
+		// Where no cell can hold a comma, one decimal dot says all that the row has to say.
+		noCommas := t.sep == ',' && strings.IndexByte(s[r.start:r.next], '"') < 0
+		for c := (cell{next: r.start}); !c.last && (!noCommas || dots == 0); {
+			c = t.cell(s, c.next)
+			text := c.text
 			withDot, withComma := m.readings(text)
 			switch dot, comma := !math.IsNaN(withDot), !math.IsNaN(withComma); {
 			case dot && !comma:
