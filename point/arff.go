@@ -8,8 +8,12 @@ import (
 	"time"
 )
 
-// maxFilled bounds the values of a batch, to which a few bytes of a sparse row may add hundreds.
-const maxFilled = 1 << 24
+// A few bytes of a sparse row may be filled out to hundreds of values. These bound
+// the values of a message, and those of a part of a file.
+const (
+	maxFilled  = 1 << 22
+	partFilled = 1 << 17
+)
 
 // arffWords splits a line as Weka does: at commas, spaces and braces, up to a % comment.
 type arffWords struct {
@@ -85,7 +89,7 @@ func (b *Batch) arff(a *arff, s string, line int, o *Options, skip func(*Error))
 	return b.eachLine(s, a.eol, line, '%', skip, func(p *Point, line string) *Error {
 		m := &b.mem
 		from := m.mark()
-		if from.values > maxFilled {
+		if from.values > maxFilled && from.values > len(s) {
 			return limitf("the rows come to more than %d values; send them in several messages", maxFilled)
 		}
 		if err := a.split(p, line, m); err != nil {
@@ -188,7 +192,8 @@ func (b *Batch) arffValue(p *Point, at *attribute, text string, o *Options) *Err
 	} else if at.asNumber && v != 0 {
 		m.index, m.values = push(m.index, at.index), push(m.values, v)
 	}
-	if at.asNumber || text == "" {
+	// Among sparse features, a first value is what having none of the others means.
+	if at.asNumber || text == "" || p.Sparse && text == at.first {
 		return nil
 	}
 	f := Field{Name: at.name, Kind: Text, Text: text}

@@ -157,18 +157,20 @@ func (a *arff) giveRoles(sparse bool, o *Options, m *memory) *Error {
 		}
 		a.names, a.afterLabel = t.names, t.afterLabel
 	}
-	features := int32(0)
+	features, known := int32(0), o.Known.Kinds(true)
 	for k := range a.attributes {
 		at := &a.attributes[k]
 		if at.column = t.columns[k]; at.role <= texts {
 			features++
 		}
 		at.index = features
-		if at.kind == nominalAttribute && !a.wide && slices.ContainsFunc(o.columns(), func(c Column) bool { return c.Kind == Number && same(c.Name, at.name) }) {
+		if zero, _ := valueOf(at.first); a.wide {
+			at.asNumber = at.asNumber && zero == 0
+		} else if at.kind == nominalAttribute && known[Fold(at.name)] == Number {
 			at.asNumber = true
 		}
 		at.asNumber = at.asNumber && at.role != texts
-		if at.role != dropped && (!a.wide || at.role > texts || !at.asNumber || at.first != "0") {
+		if at.role != dropped && (!a.wide || at.role > texts) {
 			a.filled = append(a.filled, k)
 		}
 	}

@@ -53,7 +53,7 @@ func TestWideSparseARFFStaysSparse(t *testing.T) {
 	for i := range 1000 {
 		header += fmt.Sprintf("@attribute w%d numeric\n", i)
 	}
-	run(t, point.Options{}, []example{{header + "@data\n{1 2,1004 1}\n{0 v,2 0,3 1,4 tan}", `1:2 1004:1 hue+"red" > u | 3:1 hue+"tan" > v`}})
+	run(t, point.Options{}, []example{{header + "@data\n{1 2,1004 1}\n{0 v,2 0,3 1,4 tan}", `1:2 1004:1 > u | 3:1 hue+"tan" > v`}})
 }
 
 func TestSparseARFFIsDenseARFF(t *testing.T) {
@@ -93,4 +93,12 @@ func TestFastText(t *testing.T) {
 	run(t, point.Options{Unlabelled: true, Width: 1, Known: known}, []example{
 		{"__label__a __label__b one\ntwo", `review: NaN review="one" > a | NaN review="two"`},
 	})
+}
+
+func TestASparseMessageIsBounded(t *testing.T) {
+	header := "@relation r\n"
+	for i := range 200 {
+		header += fmt.Sprintf("@attribute w%d real\n", i)
+	}
+	run(t, point.Options{}, []example{{header + "@data\n" + strings.Repeat("{}\n", 25_000), "! send them in several messages"}})
 }

@@ -49,12 +49,8 @@ func (b *Batch) decode(s string, o *Options) *Error {
 				"or else send the points as JSON").at(b.Joined)
 		}
 		return err
-	case LIBSVM:
-		err := b.libsvm(s, lineEnd(s), 1, o, nil)
-		b.Single = len(b.Points) == 1
-		return err
-	case FastText:
-		err := b.fastText(s, lineEnd(s), 1, o, nil)
+	case LIBSVM, FastText:
+		err := b.lines(format, s, lineEnd(s), 1, o, nil)
 		b.Single = len(b.Points) == 1
 		return err
 	case ARFF:
@@ -148,6 +144,14 @@ func (b *Batch) checkLabel(p *Point, o *Options) *Error {
 // JSON has something before it on its line.
 func isPieceOfJSON(label string) bool {
 	return len(label) > len(`":1}`) && strings.IndexByte(label, '}') >= 0 && (strings.Contains(label, `":`) || strings.Contains(label, `':`))
+}
+
+// lines reads a format that has no header, and a point to a line.
+func (b *Batch) lines(format Format, s string, eol byte, number int, o *Options, skip func(*Error)) *Error {
+	if format == FastText {
+		return b.fastText(s, eol, number, o, skip)
+	}
+	return b.eachLine(s, eol, number, '#', skip, func(p *Point, line string) *Error { return b.sparsePoint(p, line, o) })
 }
 
 // eachLine reads a point from each line that is neither blank nor starts with comment.

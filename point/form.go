@@ -145,6 +145,19 @@ func (f *Form) Cut(data []byte) int {
 	}
 }
 
+// Bound returns the length of as many of a part's points as should be decoded at
+// once. That is all of them, unless they take far more memory than their text.
+func (f *Form) Bound(part []byte) int {
+	if f.arff == nil || f.arff.wide {
+		return len(part)
+	}
+	rest := view(part)
+	for rows := 1 + partFilled/len(f.arff.attributes); rows > 0 && rest != ""; rows-- {
+		_, rest = cutLine(rest, f.LineEnd)
+	}
+	return len(part) - len(rest)
+}
+
 // DecodePart reads into b a part that [Form.Cut] measured, or the last part,
 // which starts on the given line. If skip is not nil, it gets the error of each
 // bad point, which is left out. Otherwise the first ends the decode, and b keeps
@@ -156,10 +169,8 @@ func (b *Batch) DecodePart(f *Form, data []byte, line int, skip func(*Error)) er
 	case JSON:
 		d := jsonDecoder{b: b, o: &f.options, s: s, line: line}
 		return asError(d.part(f.List, skip))
-	case LIBSVM:
-		return asError(b.libsvm(s, f.LineEnd, line, &f.options, skip))
-	case FastText:
-		return asError(b.fastText(s, f.LineEnd, line, &f.options, skip))
+	case LIBSVM, FastText:
+		return asError(b.lines(f.Format, s, f.LineEnd, line, &f.options, skip))
 	case ARFF:
 		return asError(b.arff(f.arff, s, line, &f.options, skip))
 	default:

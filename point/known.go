@@ -2,6 +2,7 @@ package point
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -28,6 +29,18 @@ type Column struct {
 // Has reports whether some column is of the kind.
 func (k *Known) Has(kind Kind) bool {
 	return k != nil && slices.ContainsFunc(k.Columns, func(c Column) bool { return c.Kind == kind })
+}
+
+// Kinds returns the kind of each column: by its name after [Fold] for points that
+// name their columns, else by x1, x2 and so on.
+func (k *Known) Kinds(named bool) map[string]Kind {
+	kinds := map[string]Kind{}
+	for i := 0; k != nil && i < len(k.Columns); i++ {
+		if kinds[Fold(k.Columns[i].Name)] = k.Columns[i].Kind; !named {
+			kinds["x"+strconv.Itoa(i+1)] = k.Columns[i].Kind
+		}
+	}
+	return kinds
 }
 
 func (o *Options) columns() []Column {

@@ -91,10 +91,6 @@ func isPair(text string) bool {
 	return kind != Text
 }
 
-func (b *Batch) libsvm(s string, eol byte, number int, o *Options, skip func(*Error)) *Error {
-	return b.eachLine(s, eol, number, '#', skip, func(p *Point, line string) *Error { return b.sparsePoint(p, line, o) })
-}
-
 func (b *Batch) sparsePoint(p *Point, line string, o *Options) *Error {
 	m := &b.mem
 	from := m.mark()

@@ -47,15 +47,9 @@ func (c *counters) start(b *point.Batch, o *point.Options) {
 	if c.columns, c.width = slices.Clone(b.Columns), len(p.Values); p.Sparse || max(len(p.Values), len(p.Fields)) < 2 {
 		return
 	}
-	taken := map[string]bool{}
-	for k := 0; o.Known != nil && k < len(o.Known.Columns); k++ {
-		column := o.Known.Columns[k]
-		if taken[point.Fold(column.Name)] = column.Kind != point.Missing; len(b.Columns) == 0 {
-			taken[positionName(b, k)] = column.Kind != point.Missing
-		}
-	}
+	known := o.Known.Kinds(len(b.Columns) > 0)
 	add := func(name string, position int, v float64) {
-		if v == math.Trunc(v) && !taken[point.Fold(name)] && (o.Listed == nil || !o.Listed(name)) {
+		if v == math.Trunc(v) && known[point.Fold(name)] == point.Missing && (o.Listed == nil || !o.Listed(name)) {
 			c.list = append(c.list, counter{strings.Clone(name), position, v, v - 1})
 		}
 	}

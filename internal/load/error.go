@@ -42,7 +42,7 @@ func faultf(name, format string, args ...any) *Error {
 
 // badPoint is the error for the first bad point of a part, which holds the good ones before it.
 func (r *reader) badPoint(p *part, bad *point.Error) *Error {
-	e := inFile(r.src.name, bad)
+	e := inFile(r.src.name, r.located(*bad, bad.Line))
 	switch _, advice, advised := strings.Cut(bad.Message, "; "); {
 	case r.o.SkipBad || bad.OfForm:
 	case !r.skippingHelps(p):

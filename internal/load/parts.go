@@ -57,6 +57,7 @@ func (r *reader) cut(ctx context.Context, parts chan<- *part, free <-chan *part)
 		if err == nil && r.src.done() && r.form.List && !closed {
 			err = faultf(r.src.name, "the JSON array has no closing ]; the file may be cut short")
 		}
+		n = r.form.Bound(p.text[:n])
 		rest, p.text, p.read = append(rest[:0], p.text[n:]...), p.text[:n], r.src.raw.n.Load()
 		if p.err = err; err != nil {
 			p.decoded <- struct{}{}
@@ -82,6 +83,11 @@ func (r *reader) fillPart(ctx context.Context, p *part, rest []byte, line int) (
 		p.text, p.batch = nil, point.Batch{}
 	}
 	p.text = append(slices.Grow(p.text[:0], partSize), rest...)
+	if r.form.Format == point.ARFF { // whose parts are bounded, and so may leave whole points
+		if n = r.form.Cut(p.text); n > 0 {
+			return n, nil
+		}
+	}
 	for {
 		if len(p.text) == cap(p.text) {
 			p.text = slices.Grow(p.text, min(len(p.text), 1<<20))

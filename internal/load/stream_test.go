@@ -106,8 +106,10 @@ func TestLongFiles(t *testing.T) {
 	for name, c := range map[string]struct {
 		start, good, bad, end string
 	}{
-		"csv":         {"a,t,label\n", "%d,\"x,\ny\",%d\n", "1,\"x\ny\"\n", ""},
-		"tsv":         {"a\tt\tlabel\n", "%d\t\"stray\t%d\n", "1\t2\n", ""},
+		"csv": {"a,t,label\n", "%d,\"x,\ny\",%d\n", "1,\"x\ny\"\n", ""},
+		"tsv": {"a\tt\tlabel\n", "%d\t\"stray\t%d\n", "1\t2\n", ""},
+		"arff": {"@relation r\n@attribute a real\n" + repeat(200, func(i int) string { return fmt.Sprintf("@attribute w%d real\n", i) }) + "@attribute k {0,1}\n@data\n",
+			"{0 %d,201 %d}\n", "{0 x}\n", ""},
 		"libsvm":      {"", "%[2]d 1:%[1]d\n", "1 1:x\n", ""},
 		"json lines":  {"", `{"x":[%d],"y":%d}` + "\n", `{"x":[1,` + "\n", ""},
 		"pretty json": {"", "{\n \"x\": [%d],\n \"y\": %d\n}\n", "{\n \"x\": [1],\n \"y\": null\n}\n", ""},

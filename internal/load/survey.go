@@ -46,13 +46,7 @@ func (f *fieldStats) isNumeric() bool {
 
 // survey counts the values of each field of b, in the order that the fields come in.
 func survey(b *point.Batch, o *point.Options) (fields []*fieldStats) {
-	known := map[string]point.Kind{}
-	for k := 0; o.Known != nil && k < len(o.Known.Columns); k++ {
-		column := o.Known.Columns[k]
-		if known[point.Fold(column.Name)] = column.Kind; len(b.Columns) == 0 {
-			known[positionName(b, k)] = column.Kind
-		}
-	}
+	known := o.Known.Kinds(len(b.Columns) > 0)
 	byName := map[string]*fieldStats{}
 	find := func(name string, isNumber bool) *fieldStats {
 		f := byName[name]
