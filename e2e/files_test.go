@@ -240,7 +240,7 @@ func TestSkipBadIsAdvisedOnlyWhereItHelps(t *testing.T) {
 		`"{\"a\":1,\"label\":\"ok\"}"`:               "encoded twice",
 		"1 |f red big\n-1 |f tan\n":                  "Vowpal Wabbit",
 		"[[1,2,0],[3,4,1]]":                          `write a labelled vector as {"x"`,
-		`{"a":1,"kind":1}` + "\n" + `{"a":2}`:        "name its field with --label",
+		`{"a":1,"kind":1}` + "\n" + `{"a":2}`:        "name the label with --label",
 		"a,b,label\n1,u\n2,v\n3,u\n":                 "the row has 2 cells",
 		`[{"a":1,"label":1},{"a":"1,"label":1}]`:     "invalid JSON",
 		"t,label\ncaf\xe9,u\nth\xe9,v\nna\xefve,u\n": "not UTF-8",

@@ -43,12 +43,16 @@ func faultf(name, format string, args ...any) *Error {
 // badPoint is the error for the first bad point of a part, which holds the good ones before it.
 func (r *reader) badPoint(p *part, bad *point.Error) *Error {
 	e := inFile(r.src.name, r.located(*bad, bad.Line))
+	// Where the user named no label, it may have been looked for in the wrong place.
+	misplaced := strings.Contains(bad.Message, "has no label") && strings.Contains(bad.Message, "give it one") && r.o.Label == "" && r.form.Format != point.LIBSVM
 	switch _, advice, advised := strings.Cut(bad.Message, "; "); {
 	case r.o.SkipBad || bad.OfForm:
 	case !r.skippingHelps(p):
-		if strings.HasPrefix(bad.Message, "the point has no label; give") && r.form.Format == point.JSON {
-			e.Advice = ", or name its field with --label"
+		if misplaced {
+			e.Advice = ", or name the label with --label"
 		}
+	case misplaced:
+		e.Advice = ", name the label with --label, or pass --skip-bad"
 	case !advised:
 		e.Advice = "; fix it, or pass --skip-bad"
 	case strings.Contains(advice, ","): // a list, or a choice already

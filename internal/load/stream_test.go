@@ -60,7 +60,7 @@ func TestFaultsNameThePlaceAndTheCure(t *testing.T) {
 		{"f", "a,b,c\n", Options{}, "f: there is a header, but no rows under it"},
 		{"f", "[ ]", Options{}, "f: there are no points"},
 		{"f", rows + "1,u\n", Options{}, "f line 7: the row has 2 cells, but the header has 3; give it every cell, or pass --skip-bad"},
-		{"f", rows + "1,2,\n", Options{}, `f line 7: the point has no label in "label"; give it one, or pass --skip-bad`},
+		{"f", rows + "1,2,\n", Options{}, `f line 7: the point has no label in "label"; give it one, name the label with --label, or pass --skip-bad`},
 		{"f", "a,label\nERR,u\n1,u\n2,v\n3,u\n", Options{}, `f line 2: column "a" holds numbers, but found "ERR"`},
 		{"f", "a;label\nmm;-\n1,5;u\n2,5;v\n3,5;u\n", Options{}, `f line 2: column "a" holds numbers, but found "mm"`},
 		{"f", `{"a":"ERR","label":1}` + strings.Repeat(`{"a":1,"label":1}`, 3), Options{}, `f line 1: field "a" holds numbers`},
