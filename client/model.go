@@ -67,6 +67,12 @@ func (c *Client) Delete(ctx context.Context, model string) (wire.Changed, error)
 	return changeVerb(ctx, c, wire.Delete, model, struct{}{})
 }
 
+// Purge removes a model, even one that is already deleted, with its snapshots and
+// every trace of it. It cannot be undone. The reply names what it has left.
+func (c *Client) Purge(ctx context.Context, model string) (wire.Changed, error) {
+	return changeVerb(ctx, c, wire.Delete, model, wire.DeleteRequest{Purge: true})
+}
+
 // Snapshot keeps a model's present state. The name may be empty.
 func (c *Client) Snapshot(ctx context.Context, model, name string) (wire.Changed, error) {
 	return changeVerb(ctx, c, wire.Snap, model, wire.SnapshotRequest{Snapshot: name})

@@ -302,10 +302,7 @@ func TestAReplicaThatLearnsDifferentlyRefusesToJoin(t *testing.T) {
 	conn := testenv.Connect(t, g.server.URL)
 	// The record's third byte is the first of its architecture's name.
 	request(t, conn, "margin.entries", string(last.Data[:2])+"X"+string(last.Data[3:]))
-	got := testenv.Run(t, d.Command())
-	if says(t, got.Stderr, "fingerprint", "architecture"); got.Status != 1 {
-		t.Errorf("exit status %d", got.Status)
-	}
+	failsToStart(t, d, "fingerprint", "architecture")
 	seed(d) // as in an upgrade
 	g.add().Start()
 	agree(t, g.client, 2, 3)

@@ -27,15 +27,6 @@ func options(readOnly bool) *bolt.Options {
 	}
 }
 
-// openChecked opens a file for writing once it has proved sound.
-func openChecked(path string) (*bolt.DB, error) {
-	if err := Check(path); err != nil {
-		return nil, err
-	}
-	db, err := bolt.Open(path, 0o600, options(false))
-	return db, describe(path, err)
-}
-
 // Check reads a whole data file, without changing it, and reports any damage.
 func Check(path string) (err error) {
 	defer func() { err = describe(path, err) }()

@@ -35,7 +35,7 @@ func (s *Store) Backup() (*os.File, error) {
 }
 
 func (s *Store) copyTo(file *os.File) error {
-	err := s.db.View(func(tx *bolt.Tx) error {
+	err := s.view(func(tx *bolt.Tx) error {
 		_, err := tx.WriteTo(file)
 		return err
 	})

@@ -18,6 +18,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	bolt "go.etcd.io/bbolt"
@@ -44,8 +45,13 @@ var (
 
 // A Store is an open data file.
 type Store struct {
-	db   *bolt.DB
-	file os.FileInfo // that db has open
+	path string
+	// mu is held alone while db and file are replaced, and while free pages are overwritten.
+	mu       sync.RWMutex
+	db       *bolt.DB
+	file     *os.File // that db has mapped
+	closed   bool
+	unshrunk error
 	// unsettled is set from a failed commit until the disk is known to agree with memory.
 	unsettled atomic.Bool
 }
@@ -59,6 +65,9 @@ type Commit struct {
 	// Trim, unless empty, is a key prefix of which as many pages are deleted, first,
 	// as can be in a few milliseconds. [Store.Holds] tells whether any is left.
 	Trim string
+	// Erase then leaves no byte in the file of any page that was ever deleted or
+	// replaced, and makes the file smaller if much of it is free.
+	Erase bool
 }
 
 // trimBytes is how much one [Commit.Trim] deletes. A page counts as at least leastTrimmed.
@@ -75,28 +84,35 @@ func Open(dir string) (*Store, error) {
 			return nil, fmt.Errorf("cannot create %s: %w", path, err)
 		}
 	}
-	db, err := openChecked(path)
+	s, err := openChecked(path)
 	if err != nil {
 		return nil, err
 	}
-	file, err := os.Stat(path)
-	if err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
 	sweep(dir)
-	return &Store{db: db, file: file}, nil
+	if err := s.finishErasing(); err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot finish a purge in %s: %w", path, err), s.Close())
+	}
+	return s, nil
 }
 
 // Path returns the path of the data file.
-func (s *Store) Path() string { return s.db.Path() }
+func (s *Store) Path() string { return s.path }
 
 // Close releases the file.
-func (s *Store) Close() error { return s.db.Close() }
+func (s *Store) Close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return nil
+	}
+	s.closed = true
+	return errors.Join(s.db.Close(), s.file.Close())
+}
 
 // Read returns the pages whose keys start with prefix, without that prefix.
 func (s *Store) Read(prefix string) (map[string][]byte, error) {
 	pages := map[string][]byte{}
-	err := s.db.View(func(tx *bolt.Tx) error {
+	err := s.view(func(tx *bolt.Tx) error {
 		return walk(tx, prefix, func(key, data []byte, _ uint32) {
 			pages[string(key[len(prefix):])] = bytes.Clone(data)
 		})
@@ -106,7 +122,7 @@ func (s *Store) Read(prefix string) (map[string][]byte, error) {
 
 // Holds reports whether the key of any page starts with prefix.
 func (s *Store) Holds(prefix string) (found bool, err error) {
-	err = s.db.View(func(tx *bolt.Tx) error {
+	err = s.view(func(tx *bolt.Tx) error {
 		key, _ := tx.Bucket(pagesBucket).Cursor().Seek([]byte(prefix))
 		found = key != nil && bytes.HasPrefix(key, []byte(prefix))
 		return nil
@@ -117,6 +133,10 @@ func (s *Store) Holds(prefix string) (found bool, err error) {
 // Write makes a commit durable. After an error the commit may or may not be in
 // the file, and must be tried again before any other.
 func (s *Store) Write(c Commit) error {
+	return s.use(c.Erase, func() error { return s.commit(c) })
+}
+
+func (s *Store) commit(c Commit) error {
 	// Where only its last sync failed, bbolt goes on from a commit that the disk
 	// may lack, and would reuse the pages of the one that the disk has. An empty
 	// commit overwrites no page, and brings the two together first.
@@ -129,11 +149,10 @@ func (s *Store) Write(c Commit) error {
 	if s.unsettled.Store(err != nil); err != nil {
 		return err
 	}
-	// A file that has lost its name takes every write, and is gone at the next start.
-	if now, err := os.Stat(s.Path()); err != nil || !os.SameFile(now, s.file) {
-		return fmt.Errorf("%s was removed or replaced while in use; put it back, or run margin backup before stopping", s.Path())
+	if err := s.named(); err != nil || !c.Erase {
+		return err
 	}
-	return nil
+	return s.erase()
 }
 
 func (s *Store) write(c Commit) error {
@@ -160,8 +179,13 @@ func (s *Store) write(c Commit) error {
 				return err
 			}
 		}
+		if c.Erase {
+			err = putMeta(tx, eraseKey)
+		} else {
+			err = tx.Bucket(metaBucket).Delete(eraseKey)
+		}
 		// The file may be of an earlier format, whose programs cannot read these pages.
-		return errors.Join(putMeta(tx, formatKey, Format), w.total.write(tx))
+		return errors.Join(err, putMeta(tx, formatKey, Format), w.total.write(tx))
 	})
 }
 

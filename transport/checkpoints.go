@@ -27,6 +27,7 @@ type Checkpoint struct {
 	Place       entry.Place
 	Fingerprint string `json:"Dialect"`
 
+	// Name sorts as the place does, and has no "_" or ".".
 	Name  string    `json:"-"`
 	Size  uint64    `json:"-"`
 	Saved time.Time `json:"-"`
@@ -34,11 +35,7 @@ type Checkpoint struct {
 	object *jetstream.ObjectInfo
 }
 
-const (
-	checkpointChunk = 256 << 10
-	// abandonedAfter is far longer than a save that goes on leaves between two chunks.
-	abandonedAfter = time.Minute
-)
+const checkpointChunk = 256 << 10
 
 func (e *Entries) bucket() string { return strings.TrimSuffix(e.name, "entries") + "checkpoints" }
 
@@ -89,7 +86,7 @@ func (e *Entries) SaveCheckpoint(ctx context.Context, stream jetstream.Stream, c
 		return err
 	}
 	description, _ := json.Marshal(c) // numbers and texts always encode
-	info := jetstream.ObjectInfo{Bucket: e.bucket(), NUID: rand.Text(), ObjectMeta: jetstream.ObjectMeta{Name: c.Name, Description: string(description)}}
+	info := jetstream.ObjectInfo{Bucket: e.bucket(), NUID: c.Name + "_" + rand.Text(), ObjectMeta: jetstream.ObjectMeta{Name: c.Name, Description: string(description)}}
 	if err := e.putChunks(ctx, &info, file); err != nil {
 		_ = objects.Purge(ctx, jetstream.WithPurgeSubject(e.chunkSubject(info.NUID))) // or else DeleteCheckpoints does it
 		return err
@@ -142,8 +139,8 @@ func (e *Entries) FetchCheckpoint(ctx context.Context, c Checkpoint, w io.Writer
 	return nil
 }
 
-// DeleteCheckpoints removes old checkpoints, and what saves that were cut short
-// have left. The library's own delete would leave a marker for each, for ever.
+// DeleteCheckpoints removes old checkpoints, and the chunks of any save before keep
+// that was cut short. The library's own delete would leave a marker for each, for ever.
 func (e *Entries) DeleteCheckpoints(ctx context.Context, old []Checkpoint, keep Checkpoint) error {
 	objects, err := e.objectStream(ctx)
 	if err != nil {
@@ -162,10 +159,12 @@ func (e *Entries) DeleteCheckpoints(ctx context.Context, old []Checkpoint, keep 
 	}
 	delete(info.State.Subjects, e.chunkSubject(keep.object.NUID))
 	for subject := range info.State.Subjects {
-		if last, err := objects.GetLastMsgForSubject(ctx, subject); err == nil && keep.Saved.Sub(last.Time) > abandonedAfter {
-			if err := objects.Purge(ctx, jetstream.WithPurgeSubject(subject)); err != nil {
-				return err
-			}
+		// Only the chunks of a later checkpoint, which may be on its way, can be of use.
+		if name, _, named := strings.Cut(strings.TrimPrefix(subject, e.chunkSubject("")), "_"); named && name > keep.Name {
+			continue
+		}
+		if err := objects.Purge(ctx, jetstream.WithPurgeSubject(subject)); err != nil {
+			return err
 		}
 	}
 	return nil

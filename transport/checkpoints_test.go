@@ -92,16 +92,13 @@ func TestDeleteLeavesOnlyTheKeptCheckpointAndSavesThatGoOn(t *testing.T) {
 	for i, name := range []string{"old", "kept"} {
 		must(t, e.SaveCheckpoint(patient(t), stream, checkpointAt(name, 1, uint64(i)), bytes.NewReader(noise(10))))
 	}
-	_, err := e.js.Publish(patient(t), e.chunkSubject("unlisted"), []byte("a chunk"))
-	must(t, err)
+	for _, id := range []string{"earlier_X", "later_X", "unnamed"} {
+		_, err := e.js.Publish(patient(t), e.chunkSubject(id), []byte("a chunk"))
+		must(t, err)
+	}
 	list := listCheckpoints(t, e)
-	kept := list[1]
-	must(t, e.DeleteCheckpoints(patient(t), list[:1], kept))
-	equal(t, "a listing and a chunk, and the chunk of a save that may go on", storedMessages(t, e), 3)
-
-	kept.Saved = kept.Saved.Add(100 * abandonedAfter)
-	must(t, e.DeleteCheckpoints(patient(t), nil, kept))
-	equal(t, "a listing and a chunk, once that save is abandoned", storedMessages(t, e), 2)
+	must(t, e.DeleteCheckpoints(patient(t), list[:1], list[1]))
+	equal(t, "a listing and a chunk, and the chunk of a later save", storedMessages(t, e), 3)
 	list = listCheckpoints(t, e)
 	equal(t, "the checkpoint", list[0].Name, "kept")
 	must(t, e.FetchCheckpoint(patient(t), list[0], io.Discard))

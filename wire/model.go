@@ -119,6 +119,11 @@ type Changed struct {
 	Seen   int64  `json:"seen"`
 	// Snapshot is the id of the snapshot that was taken, before any change.
 	Snapshot int `json:"snapshot,omitempty"`
+	// Unknown says that a purge found no model or snapshot of that name, and erased
+	// only what an earlier one may have left.
+	Unknown bool `json:"unknown,omitempty"`
+	// Left, after a purge, names what may still hold something of the model.
+	Left []string `json:"left,omitempty"`
 	// Position, from replicas, is a value for [HeaderAfter].
 	Position string `json:"position,omitempty"`
 }
@@ -134,11 +139,18 @@ const (
 	Replaced   Result = "replaced" // a new spec, which starts afresh
 	WasReset   Result = "reset"
 	Deleted    Result = "deleted"
+	Purged     Result = "purged"
 	Saved      Result = "saved"
 	RolledBack Result = "rolled back"
 	Imported   Result = "imported"
 	Received   Result = "received" // a part of an import, with more to come
 )
+
+// DeleteRequest is the optional body of [Delete].
+type DeleteRequest struct {
+	// Purge also removes the model's snapshots, and every trace of it.
+	Purge bool `json:"purge,omitempty"`
+}
 
 // SnapshotRequest is the optional body of [Snap] and [Rollback].
 type SnapshotRequest struct {
@@ -190,6 +202,7 @@ func ParsePortable(export []byte) (p Portable, err error) {
 
 // Portable is the part of an [Export] that an import reads.
 type Portable struct {
+	Model  string            `json:"model,omitempty"`
 	Format int               `json:"format"`
 	Digest string            `json:"digest"`
 	State  map[string][]byte `json:"state"`

@@ -95,10 +95,18 @@ func (c *resetCmd) Run(ctx context.Context, r *remote) error {
 	return query(r, printChanged, func(conn *client.Client) (wire.Changed, error) { return conn.Reset(ctx, c.name()) })
 }
 
-type deleteCmd struct{ modelArg }
+type deleteCmd struct {
+	modelArg
+	Purge bool `help:"Also remove its snapshots and every trace of it, even if it is already deleted. This cannot be undone."`
+}
 
 func (c *deleteCmd) Run(ctx context.Context, r *remote) error {
-	return query(r, printChanged, func(conn *client.Client) (wire.Changed, error) { return conn.Delete(ctx, c.name()) })
+	return query(r, printChanged, func(conn *client.Client) (wire.Changed, error) {
+		if c.Purge {
+			return conn.Purge(ctx, c.name())
+		}
+		return conn.Delete(ctx, c.name())
+	})
 }
 
 func printChanged(c wire.Changed) {
@@ -113,6 +121,12 @@ func printChanged(c wire.Changed) {
 	}
 	if c.Snapshot > 0 {
 		printf("to undo this: margin model rollback %s %d\n", c.Model, c.Snapshot)
+	}
+	if c.Unknown {
+		note("no model or snapshot had that name; if it is mistyped, `margin model list` shows the models")
+	}
+	for _, left := range c.Left {
+		printf("left: %s\n", left)
 	}
 }
 

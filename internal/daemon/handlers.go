@@ -69,6 +69,9 @@ func (d *Daemon) change(m *entry.Message) error {
 	if err := wire.CheckName(m.Model); err != nil && m.Verb != wire.Compare {
 		return err
 	}
+	if m.Verb == wire.Delete {
+		m.Verb = model.Deletion(m.Data)
+	}
 	return d.intake.Submit(m)
 }
 

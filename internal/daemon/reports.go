@@ -38,14 +38,21 @@ func (r *reports) release(h engine.Held) {
 		r.event(event)
 	}
 	for _, v := range h.Verdicts {
-		if v.Err != nil {
+		switch {
+		case v.Err != nil:
 			r.d.service.Refuse(v.Reply, v.Err)
-			continue
+		case v.Verb == entry.Purge:
+			r.d.finishPurge(v, r.reply)
+		default:
+			r.reply(v)
 		}
-		r.d.service.Reply(v.Reply, v.Body)
-		if v.Verb != entry.Learn && v.Verb != wire.Compare {
-			r.news.Info().Str("verb", string(v.Verb)).RawJSON("verdict", v.Body).Msg("changed a model")
-		}
+	}
+}
+
+func (r *reports) reply(v model.Verdict) {
+	r.d.service.Reply(v.Reply, v.Body)
+	if v.Verb != entry.Learn && v.Verb != wire.Compare {
+		r.news.Info().Str("verb", string(v.Verb)).RawJSON("verdict", v.Body).Msg("changed a model")
 	}
 }
 

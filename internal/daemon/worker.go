@@ -44,6 +44,9 @@ func (w *worker) run() (hold engine.Held) {
 	}
 	w.decoder.end()
 	if t.Save {
+		if t.Purges() {
+			d.purged(t.Unit.Name())
+		}
 		d.monitor.Changed(t.Unit.Name(), t.Unit.Learner())
 		return hold
 	}

@@ -47,7 +47,7 @@ func (w *writer) write(c *engine.Commit) (took time.Duration) {
 
 func forStore(c *engine.Commit) store.Commit {
 	drop, pages := c.Changes()
-	return store.Commit{Drop: drop, Pages: pages, Trim: c.Trim}
+	return store.Commit{Drop: drop, Pages: pages, Trim: c.Trim, Erase: c.Erase}
 }
 
 // trimmed reports whether a commit that was written needs no other to end its Trim.

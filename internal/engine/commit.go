@@ -14,6 +14,7 @@ const (
 	ownPrefix = "e/"
 	orderKey  = ownPrefix + "order"
 	aheadKey  = ownPrefix + "ahead"
+	purgedKey = ownPrefix + "purged"
 	// uploadsKey is a page that only format 1 has.
 	uploadsKey = ownPrefix + "uploads"
 )
@@ -110,7 +111,10 @@ func (e *Engine) saved(l *lane, t *Task) {
 	s := &save{lane: l, changes: t.changes, weight: t.weight, held: l.held, first: l.unsaved, last: l.last}
 	l.held, l.heldPlain, l.unsaved, l.asked, l.saving = Held{}, false, nil, false, true
 	e.asked--
-	if s.weight > e.largeBytes && e.company.beside(l) {
+	// A journal would be a second copy to erase, and would put the deleting off.
+	if s.changes.Erase {
+		s.changes.Drop = append(s.changes.Drop, journalPrefix+l.unit.Name()+"/")
+	} else if s.weight > e.largeBytes && e.company.beside(l) {
 		s.journal = &journal{folder: journalPrefix + l.unit.Name() + "/"}
 	}
 	if len(s.changes.Snapshots) > 0 || s.journal != nil {
@@ -132,6 +136,8 @@ type Commit struct {
 	Place  entry.Place
 	// Trim, unless empty, is a key prefix of which some pages are to be deleted too.
 	Trim string
+	// Erase says that a model was purged, so nothing deleted may stay in the file.
+	Erase bool
 
 	own      model.Changes // the engine's pages, and slices
 	whole    []*save       // whose changes it holds in full
@@ -143,6 +149,7 @@ type Commit struct {
 
 func (c *Commit) take(s *save) {
 	c.whole, c.made, c.ended = append(c.whole, s), append(c.made, s), append(c.ended, s)
+	c.Erase = c.Erase || s.changes.Erase
 }
 
 // Commit gathers the saves that are ready. Call [Engine.Written] once it is on disk,
@@ -177,7 +184,9 @@ func (e *Engine) Commit(force bool) *Commit {
 	}
 	if e.advance(); !c.empty {
 		e.savePlace(c.own.Add)
-		c.own.Add(uploadsKey, nil)
+		if c.own.Add(uploadsKey, nil); c.Erase {
+			c.own.Add(purgedKey, page.Encode(e.codePurged))
+		}
 		c.Covers, c.Place = e.storedNumber(), e.stored.place
 	}
 	return c
@@ -238,7 +247,7 @@ func Load(read model.Reader) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	for key, code := range map[string]func(*page.Coder){orderKey: e.stored.code, aheadKey: e.codeAhead} {
+	for key, code := range map[string]func(*page.Coder){orderKey: e.stored.code, aheadKey: e.codeAhead, purgedKey: e.codePurged} {
 		if data, ok := own[key[len(ownPrefix):]]; ok {
 			if err := page.Decode(data, code); err != nil {
 				return nil, fmt.Errorf("%s: %w", key, err)

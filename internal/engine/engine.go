@@ -38,13 +38,17 @@ type Engine struct {
 	due           int64 // no lane needs a tick before this; 0 if none does
 
 	progress
+	purges
 	queues
 	saves
 }
 
 // New returns an engine with no model.
 func New() *Engine {
-	return &Engine{lanes: map[string]*lane{}, progress: progress{ahead: map[string]mark{}}, saves: saves{slicing: usualSlicing}}
+	return &Engine{
+		lanes: map[string]*lane{}, purges: purges{originals: map[string][]string{}},
+		progress: progress{ahead: map[string]mark{}}, saves: saves{slicing: usualSlicing},
+	}
 }
 
 func (e *Engine) unit(name string) *model.Unit {

@@ -21,6 +21,7 @@ type lane struct {
 	usage            entry.Usage
 	snapshotBytes    int64
 	due, snapshotDue int64
+	originals        []string
 
 	// unsaved is the first entry whose effects or verdicts no save holds yet, or nil.
 	unsaved   *flight
@@ -69,6 +70,7 @@ func (e *Engine) survey(l *lane) {
 	e.snapshotBytes += u.SnapshotBytes() - l.snapshotBytes
 	l.snapshotBytes, l.due, l.snapshotDue = u.SnapshotBytes(), u.Due(), u.SnapshotDue()
 	e.expect(l.due)
+	e.surveyOriginals(l)
 }
 
 // rest is for a lane whose task or save has just ended. It queues the lane if it
@@ -124,7 +126,7 @@ func (l *lane) urgent() bool {
 
 // isPlain reports whether a job brings points, and takes no hourly snapshot first.
 func (l *lane) isPlain(j *job) bool {
-	return len(j.messages) > 0 && !j.messages[0].Verb.Changes() && j.messages[0].Verb != entry.Evict &&
+	return len(j.messages) > 0 && !j.messages[0].Verb.Changes() && j.messages[0].Verb != entry.Evict && j.messages[0].Verb != entry.Purge &&
 		(l.snapshotDue == 0 || j.flight.header.Time < l.snapshotDue)
 }
 

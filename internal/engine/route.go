@@ -75,6 +75,9 @@ func (e *Engine) assign(f *flight, name string, run []entry.Message) {
 	var added Pending
 	shared := e.Shared()
 	for i := range run {
+		if run[i].Verb == entry.Purge {
+			e.notePurge(f)
+		}
 		size := run[i].Size()
 		if added.Bytes += size; !shared || !run[i].Awaited() {
 			added.Recent += size

@@ -68,6 +68,9 @@ func (t *Task) Steps(yield func(message int) bool) {
 	}
 }
 
+// Purges reports whether a save that has run is that of a purge.
+func (t *Task) Purges() bool { return t.changes.Erase }
+
 // Done takes back a task that has run. What it is given to hold comes back in
 // the [Commit] that makes it true.
 func (e *Engine) Done(t *Task, hold Held) {

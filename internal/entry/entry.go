@@ -39,6 +39,8 @@ const (
 	Remember wire.Verb = "remember"
 	// Tick tells every model the entry's time, which may expire waiting points.
 	Tick wire.Verb = "tick"
+	// Purge is a delete that asks for no trace to be left.
+	Purge wire.Verb = "purge"
 	// Evict deletes the snapshot whose id is the message's body, to make room.
 	Evict wire.Verb = "evict"
 )

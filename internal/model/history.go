@@ -159,6 +159,7 @@ func (u *Unit) changeHistory(change func(*history)) {
 		data = page.Encode(u.history.code)
 	} else {
 		u.history = history{}
+		u.forgetCopies()
 	}
 	u.unsaved.put(historyPrefix+u.name, data)
 }

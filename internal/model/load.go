@@ -23,6 +23,7 @@ func Load(read Reader) (map[string]*Unit, error) {
 	}{
 		{modelPrefix, (*Unit).loadModel}, {waitingPrefix, (*Unit).loadWaiting},
 		{uploadPrefix, (*Unit).loadUpload}, {historyPrefix, (*Unit).loadHistory}, {sourcePrefix, (*Unit).loadSources},
+		{originalsPrefix, (*Unit).loadOriginals},
 	} {
 		pages, err := read(part.prefix)
 		if err != nil {

@@ -16,12 +16,13 @@ import (
 // The keys of stored pages. Changing one, or what is under it, needs a new
 // store.Format and a migration.
 const (
-	modelPrefix    = "m/" // a folder for each model
-	waitingPrefix  = "w/" // a folder for each model
-	uploadPrefix   = "u/" // a folder for each model
-	snapshotPrefix = "s/" // a folder for each snapshot, laid out like a model's
-	historyPrefix  = "h/" // a page for each model
-	sourcePrefix   = "p/" // a folder for each model, with a page for each stream
+	modelPrefix     = "m/" // a folder for each model
+	waitingPrefix   = "w/" // a folder for each model
+	uploadPrefix    = "u/" // a folder for each model
+	snapshotPrefix  = "s/" // a folder for each snapshot, laid out like a model's
+	historyPrefix   = "h/" // a page for each model
+	originalsPrefix = "c/" // a page for each model that is a copy
+	sourcePrefix    = "p/" // a folder for each model, with a page for each stream
 
 	// Within a model's folder:
 	headKey       = "head"
@@ -49,6 +50,8 @@ type Changes struct {
 	Pages []Page
 	// Dropped is about how many bytes are stored under Drop.
 	Dropped int64
+	// Erase asks that nothing deleted be left in the file's free room either.
+	Erase bool
 
 	latest map[string]int // where put has each key in Pages
 }
@@ -95,7 +98,7 @@ func (u *Unit) Save() Changes {
 	for folder, pages := range c.Snapshots {
 		// An id is used again once a deleted model has lost its last snapshot. The
 		// stored history still lists the old one, so the new one cannot go first.
-		if slices.Contains(c.Drop, folder) {
+		if slices.ContainsFunc(c.Drop, func(prefix string) bool { return strings.HasPrefix(folder, prefix) }) {
 			for _, p := range pages {
 				c.Add(folder+p.Key, p.Data)
 			}

@@ -34,7 +34,8 @@ type Unit struct {
 	history history
 	sources map[string]entry.Position // by stream
 
-	upload *upload
+	upload    *upload
+	originals []string
 
 	unsaved    Changes           // all but the model's own pages
 	touched    bool              // some page of the model changed

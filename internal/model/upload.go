@@ -101,7 +101,11 @@ func (u *Unit) importModel(data []byte) (wire.Changed, error) {
 	if size := s.learner.Size(); size > wire.MaxModelSize {
 		return wire.Changed{}, wire.ErrTooLarge.With("the model takes %d MiB, and one may take %d", size>>20, wire.MaxModelSize>>20)
 	}
-	return u.install(s, wire.Import, wire.Imported)
+	changed, err := u.install(s, wire.Import, wire.Imported)
+	if err == nil {
+		u.noteCopy(doc.Model)
+	}
+	return changed, err
 }
 
 // exportedDigest returns the digest that the version that wrote doc gave s, which was loaded from it.

@@ -13,11 +13,12 @@ import (
 
 // change applies a verb that manages a model.
 func (u *Unit) change(m *entry.Message, in Input) (wire.Changed, error) {
-	if m.Verb == wire.Reset || m.Verb == wire.Delete {
-		// So that some other service's reply, aimed at this subject, does nothing.
-		if err := wire.ParseRequest(m.Data, &struct{}{}); err != nil {
-			return wire.Changed{}, wire.ErrBadInput.With("%s takes no body", m.Verb)
-		}
+	// So that some other service's reply, aimed at one of these subjects, does nothing.
+	if m.Verb == wire.Reset && wire.ParseRequest(m.Data, &struct{}{}) != nil {
+		return wire.Changed{}, wire.ErrBadInput.With("reset takes no body")
+	}
+	if m.Verb == wire.Delete && wire.ParseRequest(m.Data, new(wire.DeleteRequest)) != nil {
+		return wire.Changed{}, wire.ErrBadInput.With(`delete takes no body but {"purge":true}`)
 	}
 	switch m.Verb {
 	case wire.Define, entry.Ensure:
@@ -26,6 +27,8 @@ func (u *Unit) change(m *entry.Message, in Input) (wire.Changed, error) {
 		return u.reset()
 	case wire.Delete:
 		return u.delete()
+	case entry.Purge:
+		return u.purge(), nil
 	case wire.Snap:
 		return u.snapshotByHand(m)
 	case wire.Rollback:
@@ -138,8 +141,14 @@ func (u *Unit) delete() (wire.Changed, error) {
 		return wire.Changed{}, Missing(u.name)
 	}
 	changed := wire.Changed{Result: wire.Deleted, Snapshot: u.snapshotBefore(wire.Delete)}
+	if u.dropModel(); len(u.history.snapshots) == 0 {
+		u.forgetCopies()
+	}
+	return changed, nil
+}
+
+func (u *Unit) dropModel() {
 	u.setModel(nil)
 	u.unsaved.drop(folder(modelPrefix, u.name), u.storedSize)
 	u.unsaved.drop(folder(waitingPrefix, u.name), 0)
-	return changed, nil
 }

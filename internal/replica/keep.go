@@ -41,7 +41,9 @@ type keeper struct {
 	list   []transport.Checkpoint
 	listed time.Time
 	copied time.Time // when a third copy was last asked for
-	room   uint64    // what the stream may hold before a checkpoint is due, whatever the models' size
+	// erasing is the purge being seen to. Later ones wait, or a run of them would never let one end.
+	erasing string
+	room    uint64 // what the stream may hold before a checkpoint is due, whatever the models' size
 }
 
 func (r *Replica) keep(ctx context.Context) {
@@ -71,7 +73,11 @@ func (k *keeper) tidy(ctx context.Context) error {
 	}
 	state := stream.CachedInfo().State
 	k.room = uint64(stream.CachedInfo().Config.MaxBytes) / 2 // no limit is -1, and so becomes vast
-	if save, purge := k.due(state); !save && !purge && time.Since(k.listed) < listEvery {
+	if k.holds(func() bool { return k.erased == k.erasing }) {
+		k.erasing = k.Host.Engine().Purged()
+	}
+	erasing := k.holds(func() bool { return k.erased != k.erasing })
+	if save, purge := k.due(state); !erasing && !save && !purge && time.Since(k.listed) < listEvery {
 		return nil
 	}
 	list, err := k.Entries.Checkpoints(try)
@@ -84,6 +90,8 @@ func (k *keeper) tidy(ctx context.Context) error {
 		k.nudge() // nobody could go on from a checkpoint whose own entry was purged
 	case save:
 		return k.save(ctx, stream)
+	case erasing:
+		return k.erase(ctx, stream, k.erasing)
 	case purge:
 		return k.purge(try, stream)
 	}

@@ -41,6 +41,7 @@ type state struct {
 
 	unappended error  // why the stream takes no entry, while it does not
 	unsaved    uint64 // an entry that the others need a checkpoint of, until there is one
+	erased     string // the token of the last purge that the stream and the checkpoints are clear of
 
 	end   uint64    // the stream's last sequence number
 	goal  goal      // the oldest end not yet reached

@@ -58,6 +58,7 @@ func Command(tb testing.TB, args ...string) *exec.Cmd {
 	tb.Helper()
 	cmd := exec.Command(Binary(tb), args...)
 	cmd.Env = Environ()
+	dieWithTest(cmd)
 	return cmd
 }
 
@@ -72,6 +73,7 @@ func Run(tb testing.TB, cmd *exec.Cmd) Outcome {
 	tb.Helper()
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	dieWithTest(cmd)
 	if err := cmd.Run(); err != nil {
 		if _, exited := errors.AsType[*exec.ExitError](err); !exited {
 			tb.Fatalf("%s: %v", cmd, err)

@@ -63,6 +63,7 @@ func Start(tb testing.TB, cmd *exec.Cmd) *Process {
 	tb.Helper()
 	p := &Process{tb: tb, cmd: cmd, done: make(chan struct{})}
 	cmd.Stdout, cmd.Stderr = p, p
+	dieWithTest(cmd)
 	if err := cmd.Start(); err != nil {
 		tb.Fatal(err)
 	}

@@ -82,6 +82,14 @@ func (m *Monitor) Changed(name string, model *online.Model) {
 	}
 }
 
+// Forget drops all that is remembered of a model.
+func (m *Monitor) Forget(name string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	delete(m.tracks, name)
+	m.rejections = slices.DeleteFunc(m.rejections, func(r rejection) bool { return r.Model == name })
+}
+
 // Event is for each event that the daemon publishes.
 func (m *Monitor) Event(e wire.Event) {
 	m.mu.Lock()
