@@ -5,14 +5,14 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/margin/margin/online"
 	"github.com/margin/margin/point"
 	"github.com/margin/margin/wire"
+	"github.com/margin/margin/wire/plain"
 )
 
 // A Question says how to answer. The zero value asks the champion.
 type Question struct {
-	Learner online.Learner
+	Learner plain.Learner
 	// Explain adds every class's probability and the features that weighed most.
 	Explain bool
 }

@@ -6,6 +6,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/margin/margin/internal/page"
+	"github.com/margin/margin/online/learner"
+	"github.com/margin/margin/online/vec"
 )
 
 const (
@@ -44,11 +46,11 @@ func (c *calibration) locate(lead float64) (knot int, part float64) {
 // add takes an answer. A learner that has a margin measures its leads in a unit
 // that stays, so that labelling only the doubtful points moves no knot.
 func (c *calibration) add(lead, hit float64, hasMargin bool) {
-	c.answers += float64(count(lead > 0))
+	c.answers += float64(vec.Count(lead > 0))
 	if hasMargin {
 		c.typical = cmp.Or(c.typical, typicalLead)
 	} else {
-		c.typical = towardMedian(c.typical, lead, max(0.01, 2/(1+c.answers)))
+		c.typical = vec.TowardMedian(c.typical, lead, max(0.01, 2/(1+c.answers)))
 	}
 	knot, part := c.locate(lead)
 	c.count(knot, 1-part, hit)
@@ -59,7 +61,7 @@ func (c *calibration) add(lead, hit float64, hasMargin bool) {
 func (c *calibration) count(knot int, weight, hit float64) {
 	keep := 1 - weight/min(2+c.answers/16, calibrationMemory)
 	// A number that fades for ever becomes subnormal, which is slow to compute with.
-	c.hits[knot] = c.hits[knot]*keep + weight*max(hit, minResidual)
+	c.hits[knot] = c.hits[knot]*keep + weight*max(hit, learner.MinResidual)
 	c.tries[knot] = c.tries[knot]*keep + weight
 }
 
@@ -91,7 +93,7 @@ func (c *calibration) curve(classes int) curve {
 	k := 0
 	for _, p := range pools[:n] {
 		for ; k < p.end; k++ {
-			fit[k] = clamp(p.hits/p.tries, guess, 1)
+			fit[k] = vec.Clamp(p.hits/p.tries, guess, 1)
 		}
 	}
 	return fit
@@ -105,7 +107,7 @@ func (c *calibration) imagine(guess float64) (weight, top float64) {
 	// The middle knot stands for the usual answer, so the top is twice as far up.
 	skill := (2*(hits-guess*tries) + 1) / ((1-guess)*tries + fewAnswers)
 	early := fewAnswers / (fewAnswers + c.answers)
-	return imagined + imaginedEarly*early, guess + (1-guess)*clamp(skill, 0, 1)
+	return imagined + imaginedEarly*early, guess + (1-guess)*vec.Clamp(skill, 0, 1)
 }
 
 func (c *calibration) probability(fit *curve, lead float64) float64 {
@@ -114,7 +116,7 @@ func (c *calibration) probability(fit *curve, lead float64) float64 {
 }
 
 func (c *calibration) code(p *page.Coder) {
-	codeFloats(p, 0, 1e300, &c.typical, &c.answers)
-	codeArray(p, c.hits[:], 0, 4*calibrationMemory)
-	codeArray(p, c.tries[:], 0, 4*calibrationMemory)
+	learner.CodeFloats(p, 0, 1e300, &c.typical, &c.answers)
+	learner.CodeArray(p, c.hits[:], 0, 4*calibrationMemory)
+	learner.CodeArray(p, c.tries[:], 0, 4*calibrationMemory)
 }

@@ -1,5 +1,7 @@
 package online
 
+import "github.com/margin/margin/online/vec"
+
 // caveat says why the model's accuracy may be far from what it scores on points
 // that it has not learned, or returns "".
 func (m *Model) caveat(info *Info) string {
@@ -10,7 +12,7 @@ func (m *Model) caveat(info *Info) string {
 	)
 	var chance float64
 	for _, class := range info.PerClass {
-		share := ratio(class.Count, m.scored.hits)
+		share := vec.Ratio(class.Count, m.scored.hits)
 		chance += share * share
 	}
 	switch {

@@ -5,10 +5,10 @@ import (
 
 	"github.com/margin/margin/internal/page"
 	"github.com/margin/margin/internal/spelling"
+	"github.com/margin/margin/online/learner"
+	"github.com/margin/margin/online/vec"
+	"github.com/margin/margin/wire/plain"
 )
-
-// noClass stands where there is no class to name.
-const noClass = -1
 
 // classes numbers a model's classes in order of arrival.
 type classes struct {
@@ -26,13 +26,13 @@ func (c *classes) recall(text string) int { return c.spellings.Find(text) }
 
 // find returns the class that text names, or noClass.
 func (c *classes) find(text string) int {
-	if class := c.recall(text); class != noClass {
+	if class := c.recall(text); class != learner.NoClass {
 		return class
 	}
 	if class, ok := c.byKey[ParseLabel(text).Key()]; ok {
 		return class
 	}
-	return noClass
+	return learner.NoClass
 }
 
 func (c *classes) remember(text string, class int) {
@@ -41,9 +41,9 @@ func (c *classes) remember(text string, class int) {
 	}
 }
 
-// admit returns the label that a new class would have; see [CheckLabel].
-func (c *classes) admit(text string, fixed []Label) (Label, error) {
-	return CheckLabel(text, fixed, len(c.labels))
+// checkNew returns the label that a new class would have; see [plain.CheckLabel].
+func (c *classes) checkNew(text string, fixed []Label) (Label, error) {
+	return plain.CheckLabel(text, fixed, len(c.labels))
 }
 
 func (c *classes) add(label Label) int {
@@ -78,9 +78,8 @@ func (c *classes) positive() int {
 	if len(c.labels) > 1 {
 		return c.sorted[1]
 	}
-	s := c.labels[0].parts()
-	if s.kind == numberLabel && s.number.sign <= 0 || s.text == "false" {
-		return noClass
+	if l := c.labels[0]; Compare(ParseLabel(l.Unpadded()), ParseLabel("0")) <= 0 || l.String() == "false" {
+		return learner.NoClass
 	}
 	return 0
 }
@@ -88,24 +87,24 @@ func (c *classes) positive() int {
 // choose returns the class that scores favour. A tie goes to the greater label.
 func (c *classes) choose(scores []float64) int {
 	if len(scores) > 1 {
-		return highest(scores, c.sorted, noClass)
+		return vec.Highest(scores, c.sorted, learner.NoClass)
 	}
 	if len(c.sorted) == 0 {
-		return noClass
+		return learner.NoClass
 	}
-	return c.sorted[(len(c.sorted)-1)&count(scores[0] >= 0)]
+	return c.sorted[(len(c.sorted)-1)&vec.Count(scores[0] >= 0)]
 }
 
 // lead returns how far the chosen class is ahead of the next.
 func (c *classes) lead(scores []float64, chosen int) float64 {
 	if len(scores) > 1 {
-		return scores[chosen] - scores[highest(scores, c.sorted, chosen)]
+		return scores[chosen] - scores[vec.Highest(scores, c.sorted, chosen)]
 	}
-	return abs(scores[0])
+	return vec.Abs(scores[0])
 }
 
-// planeOf returns the number of the hyperplane that scores class.
-func (c *classes) planeOf(class int) int {
+// scoreOf returns the number of the hyperplane that scores class.
+func (c *classes) scoreOf(class int) int {
 	if len(c.labels) <= 2 {
 		return 0
 	}
@@ -123,18 +122,10 @@ func (c *classes) code(p *page.Coder) {
 		}
 		var text string
 		p.Text(&text)
-		label, err := c.admit(text, nil)
-		if !p.Check(err == nil && c.find(text) == noClass, "a bad class") {
+		label, err := c.checkNew(text, nil)
+		if !p.Check(err == nil && c.find(text) == learner.NoClass, "a bad class") {
 			return
 		}
 		c.add(label)
 	}
-}
-
-// planesFor returns how many hyperplanes tell so many classes apart.
-func planesFor(classes int) int {
-	if classes <= 2 {
-		return 1
-	}
-	return classes
 }

@@ -1,25 +1,22 @@
 package online
 
-// An Answer is what a learner says to a point.
-type Answer struct {
-	Label Label `json:"label"`
-	// Score is w·x + b; with more than two classes, that of the answered class.
-	Score float64 `json:"score"`
-	// Probability is the calibrated chance that Label is right.
-	Probability float64 `json:"probability"`
-	// OneClass warns that the model has seen no other class.
-	OneClass bool `json:"one_class,omitempty"`
-}
+import (
+	"github.com/margin/margin/online/learner"
+	"github.com/margin/margin/online/vec"
+)
 
 // A Classifier answers with one learner of a model. It has its own scratch
 // space, so each goroutine needs its own. After the model changes, call Reset.
 type Classifier struct {
-	model  *Model
-	member *member
-	curve  curve
+	model       *Model
+	member      *member
+	curve       curve
+	standardise bool
 
-	view   view
+	view   learner.View
 	scores []float64
+	// bases holds the scores of the learners that the member builds on, the nearest first.
+	bases [][]float64
 }
 
 // Classifier returns a classifier for a learner, or with no name the champion.
@@ -42,6 +39,7 @@ func (c *Classifier) Reset(m *Model, name Learner) error {
 		return ErrNoClass
 	}
 	c.model, c.member = m, l
+	c.standardise = l.Scales || l.base != nil && m.scales
 	c.curve = l.calibration.curve(len(m.classes.labels))
 	return nil
 }
@@ -57,16 +55,30 @@ func (c *Classifier) Classify(p Point) Answer {
 
 func (c *Classifier) classify(p *Point) (Answer, int) {
 	cs := &c.model.classes
-	c.scores = resize(c.scores, planesFor(len(cs.labels)))
-	c.view.read(&c.model.scaler, p, c.member.scales)
-	c.member.score(&c.view, c.scores)
+	c.scores = vec.Resize(c.scores, learner.ScoresFor(len(cs.labels)))
+	c.view.Read(&c.model.scaler, p, c.standardise)
+	if c.view.Base = nil; c.member.base != nil {
+		c.scoreBase(c.member.base, 0)
+	}
+	c.member.Score(&c.view, c.scores)
 	class := cs.choose(c.scores)
 	return Answer{
 		Label:       cs.labels[class],
-		Score:       c.scores[cs.planeOf(class)],
+		Score:       c.scores[cs.scoreOf(class)],
 		Probability: c.member.calibration.probability(&c.curve, cs.lead(c.scores, class)),
 		OneClass:    len(cs.labels) == 1,
 	}, class
+}
+
+// scoreBase puts a learner's scores in the view, for the one that builds on it.
+func (c *Classifier) scoreBase(l *member, depth int) {
+	c.bases = vec.Extend(c.bases, depth+1, nil)
+	if l.base != nil {
+		c.scoreBase(l.base, depth+1)
+	}
+	c.bases[depth] = vec.Resize(c.bases[depth], len(c.scores))
+	l.Score(&c.view, c.bases[depth])
+	c.view.Base = c.bases[depth]
 }
 
 // Classify answers a point with the champion. For many points, a [Classifier]

@@ -4,18 +4,9 @@ import (
 	"strconv"
 
 	"github.com/margin/margin/internal/page"
+	"github.com/margin/margin/online/learner"
+	"github.com/margin/margin/online/vec"
 )
-
-// ClassScore says how well one class is answered.
-type ClassScore struct {
-	Class Label `json:"class"`
-	// Count is how many points had this label.
-	Count int64 `json:"count"`
-	// Precision is the share of the answers naming this class that were right.
-	Precision float64 `json:"precision"`
-	// Recall is the share of this class's points that were answered rightly.
-	Recall float64 `json:"recall"`
-}
 
 // pageRows is how many rows of a confusion matrix share a page.
 const pageRows = 32
@@ -35,7 +26,7 @@ func (c *confusion) addClass() {
 
 func (c *confusion) add(class, answer int) {
 	if answer+1 >= len(c.rows[class]) {
-		c.rows[class] = extend(c.rows[class], answer+2, 0)
+		c.rows[class] = vec.Extend(c.rows[class], answer+2, 0)
 	}
 	c.rows[class][answer+1]++
 	c.dirty[uint(class)/pageRows] = true
@@ -59,19 +50,19 @@ func (c *confusion) report(cs *classes) ([]ClassScore, [][]int64) {
 	}
 	for place := range scores {
 		s, hits := &scores[place], matrix[place][place]
-		s.Precision, s.Recall = ratio(hits, answered[place]), ratio(hits, s.Count)
+		s.Precision, s.Recall = vec.Ratio(hits, answered[place]), vec.Ratio(hits, s.Count)
 	}
 	return scores, matrix
 }
 
-func (c *confusion) walk(w *walker, classes int) {
-	if w.loading() {
+func (c *confusion) walk(w *learner.Walker, classes int) {
+	if w.Loading() {
 		c.rows = make([][]int64, classes)
 	}
 	for n := 0; n*pageRows < classes; n++ {
-		w.visitIf(&c.dirty[n], "confusion/"+strconv.Itoa(n), func(p *page.Coder) {
+		w.VisitIf(&c.dirty[n], "confusion/"+strconv.Itoa(n), func(p *page.Coder) {
 			for class := n * pageRows; class < min((n+1)*pageRows, classes); class++ {
-				page.List(p, &c.rows[class], func(p *page.Coder, points *int64) { codeCounts(p, points) })
+				page.List(p, &c.rows[class], func(p *page.Coder, points *int64) { learner.CodeCounts(p, points) })
 				p.Check(len(c.rows[class]) <= classes+1, "an answer that is no class")
 			}
 		})

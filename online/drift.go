@@ -1,5 +1,7 @@
 package online
 
+import "github.com/margin/margin/online/learner"
+
 // newMix is the total that the classes' counts start from after a lasting change.
 const newMix = 1000
 
@@ -20,11 +22,11 @@ func (m *Model) watched() *member {
 // reports whether the point is in doubt.
 func (m *Model) watchFor(class int, out *Outcome) (doubted bool) {
 	l := m.watched()
-	doubted, lasting := m.watch.add(class, l.answer, m.classes.lead(l.scores, l.answer), m.view.wild, m.steady)
+	doubted, lasting := m.watch.add(class, l.answer, m.classes.lead(l.scores, l.answer), m.view.Wild, m.steady)
 	if lasting == nil {
 		return doubted && m.steady
 	}
-	c := m.watch.conclude(lasting, &m.mix, m.steady)
+	c := m.watch.diagnose(lasting, &m.mix, m.steady)
 	if out.Drift = c.drift(); out.Drift {
 		if m.onDrift != nil {
 			m.onDrift()
@@ -34,7 +36,7 @@ func (m *Model) watchFor(class int, out *Outcome) (doubted bool) {
 	m.watch.adopt(&c)
 	m.swap(c.swaps)
 	if c.outdated != nil {
-		m.loosen(c.outdated)
+		m.outdate(c.outdated)
 	}
 	if m.steady {
 		m.readmit(&c)
@@ -48,36 +50,31 @@ func (m *Model) swap(pairs [][2]int) {
 		a, b := pair[0], pair[1]
 		m.mix.classes[a], m.mix.classes[b] = m.mix.classes[b], m.mix.classes[a]
 		m.memory.swap(a, b)
-		for i := range m.members {
-			// Any other learner has been following the new labels by itself.
-			if l := &m.members[i]; l.scales {
-				l.swap(a, b)
-			}
-		}
+		m.reshape(learner.Change{Kind: learner.ClassesSwapped, Pair: pair})
 	}
 }
 
-// loosen readies the model to learn some classes anew.
-func (m *Model) loosen(classes []bool) {
+// outdate readies the model to learn some classes anew.
+func (m *Model) outdate(classes []bool) {
 	for class, outdated := range classes {
 		if outdated {
 			m.memory.dropClass(class)
 		}
 	}
+	m.reshape(learner.Change{Kind: learner.ClassesOutdated, Outdated: classes})
 	for i := range m.members {
-		m.members[i].loosen(classes, false)
 		m.members[i].calibration.drifted()
 	}
 }
 
 // readmit takes in the points that were set aside during a change that proved real.
-func (m *Model) readmit(c *change) {
+func (m *Model) readmit(c *diagnosis) {
 	if len(c.swaps) == 0 && m.mix.total > newMix {
 		m.mix.scale(newMix / m.mix.total)
 	}
 	for m.memory.aside.points > 0 {
 		if m.memory.doubted.Items()[0].step > c.since {
-			m.admit(m.memory.popDoubted())
+			m.queueDoubted(m.memory.popDoubted())
 		} else {
 			m.memory.dropDoubted()
 		}

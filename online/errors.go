@@ -1,6 +1,10 @@
 package online
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/margin/margin/wire/plain"
+)
 
 // The errors that callers can tell apart with [errors.Is].
 var (
@@ -9,5 +13,5 @@ var (
 	// ErrNoLearner marks the name of a learner that the model does not have.
 	ErrNoLearner = errors.New("no such learner")
 	// ErrLimit marks a point that would take the model past one of its limits.
-	ErrLimit = errors.New("past a limit")
+	ErrLimit = plain.ErrLimit
 )

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+
+	"github.com/margin/margin/online/learner"
+	"github.com/margin/margin/online/vec"
 )
 
 // An Evaluation scores answers against labels, in bounded memory. Its zero
@@ -33,11 +36,11 @@ type Report struct {
 func (e *Evaluation) Add(label string, a Answer) {
 	answer, class := e.class(a.Label.String()), e.class(label)
 	e.points++
-	if class == noClass {
-		e.hits += int64(count(Compare(ParseLabel(label), a.Label) == 0))
+	if class == learner.NoClass {
+		e.hits += int64(vec.Count(Compare(ParseLabel(label), a.Label) == 0))
 		return
 	}
-	e.hits += int64(count(class == answer))
+	e.hits += int64(vec.Count(class == answer))
 	e.confusion.add(class, answer)
 	if len(e.classes.labels) <= 2 {
 		e.ranking.add(class, answer, a)
@@ -46,13 +49,13 @@ func (e *Evaluation) Add(label string, a Answer) {
 
 func (e *Evaluation) class(text string) int {
 	class := e.classes.recall(text)
-	if class != noClass {
+	if class != learner.NoClass {
 		return class
 	}
-	if class = e.classes.find(text); class == noClass {
-		label, err := e.classes.admit(text, nil)
+	if class = e.classes.find(text); class == learner.NoClass {
+		label, err := e.classes.checkNew(text, nil)
 		if err != nil {
-			return noClass
+			return learner.NoClass
 		}
 		class = e.classes.add(label)
 		e.confusion.addClass()
@@ -63,7 +66,7 @@ func (e *Evaluation) class(text string) int {
 
 // Report returns the scores so far.
 func (e *Evaluation) Report() Report {
-	r := Report{Points: e.points, Accuracy: ratio(e.hits, e.points), Classes: e.classes.inOrder()}
+	r := Report{Points: e.points, Accuracy: vec.Ratio(e.hits, e.points), Classes: e.classes.inOrder()}
 	r.PerClass, r.Confusion = e.confusion.report(&e.classes)
 	if len(r.Classes) == 2 && r.PerClass[0].Count > 0 && r.PerClass[1].Count > 0 {
 		r.AUC = e.ranking.area(e.classes.positive())
@@ -87,14 +90,14 @@ type ranking struct {
 }
 
 func (r *ranking) add(class, answer int, a Answer) {
-	if r.unranked = r.unranked || a.OneClass || answer == noClass; r.unranked {
+	if r.unranked = r.unranked || a.OneClass || answer == learner.NoClass; r.unranked {
 		return
 	}
-	r.sides[answer][count(a.Score >= 0)] = true
+	r.sides[answer][vec.Count(a.Score >= 0)] = true
 	if r.counts == nil {
 		r.counts = map[uint64][2]int64{}
 	}
-	key := sortable(a.Score)
+	key := vec.Sortable(a.Score)
 	n := r.counts[key>>r.dropped]
 	n[class]++
 	r.counts[key>>r.dropped] = n

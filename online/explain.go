@@ -6,6 +6,9 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/margin/margin/online/learner"
+	"github.com/margin/margin/online/vec"
 )
 
 // An Explanation says why a point got its answer.
@@ -37,26 +40,29 @@ type Contribution struct {
 // Explain returns each class's probability, and at most top features.
 func (c *Classifier) Explain(p Point, top int) Explanation {
 	answer, class := c.classify(&p)
-	s, k := &c.model.scaler, c.model.classes.planeOf(class)
-	var u units
-	if l, ok := c.member.learner.(*kernel); ok {
-		u = l.slopes(s, k, &c.view)
-	} else {
-		u = c.member.weights(s, k)
+	s, k := &c.model.scaler, c.model.classes.scoreOf(class)
+	var u learner.Weights
+	switch l := c.member; {
+	case l.Slopes != nil:
+		u = l.Slopes(s, k, &c.view)
+	case l.Weights != nil:
+		u = l.Weights(s, k)
+	default:
+		return Explanation{c.probabilities(class, answer.Probability), []Contribution{}}
 	}
-	heaviest := newLargest(top, func(c Contribution) float64 { return abs(c.Effect) })
+	heaviest := newLargest(top, func(c Contribution) float64 { return vec.Abs(c.Effect) })
 	offer := func(feature int, value, weight, from float64) {
-		heaviest.offer(Contribution{feature, value, weight, clamp(weight*(value-from), -math.MaxFloat64, math.MaxFloat64)})
+		heaviest.offer(Contribution{feature, value, weight, vec.Clamp(weight*(value-from), -math.MaxFloat64, math.MaxFloat64)})
 	}
-	dense := c.view.raw.dense
-	if c.member.scales {
-		dense = c.view.stopClocks(s, dense)
+	dense := c.view.Raw.Dense
+	if c.member.Scales {
+		dense = c.view.StopClocks(s, dense)
 	}
 	for j, x := range dense {
-		offer(j, x, u.columns[j], s.centre[j])
+		offer(j, x, u.Columns[j], s.Centre[j])
 	}
-	for i, slot := range c.view.raw.index {
-		offer(len(s.centre)+int(slot), c.view.raw.value[i], u.slot(int(slot)), 0)
+	for i, slot := range c.view.Raw.Index {
+		offer(len(s.Centre)+int(slot), c.view.Raw.Value[i], u.Slot(int(slot)), 0)
 	}
 	return Explanation{c.probabilities(class, answer.Probability), heaviest.sorted()}
 }
@@ -65,7 +71,7 @@ func (c *Classifier) Explain(p Point, top int) Explanation {
 // the others by a softmax, at the temperature that would give it that chance.
 func (c *Classifier) probabilities(answered int, chance float64) []ClassProbability {
 	cs := &c.model.classes
-	shares := extend(nil, len(cs.labels), 1.0)
+	shares := vec.Extend(nil, len(cs.labels), 1.0)
 	if len(shares) > 2 {
 		softmax(shares, c.scores, answered, chance)
 	}
@@ -116,25 +122,25 @@ type Influence struct {
 // name the champion. For the kernel learner they are those of its linear part.
 func (m *Model) TopFeatures(name Learner, n int) []Influence {
 	l, err := m.member(name)
-	if err != nil || len(m.classes.labels) == 0 {
+	if err != nil || l.Weights == nil || len(m.classes.labels) == 0 {
 		return nil
 	}
 	s := &m.scaler
 	top := newLargest(n, func(i Influence) float64 { return i.Influence })
-	for k := range planesFor(len(m.classes.labels)) {
-		u, class := l.weights(s, k), m.classes.labels[k]
+	for k := range learner.ScoresFor(len(m.classes.labels)) {
+		u, class := l.Weights(s, k), m.classes.labels[k]
 		if len(m.classes.labels) == 2 {
 			class = m.classes.labels[m.positive]
 		}
 		offer := func(feature int, weight, spread float64) {
-			top.offer(Influence{feature, class, weight, min(abs(weight)*spread, math.MaxFloat64)})
+			top.offer(Influence{feature, class, weight, min(vec.Abs(weight)*spread, math.MaxFloat64)})
 		}
-		for j, w := range u.columns {
-			offer(j, w, s.spread(j))
+		for j, w := range u.Columns {
+			offer(j, w, s.Spread(j))
 		}
-		for slot := range s.slots {
-			if inverse := s.slotInverse.at(0, slot); inverse > 0 {
-				offer(len(u.columns)+slot, u.slot(slot), 0.5/inverse)
+		for slot := range s.Slots {
+			if inverse := s.SlotInverse.At(0, slot); inverse > 0 {
+				offer(len(u.Columns)+slot, u.Slot(slot), 0.5/inverse)
 			}
 		}
 	}

@@ -4,26 +4,25 @@ import (
 	"strconv"
 
 	"github.com/margin/margin/internal/page"
+	"github.com/margin/margin/online/learner"
+	"github.com/margin/margin/online/vec"
 )
 
 // This file holds what reading format 1 needs beyond today's layout. A model
 // of that format has no page that names its format.
 
-// skipFloats and skipCounts read past numbers that are no longer kept.
-func skipFloats(p *page.Coder, n int) { p.Array(make([]float64, n)) }
-
 func skipCounts(p *page.Coder, n int) {
 	for range n {
-		codeCounts(p, new(int64))
+		learner.CodeCounts(p, new(int64))
 	}
 }
 
 // skipDetector reads past the sums by which format 1 found drift.
 func skipDetector(p *page.Coder) {
-	skipFloats(p, 2)
+	learner.SkipFloats(p, 2)
 	skipCounts(p, 2)
 	for range 2 {
-		skipFloats(p, 2)
+		learner.SkipFloats(p, 2)
 		skipCounts(p, 4)
 	}
 }
@@ -34,22 +33,22 @@ func prototypeKey(class int) string { return "class/" + strconv.Itoa(class) }
 // Format1Keys returns the keys of a model's pages in the order in which format 1
 // saved them, which its digests depend on. It stops at a damaged page.
 func Format1Keys(pages map[string][]byte) []string {
-	w := &walker{pages: pages}
+	w := &learner.Walker{Pages: pages}
 	_, _ = loadWith(w)
-	return w.keys
+	return w.Keys
 }
 
 // upgrade gives a model of format 1 the shares and the rates of misses that its record shows.
 func (m *Model) upgrade() {
 	classes := len(m.classes.labels)
 	m.mix.classes, m.watch.classes = make([]share, classes), make([]classWatch, classes)
-	m.watch.step, m.mix.step = m.scaler.steps, m.scaler.steps
+	m.watch.step, m.mix.step = m.scaler.Steps, m.scaler.Steps
 	m.watch.typical = m.watched().calibration.typical
 	for class, row := range m.confusion.rows {
 		var points, hits float64
 		for answer, n := range row {
 			points += float64(n)
-			hits += float64(n) * float64(count(answer-1 == class))
+			hits += float64(n) * float64(vec.Count(answer-1 == class))
 		}
 		m.mix.classes[class].count = max(points, 1)
 		m.mix.total += max(points, 1)

@@ -1,18 +1,17 @@
 package online
 
 import (
-	"math"
 	"slices"
-	"strconv"
 
 	"github.com/margin/margin/internal/page"
+	"github.com/margin/margin/online/vec"
 )
 
 // The bounds of a memory's three parts, each in points and in bytes.
 var (
-	mostLearned = load{512, 1 << 20}
-	mostWaiting = load{2000, 16 << 20}
-	mostDoubted = load{512, 4 << 20}
+	mostLearned = amount{512, 1 << 20}
+	mostQueued  = amount{2000, 16 << 20}
+	mostDoubted = amount{512, 4 << 20}
 )
 
 const (
@@ -31,24 +30,24 @@ type memory struct {
 	whole bool
 
 	classes []classMemory
-	doubted page.Queue[kept]
+	doubted page.Queue[keptPoint]
 	dirty   bool // of the counts
 
 	// These follow from the points.
-	learned, waiting, aside load
-	holders                 []uint16 // how many points have each slot
+	learned, queued, aside amount
+	holders                []uint16 // how many points have each slot
 }
 
 type classMemory struct {
-	points  page.Queue[kept]
-	waiting int // how many of the last points are not learned yet
+	points page.Queue[keptPoint]
+	queued int // how many of the last points are not learned yet
 }
 
 // learned returns how many of the first points are learned.
-func (c *classMemory) learned() int { return len(c.points.Items()) - c.waiting }
+func (c *classMemory) learned() int { return len(c.points.Items()) - c.queued }
 
-// A kept is a point in a memory.
-type kept struct {
+// A keptPoint is a point in a memory.
+type keptPoint struct {
 	Point
 	importance float64
 	// Only a doubted point has these.
@@ -56,41 +55,41 @@ type kept struct {
 	step  int64
 }
 
-// A load is an amount of points.
-type load struct{ points, bytes int }
+// A amount is an amount of points.
+type amount struct{ points, bytes int }
 
-func (l *load) add(p *kept, sign int) {
+func (l *amount) add(p *keptPoint, sign int) {
 	l.points += sign
 	l.bytes += sign * (96 + 8*len(p.Dense) + 12*len(p.Index))
 }
 
-func (l load) exceeds(most load) bool { return l.points > most.points || l.bytes > most.bytes }
+func (l amount) exceeds(most amount) bool { return l.points > most.points || l.bytes > most.bytes }
 
-func (m *memory) size() int64 { return int64(m.learned.bytes + m.waiting.bytes + m.aside.bytes) }
+func (m *memory) size() int64 { return int64(m.learned.bytes + m.queued.bytes + m.aside.bytes) }
 
 // copyOf returns a point for the memory to own.
-func (m *memory) copyOf(p *Point, importance float64) kept {
-	k := kept{Point: Point{slices.Clone(p.Dense), slices.Clone(p.Index), slices.Clone(p.Value)}, importance: importance}
-	m.hold(&k, 1)
+func (m *memory) copyOf(p *Point, importance float64) keptPoint {
+	k := keptPoint{Point: Point{Dense: slices.Clone(p.Dense), Index: slices.Clone(p.Index), Value: slices.Clone(p.Value)}, importance: importance}
+	m.countSlots(&k, 1)
 	return k
 }
 
-func (m *memory) hold(p *kept, sign int) {
+func (m *memory) countSlots(p *keptPoint, sign int) {
 	for _, slot := range p.Index {
-		m.holders = extend(m.holders, int(slot)+1, 0)
+		m.holders = vec.Extend(m.holders, int(slot)+1, 0)
 		m.holders[slot] += uint16(sign)
 	}
 }
 
 // full reports whether the learned points are past their bound, with so many more.
 func (m *memory) full(more int) bool {
-	return m.learned.exceeds(load{max(mostLearned.points, leastPerClass*len(m.classes)) - more, mostLearned.bytes - more*mostLearned.bytes/8})
+	return m.learned.exceeds(amount{max(mostLearned.points, leastPerClass*len(m.classes)) - more, mostLearned.bytes - more*mostLearned.bytes/8})
 }
 
 // keep offers a point that has just been learned, at some step.
 func (m *memory) keep(class int, p *Point, importance float64, step int64) {
 	c := &m.classes[class]
-	if c.learned() >= leastPerClass && m.full(1) && scramble(uint64(step))%keepEvery != 0 || c.waiting > 0 && !m.whole {
+	if c.learned() >= leastPerClass && m.full(1) && vec.Scramble(uint64(step))%keepEvery != 0 || c.queued > 0 && !m.whole {
 		m.dirty, m.whole = m.dirty || m.whole, false
 		return
 	}
@@ -107,21 +106,21 @@ func (m *memory) keep(class int, p *Point, importance float64, step int64) {
 }
 
 // queue has a point wait for its class's turn.
-func (m *memory) queue(class int, p kept) {
+func (m *memory) queue(class int, p keptPoint) {
 	p.class, p.step = 0, 0
 	c := &m.classes[class]
 	c.points.Push(p)
-	c.waiting++
-	m.waiting.add(&p, 1)
+	c.queued++
+	m.queued.add(&p, 1)
 	m.dirty = true
 }
 
 // take returns the class's point that has waited longest, which counts as learned from now on.
-func (m *memory) take(class int) *kept {
+func (m *memory) take(class int) *keptPoint {
 	c := &m.classes[class]
 	p := &c.points.Items()[c.learned()]
-	c.waiting--
-	m.waiting.add(p, -1)
+	c.queued--
+	m.queued.add(p, -1)
 	m.learned.add(p, 1)
 	m.dirty = true
 	return p
@@ -130,9 +129,9 @@ func (m *memory) take(class int) *kept {
 // requeue has every learned point wait again.
 func (m *memory) requeue() {
 	for k := range m.classes {
-		m.classes[k].waiting = len(m.classes[k].points.Items())
+		m.classes[k].queued = len(m.classes[k].points.Items())
 	}
-	m.waiting, m.learned = load{m.waiting.points + m.learned.points, m.waiting.bytes + m.learned.bytes}, load{}
+	m.queued, m.learned = amount{m.queued.points + m.learned.points, m.queued.bytes + m.learned.bytes}, amount{}
 	m.dirty = true
 }
 
@@ -160,7 +159,7 @@ func (m *memory) dropOldest(class int) {
 	}
 	p := c.points.Pop()
 	m.learned.add(&p, -1)
-	m.hold(&p, -1)
+	m.countSlots(&p, -1)
 	m.whole, m.dirty = false, true
 }
 
@@ -172,14 +171,14 @@ func (m *memory) dropClass(class int) {
 }
 
 // setAside keeps a point in doubt, in place of the oldest if there is no room.
-func (m *memory) setAside(p kept) {
+func (m *memory) setAside(p keptPoint) {
 	m.doubted.Push(p)
 	for m.aside.add(&p, 1); m.aside.exceeds(mostDoubted); {
 		m.dropDoubted()
 	}
 }
 
-func (m *memory) popDoubted() kept {
+func (m *memory) popDoubted() keptPoint {
 	p := m.doubted.Pop()
 	m.aside.add(&p, -1)
 	return p
@@ -187,7 +186,7 @@ func (m *memory) popDoubted() kept {
 
 func (m *memory) dropDoubted() {
 	p := m.popDoubted()
-	m.hold(&p, -1)
+	m.countSlots(&p, -1)
 }
 
 // clear drops every point.
@@ -199,124 +198,4 @@ func (m *memory) clear() {
 		m.dropDoubted()
 	}
 	m.whole, m.dirty = false, true
-}
-
-// swap exchanges the points of two classes.
-func (m *memory) swap(a, b int) {
-	x, y := &m.classes[a], &m.classes[b]
-	drain := func(q *page.Queue[kept]) (points []kept) {
-		for len(q.Items()) > 0 {
-			points = append(points, q.Pop())
-		}
-		return points
-	}
-	ofA, ofB := drain(&x.points), drain(&y.points)
-	for _, p := range ofB {
-		x.points.Push(p)
-	}
-	for _, p := range ofA {
-		y.points.Push(p)
-	}
-	x.waiting, y.waiting, m.dirty = y.waiting, x.waiting, true
-}
-
-// each calls visit with every point, and the load that it counts toward.
-func (m *memory) each(visit func(q *page.Queue[kept], n int, part *load)) {
-	for k := range m.classes {
-		c := &m.classes[k]
-		for i := range c.points.Items() {
-			part := &m.learned
-			if i >= c.learned() {
-				part = &m.waiting
-			}
-			visit(&c.points, c.points.First()+i, part)
-		}
-	}
-	for i := range m.doubted.Items() {
-		visit(&m.doubted, m.doubted.First()+i, &m.aside)
-	}
-}
-
-// edit shows every point to change, which reports whether it changed it.
-func (m *memory) edit(change func(*Point) bool) {
-	m.each(func(q *page.Queue[kept], n int, part *load) {
-		if p := *q.At(n); change(&p.Point) {
-			part.add(q.At(n), -1)
-			part.add(&p, 1)
-			q.Set(n, p)
-		}
-	})
-}
-
-// forget removes a slot from every point.
-func (m *memory) forget(slot int32) {
-	if int(slot) >= len(m.holders) || m.holders[slot] == 0 {
-		return
-	}
-	m.holders[slot] = 0
-	m.edit(func(p *Point) (changed bool) {
-		for i := slices.Index(p.Index, slot); i >= 0; i = slices.Index(p.Index, slot) {
-			p.Index, p.Value, changed = slices.Delete(p.Index, i, i+1), slices.Delete(p.Value, i, i+1), true
-		}
-		return changed
-	})
-}
-
-// addZeroColumns gives every point zeros in the columns from first up to end.
-func (m *memory) addZeroColumns(first, end int) {
-	m.edit(func(p *Point) bool {
-		p.Dense = extend(extend(p.Dense, first, math.NaN()), end, 0)
-		return true
-	})
-}
-
-// memoryPrefix starts the key of every page that may hold a raw point.
-const memoryPrefix = "memory/"
-
-// walk visits the memory's pages. A model may be loaded without them.
-func (m *memory) walk(w *walker, classes int, size shape) {
-	m.classes = extend(m.classes, classes, classMemory{})
-	if w.loading() && w.pages[memoryPrefix+"counts"] == nil {
-		m.whole = false
-		return
-	}
-	points := m.learned.points + m.waiting.points
-	w.visitIf(&m.dirty, memoryPrefix+"counts", func(p *page.Coder) {
-		p.Bool(&m.off)
-		p.Bool(&m.whole)
-		for k := range m.classes {
-			p.Count(&m.classes[k].waiting, math.MaxInt16)
-		}
-		p.Count(&points, math.MaxInt16)
-	})
-	layout := page.Layout[kept]{PerPage: 16, Code: func(p *page.Coder, k *kept) { k.code(p, classes, size) }}
-	for k := range m.classes {
-		c := &m.classes[k]
-		walkQueue(w, memoryPrefix+strconv.Itoa(k)+"/", &c.points, layout)
-		w.check(c.learned() >= 0, "more points wait than are kept")
-	}
-	walkQueue(w, memoryPrefix+"doubted/", &m.doubted, layout)
-	if w.loading() && w.err == nil {
-		m.each(func(q *page.Queue[kept], n int, part *load) {
-			part.add(q.At(n), 1)
-			m.hold(q.At(n), 1)
-		})
-		w.check(points == m.learned.points+m.waiting.points, "kept points are missing")
-	}
-}
-
-func (k *kept) code(p *page.Coder, classes int, size shape) {
-	page.Resize(p, &k.Dense, 8)
-	p.RawArray(k.Dense)
-	p.Check(len(k.Dense) <= size.columns, "a point that is too wide")
-	page.List(p, &k.Index, func(p *page.Coder, slot *int32) {
-		page.Int(p, slot)
-		p.Check(*slot >= 0 && int(*slot) < size.slots, "a slot out of range")
-	})
-	page.Resize(p, &k.Value, 8)
-	p.RawArray(k.Value)
-	p.Check(len(k.Value) == len(k.Index), "a list of the wrong length")
-	codeFloats(p, 0, maxImportance, &k.importance)
-	p.Count(&k.class, classes-1)
-	codeCounts(p, &k.step)
 }

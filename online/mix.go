@@ -1,6 +1,10 @@
 package online
 
-import "github.com/margin/margin/internal/page"
+import (
+	"github.com/margin/margin/internal/page"
+	"github.com/margin/margin/online/learner"
+	"github.com/margin/margin/online/vec"
+)
 
 const (
 	// mixMemory is the total at which the classes' counts are halved.
@@ -87,13 +91,13 @@ func (x *mix) turn() int {
 }
 
 func (x *mix) code(p *page.Coder, classes int) {
-	x.classes = extend(x.classes, classes, share{})
-	codeCounts(p, &x.step, &x.until)
-	codeFloats(p, 0, 2*mixMemory, &x.total)
+	x.classes = vec.Extend(x.classes, classes, share{})
+	learner.CodeCounts(p, &x.step, &x.until)
+	learner.CodeFloats(p, 0, 2*mixMemory, &x.total)
 	for k := range x.classes {
 		s := &x.classes[k]
-		codeFloats(p, 0, 2*mixMemory, &s.count, &s.ahead)
-		codeFloats(p, -mixMemory, mixMemory, &s.credit)
-		codeCounts(p, &s.at)
+		learner.CodeFloats(p, 0, 2*mixMemory, &s.count, &s.ahead)
+		learner.CodeFloats(p, -mixMemory, mixMemory, &s.credit)
+		learner.CodeCounts(p, &s.at)
 	}
 }

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/margin/margin/online/learner"
+	"github.com/margin/margin/online/vec"
 )
 
 // A Model is a stream of points and the learners that train on it.
@@ -19,7 +22,7 @@ type Model struct {
 
 	classes  classes
 	positive int // the class on the positive side of a lone plane
-	scaler   scaler
+	scaler   learner.Scaler
 	mix      mix
 	schedule schedule
 	onDrift  func()
@@ -28,7 +31,7 @@ type Model struct {
 	members  []member
 	scales   bool // whether any learner works in standard units
 
-	alone *textbook // the model's only learner, if it is such a one
+	alone *member // the model's only learner, if it has a short way to repeat
 
 	leader int // the member that has earned the title
 	pinned int // the member that the config names, or -1
@@ -45,9 +48,10 @@ type Model struct {
 	drifts           int64
 
 	// For the point in hand.
-	view    view
-	lesson  lesson
-	present []float64 // the columns of a replayed point
+	view     learner.View
+	lesson   learner.Lesson
+	oneLabel [1]string // for the short way
+	present  []float64 // the columns of a replayed point
 }
 
 // New returns a model that has seen nothing.
@@ -56,21 +60,13 @@ func New(c Config) (*Model, error) {
 		return nil, err
 	}
 	c = c.Resolved()
-	m := &Model{config: c, configDirty: true, dirty: true, lastScored: noClass, lastTrained: noClass}
-	m.classes.dirty, m.scaler.dirty = true, true
-	table := new(slotTable)
-	for _, name := range c.Learners {
-		l := newLearner(name, c, table)
-		_, raw := l.(*textbook)
-		m.scales = m.scales || !raw
-		m.members = append(m.members, member{learner: l, name: name, scales: !raw, set: setOf(name), scores: []float64{0}})
-	}
+	m := &Model{config: c, configDirty: true, dirty: true, lastScored: learner.NoClass, lastTrained: learner.NoClass}
+	m.classes.dirty, m.scaler.Dirty = true, true
+	table := new(learner.SlotTable)
+	m.addMembers(table)
 	m.setSteady()
 	m.memory.whole, m.memory.dirty = true, true
-	m.scaler.slotInverse = table.addBand()
-	if len(m.members) == 1 {
-		m.alone, _ = m.members[0].learner.(*textbook)
-	}
+	m.scaler.SlotInverse = table.AddBand()
 	m.leader = slices.Index(c.Learners, SVM)
 	if m.leader < 0 {
 		m.leader = len(m.members) - 1
@@ -83,10 +79,10 @@ func New(c Config) (*Model, error) {
 func (m *Model) Config() Config { return m.config.Resolved() }
 
 // Columns returns the number of dense features.
-func (m *Model) Columns() int { return len(m.scaler.columns) }
+func (m *Model) Columns() int { return len(m.scaler.Centre) }
 
 // Slots returns the number of sparse features.
-func (m *Model) Slots() int { return m.scaler.slots }
+func (m *Model) Slots() int { return m.scaler.Slots }
 
 // Seen returns the number of points learned, without the repeats.
 func (m *Model) Seen() int64 { return m.seen }
@@ -96,7 +92,7 @@ func (m *Model) Classes() []Label { return m.classes.inOrder() }
 
 // Class returns the class that a label's text names, in its first spelling.
 func (m *Model) Class(label string) (Label, bool) {
-	if class := m.classes.find(label); class != noClass {
+	if class := m.classes.find(label); class != learner.NoClass {
 		return m.classes.labels[class], true
 	}
 	return Label{}, false
@@ -142,7 +138,7 @@ func (m *Model) SetChampion(name Learner) error {
 func (m *Model) setSteady() {
 	m.steady = m.scales && m.config.Preset != Tracking
 	for i := range m.members {
-		m.members[i].steady = m.steady && m.members[i].scales
+		m.members[i].steady = m.steady && m.members[i].Scales
 	}
 }
 
@@ -168,8 +164,8 @@ func (m *Model) SetPreset(p Preset) error {
 func (m *Model) AddZeroColumns(n int) {
 	if n = min(n, MaxColumns-m.Columns()); n > 0 {
 		m.memory.addZeroColumns(m.Columns(), m.Columns()+n)
-		m.scaler.addColumns(m.Columns()+n, zeroColumn(m.scaler.samples))
-		m.growLearners()
+		m.scaler.AddZeroColumns(m.Columns() + n)
+		m.reshape(learner.Change{Kind: learner.Grown, ZeroColumns: true})
 	}
 }
 
@@ -179,31 +175,22 @@ func (m *Model) Forget(slot int32) {
 	if slot < 0 || int(slot) >= m.Slots() {
 		return
 	}
-	m.scaler.slotInverse.forget(slot)
+	m.scaler.SlotInverse.Forget(slot)
 	m.memory.forget(slot)
-	for i := range m.members {
-		m.members[i].forget(slot)
-	}
+	m.reshape(learner.Change{Kind: learner.SlotForgotten, Slot: slot})
 }
 
 // grow makes room for at least so many columns and slots.
 func (m *Model) grow(columns, slots int) {
 	s := &m.scaler
-	wider, longer := columns > m.Columns(), slots > s.slotInverse.slots
-	s.slots = max(s.slots, slots)
+	wider, longer := columns > m.Columns(), slots > s.SlotInverse.Slots
+	s.Slots = max(s.Slots, slots)
 	if wider {
-		s.addColumns(columns, column{})
-		s.attend()
+		s.AddMissingColumns(columns)
 	}
 	if wider || longer {
-		s.slotInverse.grow(1, s.slots)
-		m.growLearners()
-	}
-}
-
-func (m *Model) growLearners() {
-	for i := range m.members {
-		m.members[i].grow(m.Columns(), m.Slots())
+		s.SlotInverse.Grow(1, s.Slots)
+		m.reshape(learner.Change{Kind: learner.Grown})
 	}
 }
 
@@ -217,20 +204,11 @@ func (m *Model) addClass(label Label) int {
 	m.watch.classes = append(m.watch.classes, classWatch{})
 	before := m.positive
 	m.positive = m.classes.positive()
+	m.reshape(learner.Change{Kind: learner.ClassAdded, WasPositive: before, Taught: m.scaler.Steps})
+	m.reshape(learner.Change{Kind: learner.Grown})
 	for i := range m.members {
-		l := &m.members[i]
-		switch {
-		case class == 1 && (before == 0) != (m.positive == 0):
-			l.reverse()
-		case class == 2:
-			l.split(before)
-			fallthrough
-		case class > 2:
-			l.addPlane(m.scaler.steps)
-		}
-		l.scores = resize(l.scores, planesFor(class+1))
+		m.members[i].scores = vec.Resize(m.members[i].scores, learner.ScoresFor(class+1))
 	}
-	m.growLearners()
 	return class
 }
 
@@ -242,7 +220,7 @@ func (m *Model) SizeFor(columns, slots, classes int) int64 {
 	const fixed, perColumn, perClass = 2048, 96, 128
 	size := m.memory.size() + fixed + perColumn*int64(columns) + 8*int64(slots) + int64(classes)*int64(perClass+8*classes)
 	for i := range m.members {
-		size += m.members[i].size(shape{columns, slots, planesFor(classes)})
+		size += m.members[i].Size(learner.Shape{Columns: columns, Slots: slots, Classes: classes})
 	}
 	return size
 }

@@ -1,6 +1,10 @@
 package online
 
-import "github.com/margin/margin/internal/page"
+import (
+	"github.com/margin/margin/internal/page"
+	"github.com/margin/margin/online/learner"
+	"github.com/margin/margin/online/vec"
+)
 
 // recentPoints is the memory of a recent accuracy.
 const recentPoints = 500
@@ -23,12 +27,12 @@ func (r *record) shares(all *record) (accuracy, recent float64) {
 	if all.recent == 0 {
 		return 0, 0
 	}
-	return ratio(r.hits, all.hits), min(r.recent/all.recent, 1)
+	return vec.Ratio(r.hits, all.hits), min(r.recent/all.recent, 1)
 }
 
 func (r *record) code(p *page.Coder) {
-	codeCounts(p, &r.hits)
-	codeFloats(p, 0, 2*recentPoints, &r.recent)
+	learner.CodeCounts(p, &r.hits)
+	learner.CodeFloats(p, 0, 2*recentPoints, &r.recent)
 }
 
 // A challenge is a sign test of a learner against the leader, over the recent
@@ -45,36 +49,5 @@ const (
 func (c *challenge) add(result float64) bool {
 	c.lead = c.lead*challengeFade + result
 	c.variance = c.variance*challengeFade*challengeFade + 1
-	return c.lead*abs(c.lead) > clearErrors*clearErrors*c.variance
-}
-
-// A member is a learner with its standing in the model.
-type member struct {
-	learner
-	name        Learner
-	set         LearnerSet // of itself alone
-	scales      bool       // whether it works in standard units
-	steady      bool       // whether it is shielded from odd runs of points
-	updates     int64
-	record      record
-	challenge   challenge
-	calibration calibration
-
-	// For the point in hand.
-	scores []float64
-	answer int
-}
-
-// learn trains on the point that was last scored.
-func (l *member) learn(v *view, lesson *lesson) bool {
-	lesson.answer = l.answer
-	return l.train(v, l.scores, lesson)
-}
-
-func (l *member) code(p *page.Coder) {
-	codeCounts(p, &l.updates)
-	l.codeCounts(p)
-	codeFloats(p, -1000, 1000, &l.challenge.lead, &l.challenge.variance)
-	l.record.code(p)
-	l.calibration.code(p)
+	return c.lead*vec.Abs(c.lead) > clearErrors*clearErrors*c.variance
 }

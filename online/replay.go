@@ -1,6 +1,10 @@
 package online
 
-import "github.com/margin/margin/internal/page"
+import (
+	"github.com/margin/margin/internal/page"
+	"github.com/margin/margin/online/learner"
+	"github.com/margin/margin/online/vec"
+)
 
 const (
 	// lagShare: one more turn is taken for each point whenever the waiting points
@@ -22,8 +26,8 @@ type schedule struct {
 }
 
 func (s *schedule) code(p *page.Coder) {
-	codeFloats(p, 0, 1, &s.turns)
-	codeCounts(p, &s.draws, &s.refit, &s.doubtedAt)
+	learner.CodeFloats(p, 0, 1, &s.turns)
+	learner.CodeCounts(p, &s.draws, &s.refit, &s.doubtedAt)
 }
 
 // KeepPoints says whether the model may keep raw points, as it does at first.
@@ -41,9 +45,9 @@ func (m *Model) plan(e *Example, class int, doubted bool) (now bool) {
 	memory := &m.memory
 	switch {
 	case memory.off && doubted:
-		return m.letsIn()
+		return m.timeForDoubted()
 	case doubted:
-		p := memory.copyOf(&e.Point, m.lesson.importance)
+		p := memory.copyOf(&e.Point, m.lesson.Importance)
 		p.class, p.step = class, m.watch.step
 		memory.setAside(p)
 		return false
@@ -53,15 +57,15 @@ func (m *Model) plan(e *Example, class int, doubted bool) (now bool) {
 	case memory.off:
 		return !m.mix.scarce(class) && (len(m.mix.classes) > 1 || !m.mix.inRuns())
 	case m.mix.inRuns() || m.mix.scarce(class):
-		memory.queue(class, memory.copyOf(&e.Point, m.lesson.importance))
+		memory.queue(class, memory.copyOf(&e.Point, m.lesson.Importance))
 		return false
 	}
-	memory.keep(class, &e.Point, m.lesson.importance, m.mix.step)
+	memory.keep(class, &e.Point, m.lesson.Importance, m.mix.step)
 	return true
 }
 
-// letsIn reports whether it is time to learn a point despite doubt.
-func (m *Model) letsIn() bool {
+// timeForDoubted reports whether it is time to learn a point despite doubt.
+func (m *Model) timeForDoubted() bool {
 	if m.watch.step < m.schedule.doubtedAt+doubtedEvery {
 		return false
 	}
@@ -72,29 +76,29 @@ func (m *Model) letsIn() bool {
 // replay teaches from the memory, after a point has come.
 func (m *Model) replay(out *Outcome) {
 	memory, s := &m.memory, &m.schedule
-	if memory.aside.points > 0 && m.watch.step > m.watch.doubtAt+doubtedEvery && m.letsIn() {
+	if memory.aside.points > 0 && m.watch.step > m.watch.doubtAt+doubtedEvery && m.timeForDoubted() {
 		p := memory.popDoubted()
-		m.admit(p)
+		m.queueDoubted(p)
 		m.teachKept(p.class, memory.take(p.class), out)
 		s.turns += repairTurns
 	}
-	young := memory.whole && m.mix.inRuns() && m.mix.step <= int64(mostWaiting.points) && memory.size() <= int64(mostWaiting.bytes)
+	young := memory.whole && m.mix.inRuns() && m.mix.step <= int64(mostQueued.points) && memory.size() <= int64(mostQueued.bytes)
 	if young {
 		s.refit += refitWork
 	}
-	switch held := int64(memory.learned.points + memory.waiting.points); {
+	switch held := int64(memory.learned.points + memory.queued.points); {
 	case len(m.mix.classes) == 1: // there is nothing to tell it from yet
 	case young && s.refit >= held:
 		s.refit -= held
 		m.startOver(out)
-	case memory.waiting.points > 0:
-		s.turns += 1 + lagShare*float64(memory.waiting.points)/m.mix.total
+	case memory.queued.points > 0:
+		s.turns += 1 + lagShare*float64(memory.queued.points)/m.mix.total
 	}
 	for ; s.turns >= 1; s.turns-- {
 		m.takeTurn(out)
 	}
-	for memory.waiting.exceeds(mostWaiting) {
-		class := memory.most(func(c *classMemory) int { return c.waiting })
+	for memory.queued.exceeds(mostQueued) {
+		class := memory.most(func(c *classMemory) int { return c.queued })
 		if p := memory.take(class); len(m.mix.classes) > 1 {
 			m.teachKept(class, p, out)
 		}
@@ -104,8 +108,8 @@ func (m *Model) replay(out *Outcome) {
 	}
 }
 
-// admit has a point that was set aside wait for its turn.
-func (m *Model) admit(p kept) {
+// queueDoubted has a point that was set aside wait for its turn.
+func (m *Model) queueDoubted(p keptPoint) {
 	m.mix.classes[p.class].count++
 	m.mix.total++
 	m.memory.queue(p.class, p)
@@ -115,11 +119,11 @@ func (m *Model) admit(p kept) {
 func (m *Model) takeTurn(out *Outcome) {
 	class := m.mix.turn()
 	switch c := &m.memory.classes[class]; {
-	case c.waiting > 0:
+	case c.queued > 0:
 		m.teachKept(class, m.memory.take(class), out)
 	case c.learned() > 0:
 		m.schedule.draws++
-		m.teachKept(class, &c.points.Items()[scramble(uint64(m.schedule.draws))%uint64(c.learned())], out)
+		m.teachKept(class, &c.points.Items()[vec.Scramble(uint64(m.schedule.draws))%uint64(c.learned())], out)
 	}
 }
 
@@ -129,30 +133,30 @@ func (m *Model) takeTurn(out *Outcome) {
 func (m *Model) startOver(out *Outcome) {
 	for i := range m.members {
 		if l := &m.members[i]; l.steady {
-			l.loosen(nil, true)
+			l.Reshape(learner.Change{Kind: learner.Afresh, Shape: m.shape()})
 		}
 	}
 	for k := range m.mix.classes {
 		m.mix.classes[k].credit = 0
 	}
 	m.memory.requeue()
-	for range m.memory.waiting.points {
+	for range m.memory.queued.points {
 		m.takeTurn(out)
 	}
 }
 
 // teachKept gives a point of the memory to the steady learners.
-func (m *Model) teachKept(class int, p *kept, out *Outcome) {
+func (m *Model) teachKept(class int, p *keptPoint, out *Outcome) {
 	// Were it to keep its time, a clock would tell the latest run from the others.
 	now := p.Point
-	if len(m.scaler.clocks) > 0 {
+	if len(m.scaler.Clocks) > 0 {
 		m.present = append(m.present[:0], p.Dense...)
-		now.Dense = m.scaler.advanceClocks(m.present)
+		now.Dense = m.scaler.AdvanceClocks(m.present)
 	}
-	m.view.read(&m.scaler, &now, true)
+	m.view.Read(&m.scaler, &now, true)
 	m.score()
-	m.tame(class)
-	m.contest(class, out)
+	m.clipWild(class)
+	m.challengeLeader(class, out)
 	m.setLesson(class, p.importance, true)
 	m.teach(false, true)
 }

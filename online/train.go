@@ -4,7 +4,13 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/margin/margin/online/learner"
+	"github.com/margin/margin/online/vec"
 )
+
+// faultySize is how many spreads a wild value counts as in training, where it misleads.
+const faultySize = 0.3
 
 // An Outcome says what a point did to the model.
 type Outcome struct {
@@ -20,7 +26,7 @@ type LearnerSet uint8
 func (s LearnerSet) Has(l Learner) bool { return s&setOf(l) != 0 }
 
 func setOf(l Learner) LearnerSet {
-	if at := slices.Index(allLearners, l); at >= 0 {
+	if at := slices.Index(learnerNames, l); at >= 0 {
 		return 1 << at
 	}
 	return 0
@@ -42,23 +48,23 @@ func (m *Model) Train(e *Example) (Outcome, error) {
 	}
 	var out Outcome
 	class := m.classes.recall(e.Label)
-	m.view.read(&m.scaler, &e.Point, m.scales)
+	m.view.Read(&m.scaler, &e.Point, m.scales)
 	var fresh Label
-	if class == noClass || m.view.unusual || !(e.Importance > 0 && e.Importance <= maxImportance) {
+	if class == learner.NoClass || m.view.Unusual || !(e.Importance > 0 && e.Importance <= learner.MaxImportance) {
 		var err error
 		if class, fresh, err = m.accept(e, class); err != nil {
 			return out, err
 		}
 	}
 	m.dirty = true
-	m.seen += int64(count(!e.Repeat))
-	m.repeats += int64(count(e.Repeat))
+	m.seen += int64(vec.Count(!e.Repeat))
+	m.repeats += int64(vec.Count(e.Repeat))
 	if e.Importance == 0 {
 		return out, nil
 	}
 
 	m.score()
-	if class == noClass {
+	if class == learner.NoClass {
 		class, out.NewClass = m.addClass(fresh), true
 		m.classes.remember(e.Label, class)
 	} else if !e.Repeat && m.watch.doubtAt < m.watch.step {
@@ -66,47 +72,47 @@ func (m *Model) Train(e *Example) (Outcome, error) {
 	}
 	labelChanged := class != m.lastScored
 	if !e.Repeat {
-		m.record(class, e.Served)
+		m.countAnswers(class, e.Served)
 	}
-	if sampled := m.scaler.step(m.scales); m.observe(e, labelChanged, sampled) || out.NewClass {
-		m.view.read(&m.scaler, &e.Point, m.scales)
+	if sampled := m.scaler.Step(m.scales); m.observe(e, labelChanged, sampled) || out.NewClass {
+		m.view.Read(&m.scaler, &e.Point, m.scales)
 		m.score()
 	}
-	m.lesson.importance = clamp(e.Importance, 1/maxImportance, maxImportance)
+	m.lesson.Importance = vec.Clamp(e.Importance, 1/learner.MaxImportance, learner.MaxImportance)
 	m.learn(e, class, &out)
 	return out, nil
 }
 
 // learn teaches the point that was last scored, now or in its turn.
 func (m *Model) learn(e *Example, class int, out *Outcome) {
-	m.tame(class)
+	m.clipWild(class)
 	doubted := !e.Repeat && m.watchFor(class, out)
 	if out.Drift {
-		m.view.read(&m.scaler, &e.Point, m.scales)
+		m.view.Read(&m.scaler, &e.Point, m.scales)
 		m.score()
-		m.tame(class)
+		m.clipWild(class)
 	}
 	now := !m.steady || m.plan(e, class, doubted)
 	if now && !e.Repeat {
-		m.contest(class, out)
+		m.challengeLeader(class, out)
 	}
-	m.setLesson(class, m.lesson.importance, e.Repeat)
+	m.setLesson(class, m.lesson.Importance, e.Repeat)
 	out.Updated = m.teach(true, now)
 	if m.steady && !m.memory.off {
 		m.replay(out)
 	}
 }
 
-// tame brings in the values that lie far from all others, so that they bend no
+// clipWild brings in the values that lie far from all others, so that they bend no
 // update out of shape. One that misleads is most likely a fault, such as −9999
 // for no reading, and keeps little more than its sign.
-func (m *Model) tame(class int) {
+func (m *Model) clipWild(class int) {
 	switch {
-	case !m.view.wild:
+	case !m.view.Wild:
 	case m.watched().answer == class:
-		m.view.tame(wildBeyond)
+		m.view.ClipWild(learner.WildBeyond)
 	default:
-		m.view.tame(faultySize)
+		m.view.ClipWild(faultySize)
 		m.score()
 	}
 }
@@ -122,16 +128,16 @@ func (m *Model) accept(e *Example, class int) (_ int, fresh Label, err error) {
 	if err != nil {
 		return class, fresh, err
 	}
-	if class == noClass {
-		if class = m.classes.find(e.Label); class != noClass {
+	if class == learner.NoClass {
+		if class = m.classes.find(e.Label); class != learner.NoClass {
 			m.classes.remember(e.Label, class)
-		} else if fresh, err = m.classes.admit(e.Label, m.config.Classes); err != nil {
+		} else if fresh, err = m.classes.checkNew(e.Label, m.config.Classes); err != nil {
 			return class, fresh, err
 		}
 	}
 	if len(e.Dense) > m.Columns() || slots > m.Slots() {
 		m.grow(len(e.Dense), slots)
-		m.view.read(&m.scaler, &e.Point, m.scales)
+		m.view.Read(&m.scaler, &e.Point, m.scales)
 	}
 	return class, fresh, nil
 }
@@ -164,25 +170,24 @@ func checkPoint(p *Point) (slots int, err error) {
 func (m *Model) score() {
 	for i := range m.members {
 		l := &m.members[i]
-		l.score(&m.view, l.scores)
+		l.showBase(&m.view)
+		l.Score(&m.view, l.scores)
 		l.answer = m.classes.choose(l.scores)
 	}
 }
 
 // observe shows the point to the scaler, and reports whether any scale changed.
 func (m *Model) observe(e *Example, labelChanged, sampled bool) bool {
-	return (sampled || m.view.wild) && m.scaler.observe(e.Dense, sampled, labelChanged, func(r rescaling) {
-		for i := range m.members {
-			m.members[i].rescale(r)
-		}
+	return (sampled || m.view.Wild) && m.scaler.Observe(e.Dense, sampled, labelChanged, func(r learner.Rescaling) {
+		m.reshape(learner.Change{Kind: learner.ColumnRescaled, Rescaling: r})
 	})
 }
 
 // teach gives the lesson to the learners that are not steady, to those that are, or to both.
 func (m *Model) teach(eager, steady bool) (updated LearnerSet) {
 	v := &m.view
-	if len(v.raw.index) > 0 && steady {
-		m.scaler.observeSlots(v, m.watched().learner)
+	if len(v.Raw.Index) > 0 && steady {
+		m.scaler.ObserveSlots(v, m.watched().Relies)
 	}
 	for i := range m.members {
 		if l := &m.members[i]; (l.steady && steady || !l.steady && eager) && l.learn(v, &m.lesson) {
@@ -191,19 +196,19 @@ func (m *Model) teach(eager, steady bool) (updated LearnerSet) {
 		}
 	}
 	if steady {
-		m.lastTrained = m.lesson.class
+		m.lastTrained = m.lesson.Class
 	}
 	return updated
 }
 
 func (m *Model) setLesson(class int, importance float64, repeat bool) {
 	l := &m.lesson
-	l.class, l.side, l.importance, l.repeat = class, m.side(class), importance, repeat
-	l.tracks = !m.steady && !repeat
-	if len(l.order) != len(m.classes.sorted) {
-		l.order = m.classes.sorted
+	l.Class, l.Side, l.Importance, l.Repeat = class, m.side(class), importance, repeat
+	l.Tracks = !m.steady && !repeat
+	if len(l.Order) != len(m.classes.sorted) {
+		l.Order = m.classes.sorted
 	}
 }
 
 // side returns +1 for the class on the positive side of a lone plane, else −1.
-func (m *Model) side(class int) float64 { return float64(2*count(class == m.positive) - 1) }
+func (m *Model) side(class int) float64 { return float64(2*vec.Count(class == m.positive) - 1) }

@@ -4,8 +4,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-
-	"gonum.org/v1/gonum/floats"
 )
 
 // frameReader takes the parts of a frame from s. Once one is missing or wrong it
@@ -76,12 +74,24 @@ func (r *frameReader) float() float64 {
 	return 0
 }
 
+// sumOf adds the values up in four lanes, so that no addition waits for the one before.
+func sumOf(values []float64) float64 {
+	var a, b, c, d float64
+	for ; len(values) >= 4; values = values[4:] {
+		a, b, c, d = a+values[0], b+values[1], c+values[2], d+values[3]
+	}
+	for _, x := range values {
+		a += x
+	}
+	return a + b + c + d
+}
+
 // floats fills values, and reports whether all are finite.
 func (r *frameReader) floats(values []float64) bool {
 	s := r.take(8 * len(values))
 	if littleEndian && len(values) > 8 {
 		copy(bytesOf(values), s)
-		return finite(floats.Sum(values)) // a sum that overflows only costs a closer look
+		return finite(sumOf(values)) // a sum that overflows only costs a closer look
 	}
 	sum := 0.0
 	for i := range values {

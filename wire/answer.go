@@ -6,14 +6,14 @@ import (
 
 	"github.com/go-faster/jx"
 
-	"github.com/margin/margin/online"
+	"github.com/margin/margin/wire/plain"
 )
 
 // An Answer is a model's answer for one point.
 type Answer struct {
 	// ID echoes the point's id, if it had one.
 	ID    json.RawMessage `json:"id,omitempty"`
-	Label online.Label    `json:"label"`
+	Label plain.Label     `json:"label"`
 	// Score is w·x + b; with more than two classes, that of the answered class.
 	Score float64 `json:"score"`
 	// Probability is the calibrated chance that Label is right. It is never 0
@@ -26,8 +26,8 @@ type Answer struct {
 	Features      []Reason           `json:"features,omitempty"`
 	// Learner and Seen say who answered, and after how many points. Among
 	// several results they are given once, beside the list.
-	Learner online.Learner `json:"learner,omitempty"`
-	Seen    int64          `json:"seen,omitempty"`
+	Learner plain.Learner `json:"learner,omitempty"`
+	Seen    int64         `json:"seen,omitempty"`
 }
 
 // A Reason is a feature that weighed on an answer.
@@ -65,7 +65,7 @@ func (a *Answer) AppendJSON(dst []byte) []byte {
 }
 
 // AppendAnswerer ends a reply to a classify with who answered.
-func AppendAnswerer(dst []byte, learner online.Learner, seen int64) []byte {
+func AppendAnswerer(dst []byte, learner plain.Learner, seen int64) []byte {
 	dst = append(append(dst, `,"learner":"`...), learner...)
 	return append(strconv.AppendInt(append(dst, `","seen":`...), seen, 10), '}')
 }
@@ -102,9 +102,9 @@ func ParseAnswers(data []byte) ([]Answer, error) {
 }
 
 // labelCache holds labels by their JSON, as a reply repeats a few many times.
-type labelCache map[string]online.Label
+type labelCache map[string]plain.Label
 
-func (c *labelCache) parse(raw []byte) (online.Label, error) {
+func (c *labelCache) parse(raw []byte) (plain.Label, error) {
 	label, ok := (*c)[string(raw)]
 	if ok {
 		return label, nil

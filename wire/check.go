@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/margin/margin/online"
+	"github.com/margin/margin/wire/plain"
 )
 
 // The defaults and limits of a [Spec].
@@ -94,7 +94,7 @@ func (s Spec) Validate() error {
 	return nil
 }
 
-func (r Remember) validate(classes []online.Label) error {
+func (r Remember) validate(classes []plain.Label) error {
 	switch {
 	case r.Count < 0 || r.Count > MaxRememberCount:
 		return fmt.Errorf("remember.count: %d is not from 1 to %d", r.Count, MaxRememberCount)
@@ -102,9 +102,9 @@ func (r Remember) validate(classes []online.Label) error {
 		return fmt.Errorf("remember.for: %s is not between 0 and ten years", time.Duration(r.For))
 	case r.Otherwise == nil:
 		return nil
-	case r.Otherwise.String() == "" || len(r.Otherwise.String()) > online.MaxLabel:
-		return fmt.Errorf("remember.otherwise: a label has 1 to %d bytes", online.MaxLabel)
-	case len(classes) > 0 && !slices.ContainsFunc(classes, func(c online.Label) bool { return c.Key() == r.Otherwise.Key() }):
+	case r.Otherwise.String() == "" || len(r.Otherwise.String()) > plain.MaxLabel:
+		return fmt.Errorf("remember.otherwise: a label has 1 to %d bytes", plain.MaxLabel)
+	case len(classes) > 0 && !slices.ContainsFunc(classes, func(c plain.Label) bool { return c.Key() == r.Otherwise.Key() }):
 		return fmt.Errorf("remember.otherwise: %q is not one of the classes", r.Otherwise)
 	}
 	return nil

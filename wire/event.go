@@ -3,7 +3,7 @@ package wire
 import (
 	"time"
 
-	"github.com/margin/margin/online"
+	"github.com/margin/margin/wire/plain"
 )
 
 // EventType says what happened.
@@ -26,8 +26,8 @@ type Event struct {
 	Time  time.Time `json:"time"`
 	Seen  int64     `json:"seen,omitempty"`
 	// Error says why a message was rejected, and MessageID is that message's id.
-	Error     *Error         `json:"error,omitempty"`
-	MessageID string         `json:"message_id,omitempty"`
-	Class     *online.Label  `json:"class,omitempty"`
-	Champion  online.Learner `json:"champion,omitempty"`
+	Error     *Error        `json:"error,omitempty"`
+	MessageID string        `json:"message_id,omitempty"`
+	Class     *plain.Label  `json:"class,omitempty"`
+	Champion  plain.Learner `json:"champion,omitempty"`
 }

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/margin/margin/online"
+	"github.com/margin/margin/wire/plain"
 )
 
 // Learned is the reply to a learn, sent once its points are on disk.
@@ -31,13 +31,13 @@ type Models struct {
 
 // Summary is a model in brief.
 type Summary struct {
-	Model          string         `json:"model"`
-	Seen           int64          `json:"seen"`
-	Features       int            `json:"features"`
-	Classes        int            `json:"classes"`
-	Champion       online.Learner `json:"champion"`
-	Accuracy       float64        `json:"accuracy"`
-	RecentAccuracy float64        `json:"recent_accuracy"`
+	Model          string        `json:"model"`
+	Seen           int64         `json:"seen"`
+	Features       int           `json:"features"`
+	Classes        int           `json:"classes"`
+	Champion       plain.Learner `json:"champion"`
+	Accuracy       float64       `json:"accuracy"`
+	RecentAccuracy float64       `json:"recent_accuracy"`
 }
 
 // InfoRequest is the optional body of [Describe].
@@ -49,7 +49,7 @@ type InfoRequest struct {
 // Info is the reply to [Describe].
 type Info struct {
 	Model string `json:"model"`
-	online.Info
+	plain.Info
 	// Features names the weights, in order.
 	Features     []string `json:"features"`
 	FeatureCount int      `json:"feature_count"`
@@ -66,18 +66,18 @@ type Info struct {
 
 // Strength is how much one feature matters.
 type Strength struct {
-	Name   string       `json:"name"`
-	Class  online.Label `json:"class"`
-	Weight float64      `json:"weight"`
+	Name   string      `json:"name"`
+	Class  plain.Label `json:"class"`
+	Weight float64     `json:"weight"`
 	// Influence is the weight times the feature's spread.
 	Influence float64 `json:"influence"`
 }
 
 // Expectation is the reply to [Expects]: all that decides whether a model takes a point.
 type Expectation struct {
-	Spec    Spec           `json:"spec"`
-	Schema  Schema         `json:"schema"`
-	Classes []online.Label `json:"classes"`
+	Spec    Spec          `json:"spec"`
+	Schema  Schema        `json:"schema"`
+	Classes []plain.Label `json:"classes"`
 }
 
 // WaitingRequest is the body of [Waits].
@@ -100,7 +100,7 @@ type SupportRequest struct {
 type Solution struct {
 	Model    string   `json:"model"`
 	Features []string `json:"features"`
-	online.Exact
+	plain.Exact
 }
 
 // PlotRequest is the optional body of [Plot], whose reply is a picture file.
@@ -108,7 +108,7 @@ type PlotRequest struct {
 	// Format is "svg", the default, or "png".
 	Format string `json:"format,omitempty"`
 	// Learner takes the lead in place of the champion.
-	Learner online.Learner `json:"learner,omitempty"`
+	Learner plain.Learner `json:"learner,omitempty"`
 }
 
 // Changed is the reply to a verb that changes a model.

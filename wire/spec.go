@@ -1,8 +1,6 @@
 package wire
 
-import (
-	"github.com/margin/margin/online"
-)
+import "github.com/margin/margin/wire/plain"
 
 // FieldKind says how a field's values become features.
 type FieldKind string
@@ -19,7 +17,7 @@ const (
 // Spec describes a model. It is the same in the config file, in a spec file
 // and on the wire, and all of it is optional.
 type Spec struct {
-	online.Config
+	plain.Config
 	// Label names the field that holds the label; a nested one by dotted path.
 	Label string `json:"label,omitempty" toml:"label,omitempty"`
 	// Features, if given, are the only fields that the model reads. A name
@@ -43,5 +41,5 @@ type Remember struct {
 	For Duration `json:"for,omitempty" toml:"for,omitempty"`
 	// Otherwise is the label that a point gets when its time runs out. Without
 	// it, the point is dropped.
-	Otherwise *online.Label `json:"otherwise,omitempty" toml:"otherwise,omitempty"`
+	Otherwise *plain.Label `json:"otherwise,omitempty" toml:"otherwise,omitempty"`
 }

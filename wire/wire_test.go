@@ -11,13 +11,13 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/margin/margin/online"
+	"github.com/margin/margin/wire/plain"
 )
 
 func TestAnswersAreWrittenAsEncodingJSONReadsThem(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		want := Answer{
-			Label: online.ParseLabel("c" + rapid.String().Draw(t, "label")), Score: rapid.Float64().Draw(t, "score"),
+			Label: plain.ParseLabel("c" + rapid.String().Draw(t, "label")), Score: rapid.Float64().Draw(t, "score"),
 			Probability: rapid.Float64Range(0, 1).Draw(t, "probability"), OneClass: rapid.Bool().Draw(t, "one class"),
 		}
 		if rapid.Bool().Draw(t, "id") {
@@ -26,8 +26,8 @@ func TestAnswersAreWrittenAsEncodingJSONReadsThem(t *testing.T) {
 		if rapid.Bool().Draw(t, "explained") {
 			want.Probabilities, want.Features = map[string]float64{"a": 1}, []Reason{{"x1", 1, 2, 3}}
 		}
-		many := AppendAnswerer(append(want.AppendJSON([]byte(`{"results":[`)), ']'), online.SVM, 7)
-		want.Learner, want.Seen = online.SVM, 7
+		many := AppendAnswerer(append(want.AppendJSON([]byte(`{"results":[`)), ']'), plain.SVM, 7)
+		want.Learner, want.Seen = plain.SVM, 7
 		one := want.AppendJSON(nil)
 
 		var slow Answer
@@ -90,7 +90,7 @@ func FuzzParseAnswers(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		answers, _ := ParseAnswers(data)
 		for _, a := range answers {
-			a.Learner = online.SVM
+			a.Learner = plain.SVM
 			if text := a.AppendJSON(nil); a.Label.String() != "" && !json.Valid(text) {
 				t.Errorf("%s", text)
 			}

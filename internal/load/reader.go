@@ -8,6 +8,7 @@ import (
 
 	"github.com/margin/margin/online"
 	"github.com/margin/margin/point"
+	"github.com/margin/margin/wire/plain"
 )
 
 // maxReported is how many skipped points of a file get a note each.
@@ -177,7 +178,7 @@ func (r *reader) check(p *part) error {
 
 func (r *reader) checkPoint(b *point.Batch, i int) error {
 	if label := b.Points[i].Label; r.labels != nil && label != "" && r.labels.byText.Find(label) < 0 {
-		if _, err := online.CheckLabel(label, nil, 0); errors.Is(err, online.ErrLimit) {
+		if _, err := plain.CheckLabel(label, nil, 0); errors.Is(err, online.ErrLimit) {
 			return &point.Error{Limit: true, Message: fmt.Sprintf("%s; if it is text to learn from, name the label with --label", err)}
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/margin/margin/online"
 	"github.com/margin/margin/point"
 	"github.com/margin/margin/wire"
+	"github.com/margin/margin/wire/plain"
 )
 
 // A Checker applies a model's rules to the points of a file, away from the
@@ -85,7 +86,7 @@ func (c *labelCheck) check(batch *point.Batch, p *point.Point) (fresh bool, err 
 	if len(p.Label) <= online.MaxLabel && c.keys[online.ParseLabel(p.Label).Key()] {
 		return true, nil
 	}
-	label, err := online.CheckLabel(p.Label, c.spec.Classes, len(c.keys))
+	label, err := plain.CheckLabel(p.Label, c.spec.Classes, len(c.keys))
 	if err != nil {
 		fault := &point.Error{Line: p.Line, Limit: errors.Is(err, online.ErrLimit), Message: err.Error()}
 		if fault.Limit {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/margin/margin/internal/features"
 	"github.com/margin/margin/internal/page"
+	"github.com/margin/margin/internal/window"
 	"github.com/margin/margin/online"
 	"github.com/margin/margin/wire"
 )
@@ -115,7 +116,7 @@ func (m *Model) Expectation() wire.Expectation {
 // A View is a model held still. It is valid only in the call that gets it.
 type View struct {
 	Learner *online.Model
-	Window  *online.Window
+	Window  *window.Window
 	Binder  *features.Binder
 }
 

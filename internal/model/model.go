@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/margin/margin/internal/features"
+	"github.com/margin/margin/internal/window"
 	"github.com/margin/margin/online"
 	"github.com/margin/margin/point"
 	"github.com/margin/margin/wire"
@@ -45,7 +46,7 @@ type state struct {
 	spec    wire.Spec
 	learner *online.Model
 	binder  *features.Binder
-	window  *online.Window
+	window  *window.Window
 	ids     *recentIDs
 }
 
@@ -63,7 +64,7 @@ func newState(spec wire.Spec) (*state, error) {
 	if err != nil {
 		return nil, wire.ErrBadInput.With("spec: %s", err)
 	}
-	return &state{spec, learner, features.New(spec), online.NewWindow(spec.WindowPoints()), newRecentIDs()}, nil
+	return &state{spec, learner, features.New(spec), window.New(spec.WindowPoints()), newRecentIDs()}, nil
 }
 
 // blank reports whether nothing was learned. Later passes are not counted as

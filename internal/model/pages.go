@@ -9,6 +9,7 @@ import (
 
 	"github.com/margin/margin/internal/features"
 	"github.com/margin/margin/internal/page"
+	"github.com/margin/margin/internal/window"
 	"github.com/margin/margin/online"
 	"github.com/margin/margin/wire"
 )
@@ -170,9 +171,9 @@ func loadState(pages page.Set) (s *state, err error) {
 	if s.binder.Columns() != s.learner.Columns() || s.binder.Slots() != s.learner.Slots() {
 		return nil, fmt.Errorf("%w: its features and its weights differ in number", page.ErrDamaged)
 	}
-	s.window = online.NewWindow(s.spec.WindowPoints())
+	s.window = window.New(s.spec.WindowPoints())
 	if kept := pages.Sub(windowPrefix); len(kept) > 0 {
-		s.window, err = online.LoadWindow(kept)
+		s.window, err = window.Load(kept)
 	}
 	return s, err
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/margin/margin/internal/entry"
 	"github.com/margin/margin/internal/features"
 	"github.com/margin/margin/internal/page"
-	"github.com/margin/margin/online"
+	"github.com/margin/margin/internal/window"
 	"github.com/margin/margin/wire"
 )
 
@@ -80,11 +80,11 @@ func (u *Unit) adjust(model *Model, spec wire.Spec) (wire.Changed, error) {
 	if err != nil {
 		return wire.Changed{}, err
 	}
-	window := model.window
+	kept := model.window
 	if spec.WindowPoints() != model.spec.WindowPoints() {
-		window = online.NewWindow(spec.WindowPoints())
+		kept = window.New(spec.WindowPoints())
 		for _, sample := range model.window.Samples() {
-			window.Add(sample.Point, sample.Label)
+			kept.Add(sample.Point, sample.Label)
 		}
 	}
 	if model.write(func() {
@@ -92,7 +92,7 @@ func (u *Unit) adjust(model *Model, spec wire.Spec) (wire.Changed, error) {
 	}); err != nil {
 		return wire.Changed{}, err
 	}
-	model.adopt(&state{spec, model.learner, binder, window, model.ids})
+	model.adopt(&state{spec, model.learner, binder, kept, model.ids})
 	u.touch()
 	u.expireWaiting()
 	return wire.Changed{Result: wire.Updated, Seen: model.learner.Seen()}, nil

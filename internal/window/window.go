@@ -1,0 +1,252 @@
+// Package window keeps a model's latest points, and stores them as pages.
+package window
+
+import (
+	"math"
+	"slices"
+
+	"github.com/margin/margin/wire/plain"
+)
+
+const (
+	// A window holds at most windowPointBytes for each point asked of it, or
+	// windowMinBytes if that is more. Under load every commit rewrites the
+	// whole window, so wide points must not make it large.
+	pointBytes = 512
+	minBytes   = 1 << 20
+	// A block is closed at either of these, and is stored as one page.
+	blockRows  = 64
+	blockBytes = 32 << 10
+	// What a row and a note take, besides a row's features.
+	rowBytes  = 16
+	noteBytes = 12
+)
+
+// A Window keeps the latest points of a stream, for pictures and for
+// [SolveExact]. Its read methods are safe beside each other.
+type Window struct {
+	points int
+	// blocks are oldest first, and only the last one changes. The oldest may
+	// hold rows that have already left the window.
+	blocks      []*block
+	spare       []*block
+	first       int64 // the number of blocks[0], counted from the stream's start
+	rows, bytes int   // totals over blocks
+
+	// The blocks numbered from savedFirst up to savedEnd are in the store.
+	savedFirst, savedEnd int64
+	saved                bool // nothing changed since the last commit
+}
+
+// A block is a run of points, with their features laid end to end.
+type block struct {
+	rows   []blockRow
+	values []float64 // of each row, the dense values and then the sparse ones
+	index  []int32
+	notes  []note
+	bytes  int
+	saved  bool
+}
+
+type blockRow struct {
+	label         plain.Label
+	dense, sparse int32
+}
+
+// A note amends every point that came before it. Notes are applied when
+// the window is read, which keeps amending cheap and old pages unchanged.
+type note struct {
+	row   int32 // how many of the block's rows came before it
+	first int32 // a slot to forget, or the first of the columns that were zero
+	zeros int32 // how many columns; 0 for a slot
+}
+
+// New returns a window of up to that many points, and of up to 512 bytes
+// for each of them or 1 MiB, whichever is more. With 0 it keeps nothing.
+func New(points int) *Window {
+	return &Window{points: min(max(points, 0), math.MaxInt32)}
+}
+
+func (w *Window) byteLimit() int64 {
+	return max(minBytes, int64(w.points)*pointBytes)
+}
+
+func bytesOf(dense, sparse int) int { return rowBytes + 8*dense + 12*sparse }
+
+// Add keeps a copy of a point, unless it alone would overfill the window.
+func (w *Window) Add(p plain.Point, label plain.Label) {
+	size := bytesOf(len(p.Dense), len(p.Index))
+	if w.points == 0 || int64(size) > w.byteLimit() {
+		return
+	}
+	b := w.open(size)
+	b.rows = append(b.rows, blockRow{label, int32(len(p.Dense)), int32(len(p.Index))})
+	b.values = append(b.values, p.Dense...)
+	if len(p.Index) > 0 {
+		b.values = append(b.values, p.Value[:len(p.Index)]...)
+		b.index = append(b.index, p.Index...)
+	}
+	w.rows++
+	w.trim()
+}
+
+// Forget removes a slot from the points kept so far, because it is about to
+// stand for another feature.
+func (w *Window) Forget(slot int32) { w.note(note{first: slot}) }
+
+// AddZeroColumns says that the n columns from first on were zero in the points
+// kept so far, which would otherwise count as missing there. It goes with
+// [Model.AddZeroColumns].
+func (w *Window) AddZeroColumns(first, n int) {
+	if n = min(n, plain.MaxColumns-first); n > 0 {
+		w.note(note{first: int32(first), zeros: int32(n)})
+	}
+}
+
+func (w *Window) note(n note) {
+	if w.rows == 0 {
+		return
+	}
+	b := w.open(noteBytes)
+	n.row = int32(len(b.rows))
+	b.notes = append(b.notes, n)
+	w.trim()
+}
+
+// open returns the block that takes the next size bytes, and counts them.
+func (w *Window) open(size int) *block {
+	if n := len(w.blocks); n == 0 || w.full(w.blocks[n-1], size) {
+		w.addBlock()
+	}
+	b := w.blocks[len(w.blocks)-1]
+	b.bytes += size
+	w.bytes += size
+	b.saved, w.saved = false, false
+	return b
+}
+
+func (w *Window) full(b *block, size int) bool {
+	return len(b.rows) >= min(blockRows, w.points) || b.bytes+size > blockBytes
+}
+
+func (w *Window) addBlock() {
+	n := len(w.spare)
+	if n == 0 {
+		b := new(block)
+		if n := len(w.blocks); n > 0 { // it will most likely be filled as the last one was
+			last := w.blocks[n-1]
+			b.rows, b.values, b.index = make([]blockRow, 0, len(last.rows)), make([]float64, 0, len(last.values)), make([]int32, 0, len(last.index))
+		}
+		w.blocks = append(w.blocks, b)
+		return
+	}
+	b := w.spare[n-1]
+	*b = block{rows: b.rows[:0], values: b.values[:0], index: b.index[:0], notes: b.notes[:0]}
+	w.blocks, w.spare = append(w.blocks, b), w.spare[:n-1]
+}
+
+// trim drops the oldest blocks that the window no longer needs or has room for.
+func (w *Window) trim() {
+	for len(w.blocks) > 1 {
+		old := w.blocks[0]
+		if w.rows-len(old.rows) < w.points && int64(w.bytes) <= w.byteLimit() {
+			return
+		}
+		w.blocks = slices.Delete(w.blocks, 0, 1)
+		w.first++
+		w.rows -= len(old.rows)
+		w.bytes -= old.bytes
+		if len(w.spare) < 2 {
+			w.spare = append(w.spare, old)
+		}
+	}
+}
+
+// Len returns how many points the window holds.
+func (w *Window) Len() int { return min(w.rows, w.points) }
+
+// Size returns the bytes that the window holds.
+func (w *Window) Size() int64 { return int64(w.bytes) }
+
+// Samples returns a copy of the points, oldest first. Where added zero columns
+// have widened old points to twice the window's bytes, it leaves out the oldest.
+func (w *Window) Samples() []plain.Sample { return w.Latest(w.points) }
+
+// Latest is [Window.Samples] for only the latest n points, at their cost alone.
+func (w *Window) Latest(n int) []plain.Sample {
+	n = max(min(n, w.Len()), 0)
+	samples := make([]plain.Sample, 0, n)
+	room := 2 * w.byteLimit()
+	amend := amendments{forgotten: map[int32]bool{}}
+	for _, kept := range slices.Backward(w.blocks) {
+		values, index, notes := slices.Clone(kept.values), slices.Clone(kept.index), kept.notes
+		for i, row := range slices.Backward(kept.rows) {
+			notes = amend.takeAfter(i, notes)
+			var p plain.Point
+			values, p.Value = cutLast(values, row.sparse)
+			values, p.Dense = cutLast(values, row.dense)
+			index, p.Index = cutLast(index, row.sparse)
+			p = amend.apply(p)
+			room -= int64(bytesOf(len(p.Dense), len(p.Index)))
+			if room >= 0 && len(samples) < n {
+				samples = append(samples, plain.Sample{Point: p, Label: row.label})
+			} else {
+				slices.Reverse(samples)
+				return samples
+			}
+		}
+		amend.takeAfter(-1, notes)
+	}
+	slices.Reverse(samples)
+	return samples
+}
+
+// cutLast splits off the last n items, as a slice that cannot grow in place.
+func cutLast[T any](s []T, n int32) (rest, last []T) {
+	if n == 0 {
+		return s, nil
+	}
+	at := len(s) - int(n)
+	return s[:at], slices.Clip(s[at:])
+}
+
+// amendments gathers the notes met on a walk from the newest point back.
+type amendments struct {
+	forgotten map[int32]bool
+	absent    []float64 // what each column holds in a point too short for it
+}
+
+// takeAfter gathers the notes that came after a row, and returns the others.
+func (a *amendments) takeAfter(row int, notes []note) []note {
+	for len(notes) > 0 && int(notes[len(notes)-1].row) > row {
+		n := notes[len(notes)-1]
+		notes = notes[:len(notes)-1]
+		if n.zeros == 0 {
+			a.forgotten[n.first] = true
+			continue
+		}
+		for len(a.absent) < int(n.first+n.zeros) {
+			a.absent = append(a.absent, math.NaN())
+		}
+		clear(a.absent[n.first : n.first+n.zeros])
+	}
+	return notes
+}
+
+func (a *amendments) apply(p plain.Point) plain.Point {
+	if len(p.Dense) < len(a.absent) {
+		p.Dense = append(p.Dense, a.absent[len(p.Dense):]...)
+	}
+	if len(a.forgotten) == 0 {
+		return p
+	}
+	n := 0
+	for k, slot := range p.Index {
+		if !a.forgotten[slot] {
+			p.Index[n], p.Value[n] = slot, p.Value[k]
+			n++
+		}
+	}
+	p.Index, p.Value = p.Index[:n], p.Value[:n]
+	return p
+}

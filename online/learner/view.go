@@ -1,0 +1,189 @@
+package learner
+
+import (
+	"math"
+
+	"github.com/margin/margin/online/vec"
+	"github.com/margin/margin/wire/plain"
+)
+
+const (
+	// WildBeyond is how many spreads from its centre a value must be to be wild.
+	WildBeyond = 10.0
+)
+
+// An Input is a point as a hyperplane takes it: with every column, with known
+// slots only, and with finite values.
+type Input struct {
+	Dense []float64
+	Index []int32
+	Value []float64
+	Rows  [][]float64 // of the slots, in the slotTable; stale once that grows
+}
+
+// A View is one point in the forms that the learners take. It is scratch
+// space, and belongs to one reader or to the writer.
+type View struct {
+	Raw    Input // in the user's units
+	Scaled Input // in standard units
+	// Given holds the point's own columns, with NaN for a missing value. There may be
+	// fewer than the model has and, in a point to classify, more, or infinite ones.
+	Given []float64
+	// Base holds the scores that the learner's [Traits.Base] gave this point, or nil if the model lacks it.
+	Base []float64
+
+	Wild    bool      // a column is far from its centre
+	Unusual bool      // the point needs a closer look before it may be learned
+	stopped []float64 // the columns, with clocks at their ceilings
+	filled  []float64 // backs raw.dense where the point's own slice will not do
+	kept    Input     // likewise for the slots
+	scratch []Scratch
+}
+
+// Scratch is one learner's own space in a view. It lasts from Score to Learn,
+// and may hold anything before Score.
+type Scratch struct {
+	Input  Input
+	Floats []float64
+	Ints   []int32
+}
+
+// Scratch returns the space of the learner with that [Setup.Number].
+func (v *View) Scratch(number int) *Scratch {
+	v.scratch = vec.Extend(v.scratch, number+1, Scratch{})
+	return &v.scratch[number]
+}
+
+// Read takes in p. It standardises the columns only if asked to.
+func (v *View) Read(s *Scaler, p *plain.Point, standardise bool) {
+	dense := p.Dense
+	if len(s.Clocks) > 0 && standardise {
+		dense = v.StopClocks(s, dense)
+	}
+	v.Wild = false
+	switch {
+	case len(dense) != len(s.Centre):
+		v.Unusual = true
+	case standardise:
+		v.Unusual = !v.standardise(s, dense) || len(s.Clocks) > 0 && !IsBounded(p.Dense)
+	default:
+		v.Unusual = !IsBounded(dense)
+	}
+	v.Given, v.Raw.Dense = p.Dense, p.Dense
+	if v.Unusual {
+		v.repairColumns(s, p.Dense, dense)
+	}
+	if len(p.Index)+len(p.Value)+len(v.Raw.Index) > 0 {
+		v.readSlots(s, p)
+	}
+}
+
+// IsBounded reports whether no value is missing or huge.
+func IsBounded(dense []float64) bool { return vec.Dot(dense, dense) <= MaxValue*MaxValue }
+
+// standardise gives up, and returns false, at a missing or wild value.
+func (v *View) standardise(s *Scaler, dense []float64) bool {
+	if len(v.Scaled.Dense) != len(dense) {
+		v.Scaled.Dense = vec.Resize(v.Scaled.Dense, len(dense))
+	}
+	scaled, centre, inverse := v.Scaled.Dense[:len(dense)], s.Centre[:len(dense)], s.Inverse[:len(dense)]
+	const limit = WildBeyond * WildBeyond
+	// One test clears four columns, which makes a wide point much quicker.
+	j := 0
+	for ; j+4 <= len(dense); j += 4 {
+		x, c, by, z := dense[j:j+4:j+4], centre[j:j+4:j+4], inverse[j:j+4:j+4], scaled[j:j+4:j+4]
+		z0, z1, z2, z3 := (x[0]-c[0])*by[0], (x[1]-c[1])*by[1], (x[2]-c[2])*by[2], (x[3]-c[3])*by[3]
+		z[0], z[1], z[2], z[3] = z0, z1, z2, z3
+		if !(z0*z0+z1*z1+(z2*z2+z3*z3) <= limit) {
+			break
+		}
+	}
+	for ; j < len(dense); j++ {
+		z := (dense[j] - centre[j]) * inverse[j]
+		if !(z*z <= limit) {
+			return false
+		}
+		scaled[j] = z
+	}
+	return true
+}
+
+// repairColumns is the slow way through the columns: it fills in what is missing, and
+// bounds what is huge.
+func (v *View) repairColumns(s *Scaler, dense, stopped []float64) {
+	v.filled = vec.Resize(v.filled, len(s.Centre))
+	v.Raw.Dense, v.Scaled.Dense = v.filled, vec.Resize(v.Scaled.Dense, len(s.Centre))
+	for j, centre := range s.Centre {
+		x, z := centre, 0.0
+		if j < len(dense) && !math.IsNaN(dense[j]) {
+			x = vec.Clamp(dense[j], -MaxValue, MaxValue)
+			z = (vec.Clamp(stopped[j], -MaxValue, MaxValue) - centre) * s.Inverse[j]
+		}
+		if vec.Abs(z) > WildBeyond {
+			v.Wild = true
+			z = vec.Clamp(z, -MaxWeight, MaxWeight)
+			if s.Inverse[j] == Constant {
+				z = 0
+			}
+		}
+		v.filled[j], v.Scaled.Dense[j] = x, z
+	}
+}
+
+func (v *View) readSlots(s *Scaler, p *plain.Point) {
+	v.Raw.Index, v.Raw.Value = p.Index, p.Value
+	if !v.findRows(s) {
+		v.Unusual = true
+		v.repairSlots(s, p)
+		v.findRows(s)
+	}
+	// The rows are first read here, in a loop short enough for all their cache misses to overlap.
+	rows, lane := v.Raw.Rows, s.SlotInverse.Lane(0)
+	scaled, raw := vec.Resize(v.Scaled.Value, len(rows)), v.Raw.Value[:len(rows)]
+	for i, row := range rows {
+		if scaled[i] = raw[i] * row[lane]; vec.Abs(scaled[i]) > WildBeyond {
+			scaled[i], v.Wild = vec.Clamp(scaled[i], -MaxWeight, MaxWeight), true
+		}
+	}
+	v.Scaled.Index, v.Scaled.Value, v.Scaled.Rows = v.Raw.Index, scaled, rows
+}
+
+// findRows gives up, and returns false, at a slot that is unknown or whose value is zero, missing or huge.
+func (v *View) findRows(s *Scaler) bool {
+	index, values, table := v.Raw.Index, v.Raw.Value, s.SlotInverse.Table
+	if len(index) != len(values) {
+		return false
+	}
+	rows := vec.Resize(v.Raw.Rows, len(index))
+	v.Raw.Rows = rows
+	for i, slot := range index {
+		if size := vec.Abs(values[i]); uint(slot) >= uint(s.Slots) || !(size <= MaxValue && size > 0) {
+			return false
+		}
+		rows[i] = table.row(int(slot))
+	}
+	return true
+}
+
+// repairSlots is the slow way through the slots: it bounds what is huge, and leaves
+// out those that are unknown, zero or missing.
+func (v *View) repairSlots(s *Scaler, p *plain.Point) {
+	index, values := v.kept.Index[:0], v.kept.Value[:0]
+	for i, slot := range p.Index[:min(len(p.Index), len(p.Value))] {
+		if x := p.Value[i]; uint(slot) < uint(s.Slots) && vec.Abs(x) > 0 {
+			index, values = append(index, slot), append(values, vec.Clamp(x, -MaxValue, MaxValue))
+		}
+	}
+	v.kept.Index, v.kept.Value, v.Raw.Index, v.Raw.Value = index, values, index, values
+}
+
+// ClipWild gives every wild value this size in standard units.
+func (v *View) ClipWild(to float64) {
+	for _, values := range [2][]float64{v.Scaled.Dense, v.Scaled.Value} {
+		for j, z := range values {
+			if vec.Abs(z) > WildBeyond {
+				values[j] = math.Copysign(to, z)
+			}
+		}
+	}
+}

@@ -1,0 +1,37 @@
+package svm
+
+import "github.com/margin/margin/online/learner"
+
+const (
+	// slotPrior is the variance of a new slot's weight.
+	slotPrior = 0.6
+	// slotCaution is how fast a slot's steps shorten, relative to what Σ's diagonal says.
+	slotCaution = 1.5
+	// slotReliance is the gain in a slot's 1/Σ from which its scale stays as it is.
+	slotReliance = 0.5
+)
+
+// The default SVM keeps only the diagonal of Σ for its slots; see [filter].
+
+func slotVariance(information float64) float64 { return 1 / (1/slotPrior + information) }
+
+// slotLeverage returns z·Σz for a point's slots in plane k.
+func (a *SVM) slotLeverage(k int, in *learner.Input) (sum float64) {
+	lane, values := a.information.Lane(k), in.Value[:len(in.Rows)]
+	for i, row := range in.Rows {
+		sum += values[i] * values[i] * slotVariance(row[lane])
+	}
+	return sum
+}
+
+// moveSlots takes plane k's step for a point's slots, which waits for no batch.
+func (a *SVM) moveSlots(k int, in *learner.Input, residual, weight float64) {
+	own, information, values := a.Slots.Lane(k), a.information.Lane(k), in.Value[:len(in.Rows)]
+	for i, row := range in.Rows {
+		z, known := values[i], row[information]
+		row[own] += weight * residual * z * slotVariance(known)
+		row[information] = known + slotCaution*weight*z*z
+	}
+	a.Slots.Changed(k, in.Index...)
+	a.information.Changed(k, in.Index...)
+}
