@@ -5,9 +5,6 @@ import "github.com/margin/margin/online/learner"
 // newMix is the total that the classes' counts start from after a lasting change.
 const newMix = 1000
 
-// OnDrift has the model call f when it has found a drift, and before it changes
-// any learner for it. So f may save the model as it was.
-func (m *Model) OnDrift(f func()) { m.onDrift = f }
 
 // watched returns the learner whose misses tell of a change: the champion if it
 // is steady, and otherwise the most able.

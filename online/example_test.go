@@ -71,6 +71,19 @@ func ExampleClassifier_Explain() {
 	// Output: apple because of column 0
 }
 
+func ExampleModel_MarshalBinary() {
+	data, err := fruitModel().MarshalBinary()
+	if err != nil {
+		log.Fatal(err)
+	}
+	var model online.Model
+	if err := model.UnmarshalBinary(data); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(model.Seen(), model.Classes())
+	// Output: 40 [apple grape]
+}
+
 func ExampleLoad() {
 	pages := map[string][]byte{}
 	fruitModel().Save(func(key string, data []byte) { pages[key] = data }, true)

@@ -30,14 +30,6 @@ func skipDetector(p *page.Coder) {
 // prototypeKey names the page in which format 1 summed up a class's points.
 func prototypeKey(class int) string { return "class/" + strconv.Itoa(class) }
 
-// Format1Keys returns the keys of a model's pages in the order in which format 1
-// saved them, which its digests depend on. It stops at a damaged page.
-func Format1Keys(pages map[string][]byte) []string {
-	w := &learner.Walker{Pages: pages}
-	_, _ = loadWith(w)
-	return w.Keys
-}
-
 // upgrade gives a model of format 1 the shares and the rates of misses that its record shows.
 func (m *Model) upgrade() {
 	classes := len(m.classes.labels)

@@ -12,8 +12,8 @@ import (
 // A Model is a stream of points and the learners that train on it.
 //
 // Methods that only read, and the model's classifiers, may run at the same time
-// as each other, but not while Learn, Train, Fit, AddZeroColumns, Forget or
-// SetChampion runs.
+// as each other, but not while one that changes the model runs, such as Learn,
+// Train, Fit, Forget or a setter.
 type Model struct {
 	config      Config // resolved
 	configDirty bool
@@ -213,14 +213,4 @@ func (m *Model) addClass(label Label) int {
 }
 
 // Size returns about how many bytes the model's state takes.
-func (m *Model) Size() int64 { return m.SizeFor(m.Columns(), m.Slots(), len(m.classes.labels)) }
-
-// SizeFor returns what [Model.Size] would be with so many features and classes.
-func (m *Model) SizeFor(columns, slots, classes int) int64 {
-	const fixed, perColumn, perClass = 2048, 96, 128
-	size := m.memory.size() + fixed + perColumn*int64(columns) + 8*int64(slots) + int64(classes)*int64(perClass+8*classes)
-	for i := range m.members {
-		size += m.members[i].Size(learner.Shape{Columns: columns, Slots: slots, Classes: classes})
-	}
-	return size
-}
+func (m *Model) Size() int64 { return hosted{m}.SizeFor(m.Columns(), m.Slots(), len(m.classes.labels)) }

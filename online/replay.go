@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	// lagShare: one more turn is taken for each point whenever the waiting points
-	// come to a further 1/lagShare of all.
+	// lagShare sets how fast the queue is worked off: each point brings one more
+	// turn for each 1/lagShare of all points that is queued.
 	lagShare = 16
 	// refitWork is how many lessons each point may cost a young model in starting over.
 	refitWork = 32

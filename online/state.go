@@ -12,7 +12,7 @@ import (
 const format = 2
 
 // Save passes the model's pages to put, which owns their data from then on. Nil
-// data deletes a page.
+// data deletes a page. To keep a model in one piece, use [Model.MarshalBinary].
 //
 // With all, it passes every page, in a fixed order, and only reads the model;
 // models that learned the same give the same bytes. Otherwise it passes the
@@ -30,14 +30,6 @@ func (m *Model) Save(put func(key string, data []byte), all bool) {
 	m.walkConfig(w)
 	m.walk(w)
 	m.memory.walk(w, len(m.classes.labels), m.shape())
-}
-
-// SaveLearned is [Model.Save] of every page but those of the raw points that are
-// kept for replay. A model that is loaded from them answers alike.
-func (m *Model) SaveLearned(put func(key string, data []byte)) {
-	w := &learner.Walker{Put: put, All: true, Format: format}
-	m.walkConfig(w)
-	m.walk(w)
 }
 
 func (m *Model) walkConfig(w *learner.Walker) {

@@ -33,7 +33,7 @@ func TestSizeFollowsTheState(t *testing.T) {
 	for _, preset := range []online.Preset{online.Default, online.Textbook, online.Nonlinear} {
 		m := newModel(t, online.Config{Preset: preset})
 		m.KeepPoints(false)
-		foreseen := m.SizeFor(300, 0, 4)
+		foreseen := m.Hosted().SizeFor(300, 0, 4)
 		feed(t, m, 300, blobs(1, 300, 4, 1))
 		if m.Size() != foreseen {
 			t.Errorf("%s: size %d, foreseen as %d", preset, m.Size(), foreseen)

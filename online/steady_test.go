@@ -216,7 +216,7 @@ func TestASwapIsFollowedWithOneDriftAndTheOldModelIsShownFirst(t *testing.T) {
 		m, test := trained(t, c, 5000, next), take(2000, next)
 		before := accuracyOn(t, m, test)
 		var old *online.Model
-		m.OnDrift(func() { old = clone(t, m) })
+		m.Hosted().OnDrift(func() { old = clone(t, m) })
 		if drifts := feed(t, m, 1500, swapped(m, next)); drifts != 1 {
 			t.Fatalf("%d drifts", drifts)
 		}
@@ -378,7 +378,7 @@ func TestRawPointsAreKeptOnlyWhereAllowed(t *testing.T) {
 	m, batch := newModel(t, online.Config{}), take(600, blobs(1, 2, 2, 2))
 	batch[100].Dense[0] = mark
 	all := func(put page.Put) { m.Save(put, true) }
-	if feed(t, m, len(batch), sortedByClass(batch)); !holdsMark(all) || holdsMark(m.SaveLearned) {
+	if feed(t, m, len(batch), sortedByClass(batch)); !holdsMark(all) || holdsMark(m.Hosted().SaveLearned) {
 		t.Error("the point must be in the whole state, and not in the learned part")
 	}
 	m.KeepPoints(false)

@@ -101,7 +101,7 @@ func (w *watch) add(class, answer int, lead float64, wild, steady bool) (doubted
 	// While only its class is in doubt, a point that was answered rightly is
 	// still learned, or the class would lose ground for want of points.
 	doubted = w.all.add(factor, w.step, wait)
-	classDoubted := c.gauge.add(factor, w.step, wait)
+	classDoubted := c.add(factor, w.step, wait)
 	switch {
 	case w.all.confirmed():
 		lasting = &w.all

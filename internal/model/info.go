@@ -82,7 +82,7 @@ func (m *Model) scores(weights bool, strongest int) wire.Info {
 }
 
 // digest returns a hash of the learned state.
-func (s *state) digest() string { return s.digestWith(s.learner.SaveLearned) }
+func (s *state) digest() string { return s.digestWith(s.learner.Hosted().SaveLearned) }
 
 // digestWith returns a hash of the learners' pages, as save passes them, and of the features.
 func (s *state) digestWith(save func(page.Put)) string {

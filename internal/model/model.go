@@ -85,7 +85,7 @@ func (m *Model) adopt(s *state) {
 		m.state = s
 		s.learner.KeepPoints(s.spec.WindowPoints() > 0)
 	})
-	s.learner.OnDrift(func() {
+	s.learner.Hosted().OnDrift(func() {
 		if m.beforeDrift != nil {
 			m.beforeDrift()
 		}

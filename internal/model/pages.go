@@ -139,7 +139,7 @@ func (m *Model) codeHead(c *page.Coder) { page.Int(c, &m.snapshotDue) }
 // saveLearned saves what an export holds.
 func (s *state) saveLearned(put page.Put) {
 	put(specKey, encode(s.spec))
-	s.learner.SaveLearned(page.Under(learnerPrefix, put))
+	s.learner.Hosted().SaveLearned(page.Under(learnerPrefix, put))
 	s.binder.Save(page.Under(binderPrefix, put), true)
 }
 

@@ -86,7 +86,7 @@ func (m *Model) checkClasses(batch *point.Batch, growth features.Growth, used in
 
 // checkGrowth reports whether there is room for so many columns and classes.
 func (m *Model) checkGrowth(columns, classes int, used int64) error {
-	size := m.learner.SizeFor(columns, m.learner.Slots(), classes)
+	size := m.learner.Hosted().SizeFor(columns, m.learner.Slots(), classes)
 	if size > wire.MaxModelSize {
 		return wire.ErrTooLarge.With("%d features and %d classes would take %d MiB, and one model may take %d",
 			columns+m.learner.Slots(), classes, size>>20, wire.MaxModelSize>>20)
@@ -194,7 +194,7 @@ func (t *target) SlotLimit() int {
 		return max(least, t.learner.Slots())
 	}
 	if t.limit.perSlot == 0 {
-		t.limit.perSlot = max(1, (t.learner.SizeFor(0, sample, classes)-t.learner.SizeFor(0, 0, classes))/sample)
+		t.limit.perSlot = max(1, (t.learner.Hosted().SizeFor(0, sample, classes)-t.learner.Hosted().SizeFor(0, 0, classes))/sample)
 	}
 	return int(min(online.MaxSlots, wire.MaxModelSize/2/t.limit.perSlot))
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/margin/margin/internal/entry"
 	"github.com/margin/margin/internal/page"
-	"github.com/margin/margin/online"
 	"github.com/margin/margin/wire"
 )
 
@@ -115,7 +114,7 @@ func (s *state) exportedDigest(doc wire.Portable) string {
 	}
 	pages := page.Set(doc.State).Sub(learnerPrefix)
 	return s.digestWith(func(put page.Put) {
-		for _, key := range online.Format1Keys(pages) {
+		for _, key := range s.learner.Hosted().Format1Keys(pages) {
 			put(key, pages[key])
 		}
 	})

@@ -23,7 +23,7 @@ const (
 )
 
 // A Window keeps the latest points of a stream, for pictures and for
-// [SolveExact]. Its read methods are safe beside each other.
+// the exact SVM. Its read methods are safe beside each other.
 type Window struct {
 	points int
 	// blocks are oldest first, and only the last one changes. The oldest may
@@ -96,7 +96,7 @@ func (w *Window) Forget(slot int32) { w.note(note{first: slot}) }
 
 // AddZeroColumns says that the n columns from first on were zero in the points
 // kept so far, which would otherwise count as missing there. It goes with
-// [Model.AddZeroColumns].
+// the model's AddZeroColumns.
 func (w *Window) AddZeroColumns(first, n int) {
 	if n = min(n, plain.MaxColumns-first); n > 0 {
 		w.note(note{first: int32(first), zeros: int32(n)})

@@ -10,21 +10,21 @@ import (
 	"github.com/margin/margin/wire/plain"
 )
 
-// The limits of [SolveExact]. A [Window] of MaxExactPoints has room for about
-// MaxExactValues.
+// The limits of [Solve]. A window of MaxPoints has room for about
+// MaxValues.
 const (
 	MaxPoints = 1_000_000
 	// MaxValues bounds the points' values, and also classes × features.
 	MaxValues = 64_000_000
 )
 
-// Errors of [SolveExact].
+// Errors of [Solve].
 var (
 	ErrClasses = errors.New("the exact SVM needs points of at least two classes")
 	ErrLimit   = errors.New("too large for the exact SVM")
 )
 
-// Options are the settings of [SolveExact]. All are optional.
+// Options are the settings of [Solve]. All are optional.
 type Options struct {
 	// C is the cost of a unit of hinge loss. Zero means a hard margin where the
 	// points are separable, and else a C that the solution reports.
@@ -41,7 +41,7 @@ type Options struct {
 //
 //	minimise ½‖w‖² + C·Σ max(0, 1 − y(w·x + b))
 //
-// Running out of work is not an error: see [ExactSolution.Converged].
+// Running out of work is not an error: see [plain.ExactSolution.Converged].
 func Solve(ctx context.Context, samples []plain.Sample, opts Options) (*plain.Exact, error) {
 	if !(opts.C >= 0) || math.IsInf(opts.C, 0) {
 		return nil, fmt.Errorf("the exact SVM's C must be a finite number above 0, not %v", opts.C)
@@ -78,10 +78,10 @@ func Solve(ctx context.Context, samples []plain.Sample, opts Options) (*plain.Ex
 // solveClass separates one class from the others, within a cap on work.
 func solveClass(ctx context.Context, set *pointSet, rows *sparseRows, class int, c float64, work int64) plain.ExactSolution {
 	s := newSolver(ctx, set, rows, class)
-	hard, settled := false, true
+	hard, decided := false, true
 	if c == 0 && !set.contradicts(class) {
 		s.limit = work / 2
-		hard, settled = s.separable()
+		hard, decided = s.separable()
 	}
 	cost := math.Inf(1)
 	if !hard {
@@ -93,7 +93,7 @@ func solveClass(ctx context.Context, set *pointSet, rows *sparseRows, class int,
 	s.limit = work
 	converged := s.optimise(cost)
 
-	solution := plain.ExactSolution{HardMargin: hard, C: c, Converged: converged && settled, Work: s.work}
+	solution := plain.ExactSolution{HardMargin: hard, C: c, Converged: converged && decided, Work: s.work}
 	solution.Weights, solution.Bias, solution.MarginWidth = rows.hyperplane(s.v)
 	solution.SupportVectors = []plain.SupportVector{}
 	negligible := s.negligible()

@@ -82,7 +82,7 @@ func (s *solver) reset(ridge []float64, cost float64) {
 // a hyperplane in hand. No comes with two weighted means, one of each side's
 // points, that are under 10⁻⁹ spreads apart: with α = 0 a round's forces are
 // such weights, and v is the difference of the weighted sums.
-func (s *solver) separable() (yes, settled bool) {
+func (s *solver) separable() (yes, decided bool) {
 	ridge := slices.Repeat([]float64{1}, len(s.v))
 	ridge[len(ridge)-1] = 0
 	s.reset(ridge, math.Inf(1))

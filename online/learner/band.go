@@ -19,6 +19,7 @@ type Band struct {
 // Lane returns where in a row plane k has its number.
 func (b *Band) Lane(k int) int { return b.number*b.Table.planes + k }
 
+// At returns plane k's number for a slot.
 func (b *Band) At(k, slot int) float64 { return b.Table.row(slot)[b.Lane(k)] }
 
 // Changed notes that plane k has new numbers for these slots.
@@ -29,6 +30,7 @@ func (b *Band) Changed(k int, slots ...int32) {
 	}
 }
 
+// Forget makes a slot's numbers zero.
 func (b *Band) Forget(slot int32) {
 	lanes := b.Table.row(int(slot))[b.Lane(0):][:len(b.dirty)]
 	for k, value := range lanes {
@@ -73,6 +75,7 @@ func (b *Band) Split() {
 	}
 }
 
+// Grow makes room for so many planes and slots.
 func (b *Band) Grow(planes, slots int) {
 	b.Table.grow(planes, slots)
 	known, from := len(b.dirty), b.Slots

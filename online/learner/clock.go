@@ -11,7 +11,7 @@ const (
 	firstTime, lastTime = 1.2e9, 4e9
 )
 
-// isClock reports whether a column with this centre is a [Clock].
+// isClock reports whether a column with this centre is a [plain.Clock].
 func (c *column) isClock(centre float64) bool {
 	for range 3 { // milli-, micro- and nanoseconds
 		if centre > lastTime {

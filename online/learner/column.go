@@ -115,7 +115,7 @@ func (c *column) estimate() (centre, spread float64) {
 	if n > 0 {
 		middle = mean
 	}
-	if middle-c.low > c.high-middle { // the nearer end helps to judge the other
+	if middle-c.low > c.high-middle { // the nearer end helps to tell whether the other is absurd
 		ends[0], ends[1] = ends[1], ends[0]
 	}
 	for _, e := range ends {

@@ -36,7 +36,7 @@ type Scaler struct {
 	Dirty           bool
 
 	// The columns are estimated from a sample of the points, which thins out
-	// as the estimates settle.
+	// as the estimates grow stable.
 	Steps, samples int64
 	next           int64 // the step of the next sample
 	attended       int64 // every point is sampled for a while after this step
@@ -157,12 +157,14 @@ func (s *Scaler) refresh(j int, keep func(Rescaling)) {
 	}
 }
 
+// CodeCounts codes the little that any point may change.
 func (s *Scaler) CodeCounts(p *page.Coder) {
 	CodeCounts(p, &s.Steps, &s.samples, &s.next, &s.attended)
 	p.Count(&s.Slots, plain.MaxSlots)
 	CodeFloats(p, 0, MaxValue, &s.slotUnit)
 }
 
+// Walk visits the columns' page.
 func (s *Scaler) Walk(w *Walker) {
 	w.VisitIf(&s.Dirty, "columns", func(p *page.Coder) {
 		page.List(p, &s.columns, func(p *page.Coder, c *column) { c.code(p, w.Format) })

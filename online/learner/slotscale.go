@@ -45,7 +45,7 @@ func (s *Scaler) firstScale(size float64) float64 {
 	if size > s.slotUnit*absurdRatio || size < s.slotUnit/absurdRatio {
 		s.slotUnit = size
 	}
-	// Quick to rise and slow to fall, it settles where a tenth of the sizes are larger.
+	// Quick to rise and slow to fall, it ends up where a tenth of the sizes are larger.
 	s.slotUnit = vec.Clamp(size, s.slotUnit/1.02, s.slotUnit*1.2)
 	if size < s.slotUnit/sharedUnit {
 		return size

@@ -9,7 +9,7 @@ const pageSlots = 1024
 // Most of a sparse point's time goes to waiting for memory, and so it waits once
 // for each slot, not once for each learner and class.
 //
-// A row has a [band] for each kind of number, with a lane in it for each plane.
+// A row has a [Band] for each kind of number, with a lane in it for each plane.
 // The last band is the scaler's, and has one lane.
 type SlotTable struct {
 	pages  [][]float64 // of pageSlots rows each, so that growing copies nothing
@@ -19,6 +19,7 @@ type SlotTable struct {
 	width  int
 }
 
+// AddBand returns a new band. All must be added before the table first grows.
 func (t *SlotTable) AddBand() Band {
 	t.Bands++
 	return Band{Table: t, number: t.Bands - 1}

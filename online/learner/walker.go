@@ -21,8 +21,10 @@ type Walker struct {
 	lane []float64 // scratch for a page of slots
 }
 
+// Loading reports whether the walk reads pages.
 func (w *Walker) Loading() bool { return w.Put == nil }
 
+// Visit saves or loads one page.
 func (w *Walker) Visit(key string, code func(*page.Coder)) {
 	if !w.Loading() {
 		w.Put(key, page.Encode(code))

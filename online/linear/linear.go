@@ -13,7 +13,7 @@ import (
 )
 
 // A Plane is a hyperplane's bias and column weights; those of its slots lie in a
-// [band]. The weights are yet to be multiplied by the factor of its [linear].
+// [learner.Band]. The weights are yet to be multiplied by the factor of its [Hyperplanes].
 type Plane struct {
 	Bias    float64
 	Columns []float64

@@ -145,17 +145,17 @@ func (f *filter) adaptGain(agreement float64) {
 
 // reviewPrior sets the prior by the evidence (MacKay, 1992): the weights' sum
 // of squares, in units of the noise, over how many of them the points have
-// settled. So a noisy stream is held to small weights, and a clean one is not.
+// determined. So a noisy stream is held to small weights, and a clean one is not.
 func (f *filter) reviewPrior(p *linear.Plane, factor float64, t priorPolicy) {
 	f.review = f.solved + max(f.solved/4, firstReview)
 	// Early points were weighed against a poor plane, so they count ever less,
 	// as far as there are enough to spare.
-	settled, used := f.determined()
-	f.widen(1 + reviewFade*min(1, 2*settled/max(used, 1)))
+	determined, used := f.determined()
+	f.widen(1 + reviewFade*min(1, 2*determined/max(used, 1)))
 	f.reach = batchLeverage + wideLeverage*max(0, used-wideColumns)
 	f.trust = float64(f.solved) / (float64(f.solved) + min(t.trustPerColumn*used, t.trustLimit))
 	evidence := evidenceScale * f.trust * factor * factor * vec.Dot(p.Columns, p.Columns) / max(f.noise, 1/learner.MaxValue)
-	prior := vec.Clamp((evidence+hyperPrior*t.prior)/(settled+1), f.prior/2, f.prior*2)
+	prior := vec.Clamp((evidence+hyperPrior*t.prior)/(determined+1), f.prior/2, f.prior*2)
 	f.setPrior(vec.Clamp(prior, minPrior, maxPrior), p, factor)
 }
 

@@ -1,0 +1,20 @@
+// Package host names what the daemon needs of an online.Model, and a program
+// that uses the library does not.
+package host
+
+import "github.com/margin/margin/internal/page"
+
+// Model is that side of a model.
+type Model interface {
+	// SaveLearned passes to put every page but those of the raw points that are
+	// kept for replay. A model that is loaded from them answers alike.
+	SaveLearned(put page.Put)
+	// SizeFor returns about how many bytes the model would take with so many features and classes.
+	SizeFor(columns, slots, classes int) int64
+	// OnDrift has the model call f when it has found a drift, and before it changes
+	// any learner for it. So f may save the model as it was.
+	OnDrift(f func())
+	// Format1Keys returns the keys of the pages that the model was loaded from, in
+	// the order in which format 1 saved them, which its digests depend on.
+	Format1Keys(pages page.Set) []string
+}
