@@ -16,7 +16,6 @@
 //
 // The ways to get hurt:
 //   - Nothing here locks. Readers may run together, but not beside a writer.
-//   - An [Example] written as a literal has importance 0, which teaches nothing.
 //   - Slots take memory up to the highest index, so hand them out from 0.
 //   - A model keeps some raw points, and stores them, unless [Model.KeepPoints] forbids it.
 package online

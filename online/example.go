@@ -5,8 +5,12 @@ type Example struct {
 	Point
 	// Label is the label's text; see [ParseLabel].
 	Label string
-	// Importance weights the point: 1 is ordinary, and 0 teaches nothing.
+	// Importance weights the point: 1 is ordinary. It must be above 0, so that an
+	// example that leaves it out is an error.
 	Importance float64
+	// CountOnly marks a point that is checked and counted, and teaches nothing.
+	// Its Importance may be 0.
+	CountOnly bool
 	// Repeat marks a point from a later pass, which trains but is not scored.
 	Repeat bool
 	// Served, if set, is the label that was answered for this point earlier.

@@ -60,6 +60,7 @@ func (h *history) step(tb testing.TB, models ...*online.Model) {
 	h.width += count(event == 1 || event == 2)
 	h.slots += count(event == 3) * h.IntN(700)
 	e := online.Example{Point: h.point(class), Label: strconv.Itoa(class), Importance: math.Abs(h.value(1)), Repeat: event > 90}
+	e.CountOnly = e.Importance == 0
 	for _, m := range models {
 		if event == 2 {
 			m.AddZeroColumns(h.width - m.Columns())

@@ -30,6 +30,7 @@ func badExamples(x []float64) map[string]online.Example {
 		"slot 4194304":         example(slot(online.MaxSlots, 1), "0", 1),
 		"but 0 values":         example(slot(1), "0", 1),
 		"65537 columns":        example(dense(make([]float64, online.MaxColumns+1)...), "0", 1),
+		"importance is 0":      example(dense(x...), "0", 0),
 		"importance is -1":     example(dense(x...), "new", -1),
 		"importance is NaN":    example(dense(x...), "0", math.NaN()),
 		"importance is +Inf":   example(dense(x...), "0", math.Inf(1)),
@@ -154,7 +155,7 @@ func TestImportance(t *testing.T) {
 			teach(t, plain, p, label)
 			teach(t, padded, p, label)
 			if p, label = junk(); i >= 500 && i < 1500 {
-				if _, err := padded.Train(&online.Example{Point: p, Label: label}); err != nil {
+				if _, err := padded.Train(&online.Example{Point: p, Label: label, Importance: float64(i % 2), CountOnly: true}); err != nil {
 					t.Fatal(err)
 				}
 			}

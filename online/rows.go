@@ -27,7 +27,7 @@ func (m *Model) Fit(rows []float64, labels []string) error {
 
 // trainAlone tries [Model.repeatAlone] for one example.
 func (m *Model) trainAlone(e *Example) (out Outcome, done bool) {
-	if len(e.Dense) != m.Columns() || len(e.Index)+len(e.Value) > 0 || e.Importance != 1 || m.scaler.Unsampled() < 1 {
+	if len(e.Dense) != m.Columns() || len(e.Index)+len(e.Value) > 0 || e.Importance != 1 || e.CountOnly || m.scaler.Unsampled() < 1 {
 		return out, false
 	}
 	m.oneLabel[0] = e.Label

@@ -1,6 +1,7 @@
 package online
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -59,7 +60,7 @@ func (m *Model) Train(e *Example) (Outcome, error) {
 	m.dirty = true
 	m.seen += int64(vec.Count(!e.Repeat))
 	m.repeats += int64(vec.Count(e.Repeat))
-	if e.Importance == 0 {
+	if e.CountOnly {
 		return out, nil
 	}
 
@@ -123,6 +124,9 @@ func (m *Model) clipWild(class int) {
 func (m *Model) accept(e *Example, class int) (_ int, fresh Label, err error) {
 	if !(e.Importance >= 0) || math.IsInf(e.Importance, 1) {
 		return class, fresh, fmt.Errorf("importance is %v, and must be a finite number of at least 0", e.Importance)
+	}
+	if e.Importance == 0 && !e.CountOnly {
+		return class, fresh, errors.New("importance is 0: give 1 for an ordinary point, or set CountOnly for one that is not to be learned")
 	}
 	slots, err := checkPoint(&e.Point)
 	if err != nil {

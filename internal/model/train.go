@@ -125,11 +125,12 @@ func (m *Model) train(n int, lesson *Lesson, fill func(i int, e *online.Example)
 		if err := fill(i, e); err != nil {
 			return i, err
 		}
+		e.CountOnly = e.Importance == 0
 		outcome, err := m.learner.Train(e)
 		if err != nil {
 			return i, err
 		}
-		if !e.Repeat && e.Importance > 0 {
+		if !e.Repeat && !e.CountOnly {
 			class, _ := m.learner.Class(e.Label)
 			m.window.Add(e.Point, class)
 		}
