@@ -3,8 +3,6 @@ package online
 import (
 	"cmp"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/margin/margin/internal/page"
 	"github.com/margin/margin/online/learner"
 	"github.com/margin/margin/online/vec"
@@ -103,7 +101,7 @@ func (c *calibration) curve(classes int) curve {
 // that they rise to from that of a guess. They rise only as far as the real
 // answers have beaten guessing, so a model with no record claims little.
 func (c *calibration) imagine(guess float64) (weight, top float64) {
-	hits, tries := floats.Sum(c.hits[:]), floats.Sum(c.tries[:])
+	hits, tries := vec.Sum(c.hits[:]), vec.Sum(c.tries[:])
 	// The middle knot stands for the usual answer, so the top is twice as far up.
 	skill := (2*(hits-guess*tries) + 1) / ((1-guess)*tries + fewAnswers)
 	early := fewAnswers / (fewAnswers + c.answers)

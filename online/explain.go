@@ -5,8 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/margin/margin/online/learner"
 	"github.com/margin/margin/online/vec"
 )
@@ -76,7 +74,7 @@ func (c *Classifier) probabilities(answered int, chance float64) []ClassProbabil
 		softmax(shares, c.scores, answered, chance)
 	}
 	shares[answered] = 0
-	total := floats.Sum(shares)
+	total := vec.Sum(shares)
 	all := []ClassProbability{{cs.labels[answered], chance}}
 	for _, class := range cs.sorted {
 		if class != answered {
@@ -93,9 +91,9 @@ func softmax(shares, scores []float64, best int, chance float64) {
 	low, high := -700.0, 700.0
 	for range 50 {
 		middle := (low + high) / 2
-		sharpness, total := math.Exp(middle), 0.0
+		sharpness, total := vec.Exp(middle), 0.0
 		for k, s := range scores {
-			shares[k] = math.Exp(sharpness * (s - scores[best]))
+			shares[k] = vec.Exp(sharpness * (s - scores[best]))
 			total += shares[k]
 		}
 		if total*chance > 1 {

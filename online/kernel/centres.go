@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"math"
 	"slices"
 
 	"github.com/margin/margin/internal/page"
@@ -27,7 +26,7 @@ type centre struct {
 // likeness returns the feature of a point at a squared distance.
 func (c *centre) likeness(distance float64) float64 {
 	if e := distance / (2 * c.width * c.width); e < 40 {
-		return height * math.Exp(-e)
+		return height * vec.Exp(-e)
 	}
 	return 0
 }
