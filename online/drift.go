@@ -5,7 +5,6 @@ import "github.com/margin/margin/online/learner"
 // newMix is the total that the classes' counts start from after a lasting change.
 const newMix = 1000
 
-
 // watched returns the learner whose misses tell of a change: the champion if it
 // is steady, and otherwise the most able.
 func (m *Model) watched() *member {
