@@ -24,7 +24,14 @@ groups:
         labels:
           severity: critical
         annotations:
-          summary: "margin on {{ $labels.instance }} missed published points; send them as requests to have each one confirmed."
+          summary: "margin on {{ $labels.instance }} missed published points; its log says where. Send them as requests, or have the source stream keep more."
+
+      - alert: MarginDroppingWaitingPoints
+        expr: increase(margin_waiting_points_dropped_total[10m]) > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: "margin on {{ $labels.instance }} drops points before their labels can come; its log names the model. Raise remember.count."
 
       - alert: MarginFallingBehind
         expr: min_over_time(margin_backlog_messages[10m]) > 10000

@@ -129,11 +129,11 @@ func TestRepeatGetsItsFirstAnswerAfterACrash(t *testing.T) {
 	}
 }
 
-func TestRepeatsAreCaughtExactlyAsFarBackAsStated(t *testing.T) {
+func TestAnIDUnderAnHourOldIsKnownHoweverManyFollow(t *testing.T) {
 	t.Parallel()
 	d := testenv.StartDaemon(t)
 	conn := d.Conn()
-	for n := range wire.RecentIDs + 1 {
+	for n := range wire.RecentIDs + 1000 {
 		must(t, conn.PublishMsg(&nats.Msg{Subject: "margin.learn.m", Data: []byte("1,2,a"), Header: nats.Header{wire.HeaderID: {fmt.Sprint(n)}}}))
 	}
 	request(t, conn, "margin.learn.m", "1,2,a")
@@ -143,7 +143,7 @@ func TestRepeatsAreCaughtExactlyAsFarBackAsStated(t *testing.T) {
 	for _, c := range []struct {
 		id        string
 		duplicate bool
-	}{{"1", true}, {"0", false}} {
+	}{{"0", true}, {fmt.Sprint(wire.RecentIDs), true}, {"new", false}} {
 		if got := answer[wire.Learned](t, request(t, conn, "margin.learn.m", "1,2,a", wire.HeaderID, c.id)); got.Duplicate != c.duplicate {
 			t.Errorf("id %s: %+v", c.id, got)
 		}

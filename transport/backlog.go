@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -49,6 +50,7 @@ type Backlog struct {
 type bundle struct {
 	messages []entry.Message
 	bytes    int
+	closed   int64 // when it became full, or 0
 }
 
 // NewBacklog returns a backlog whose entries fit in a message of that many bytes.
@@ -91,7 +93,7 @@ func (b *Backlog) add(m *entry.Message) error {
 	if n == 0 || b.bundles[n-1].bytes+size > b.bundleLimit {
 		room := 0
 		if n > 0 {
-			room = len(b.bundles[n-1].messages) * 9 / 8
+			room, b.bundles[n-1].closed = len(b.bundles[n-1].messages)*9/8, time.Now().UnixNano()
 		}
 		b.bundles = append(b.bundles, bundle{messages: b.emptyList(room)})
 		b.wake()
@@ -156,8 +158,10 @@ func (b *Backlog) take() (e *entry.Entry, more bool) {
 		b.wake()
 	}
 	b.bytes.Add(-int64(first.bytes))
+	// An entry has the time at which its last message came, so that no point
+	// expires while its label waits in the backlog.
+	now := cmp.Or(first.closed, time.Now().UnixNano())
 	// Ids of events are made from the time, so no two entries may share one.
-	now := time.Now().UnixNano()
 	if now <= b.lastTime && b.lastTime-now < int64(time.Second) {
 		now = b.lastTime + 1
 	}

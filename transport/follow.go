@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -22,6 +23,9 @@ type Follower struct {
 	Stream string
 	// Start looks at the stream, and says from where to read and which subjects.
 	Start func(context.Context, jetstream.Stream) (jetstream.ConsumerConfig, error)
+	// Beside, unless nil, is told of a new consumer before its first delivery. What it
+	// returns runs for as long as that consumer is read, and an error from it breaks reading off.
+	Beside func(*jetstream.ConsumerInfo) func(context.Context) error
 	// Deliver takes a message.
 	Deliver func(ctx context.Context, msg jetstream.Msg, at entry.Position) error
 	// Recover, unless nil, is given the error that broke reading off. It returns
@@ -67,7 +71,7 @@ func (f *Follower) Run(ctx context.Context) {
 }
 
 // read delivers from one consumer, for as long as nothing can have been missed.
-func (f *Follower) read(ctx context.Context) error {
+func (f *Follower) read(ctx context.Context) (err error) {
 	reconnects := f.Conn.Stats().Reconnects
 	setup, cancel := context.WithTimeout(ctx, followTimeout)
 	defer cancel()
@@ -104,6 +108,18 @@ func (f *Follower) read(ctx context.Context) error {
 		return err
 	}
 	defer messages.Stop()
+	if f.Beside != nil {
+		var breakOff context.CancelCauseFunc
+		ctx, breakOff = context.WithCancelCause(ctx)
+		var running sync.WaitGroup
+		run := f.Beside(consumer.CachedInfo())
+		running.Go(func() { breakOff(run(ctx)) })
+		defer func() {
+			breakOff(err)
+			running.Wait()
+			err = context.Cause(ctx)
+		}()
+	}
 	defer context.AfterFunc(ctx, messages.Stop)()
 	f.Trouble(nil)
 	for delivered := uint64(1); ; delivered++ {

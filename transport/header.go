@@ -67,3 +67,14 @@ func checkSize(data []byte, limit int) error {
 	}
 	return nil
 }
+
+// isOutput reports whether margin itself published a message, which some stream,
+// mirror or mapping has brought back.
+func isOutput(header nats.Header) bool {
+	for name := range header {
+		if strings.EqualFold(name, wire.HeaderOutput) {
+			return true
+		}
+	}
+	return false
+}

@@ -144,6 +144,9 @@ func confirmSubscriptions(conn *nats.Conn, earlier error) error {
 }
 
 func (in *Intake) receive(msg *nats.Msg, m entry.Message) {
+	if isOutput(msg.Header) {
+		return
+	}
 	err := in.readInto(&m, msg.Data, msg.Header)
 	if err == nil {
 		err = in.Submit(&m)

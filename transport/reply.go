@@ -98,7 +98,7 @@ func headerText(text string) string {
 // Announce publishes an event or an answer, under an id by which a stream or a
 // subscriber can tell a repeat.
 func (s *Service) Announce(subject, id string, body []byte) error {
-	return s.conn.PublishMsg(&nats.Msg{Subject: subject, Data: body, Header: nats.Header{wire.HeaderID: {id}}})
+	return s.conn.PublishMsg(&nats.Msg{Subject: subject, Data: body, Header: nats.Header{wire.HeaderID: {id}, wire.HeaderOutput: {"true"}}})
 }
 
 // Flush returns once the server has all that was published, or says why not.

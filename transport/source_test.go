@@ -17,16 +17,43 @@ import (
 type testSource struct {
 	testIntake
 	trouble troubles
-	missed  chan string
 }
 
 func followSource(t *testing.T, s *testServer, source StreamSource) testSource {
 	t.Helper()
-	f := testSource{newIntake(t, s, IntakeOptions{}), make(troubles, 100), make(chan string, 100)}
+	f := testSource{newIntake(t, s, IntakeOptions{}), make(troubles, 100)}
 	source.Model, source.Stream, source.Trouble = "m", "orders", f.trouble.report
-	source.Missed = func(first, last uint64) { f.missed <- fmt.Sprint(first, " to ", last) }
+	source.Due = func() int64 { return 0 }
 	background(t, func(ctx context.Context) { f.Follow(ctx, source) })
 	return f
+}
+
+// events returns the next n events that are queued, and how many were missed before
+// them. Each message must follow the one before.
+func (f testSource) events(t *testing.T, n int) (events []entry.Message, missed uint64) {
+	t.Helper()
+	var last *entry.Source
+	testenv.Eventually(t, fmt.Sprint(n, " events"), func() bool {
+		for e, _ := f.Take(); e != nil; e, _ = f.Take() {
+			for _, m := range e.Messages {
+				if last != nil {
+					equal(t, "the position before", m.Source.After, last.Position)
+				}
+				if last, missed = m.Source, missed+m.Source.Missed; !m.Source.Passed {
+					events = append(events, m)
+				}
+			}
+		}
+		return len(events) >= n
+	})
+	return events, missed
+}
+
+func (f testSource) bodies(t *testing.T, n int) string {
+	t.Helper()
+	events, missed := f.events(t, n)
+	equal(t, "missed", missed, 0)
+	return bodies(events)
 }
 
 func TestASourceQueuesItsSubjectsWithTheirPositionsAndPassesABadMessage(t *testing.T) {
@@ -35,13 +62,15 @@ func TestASourceQueuesItsSubjectsWithTheirPositionsAndPassesABadMessage(t *testi
 	stream := createStream(t, s.daemonConn(t), jetstream.LimitsPolicy)
 	stream.store(t, message("orders.old", "filtered out"))
 	stream.store(t, message("orders.new", "refused", wire.HeaderRepeat, "perhaps"))
+	stream.store(t, message("orders.new", "an answer", wire.HeaderOutput, "true"))
 	at := stream.store(t, message("orders.new", "1,2,a", wire.HeaderContentType, "text/csv"))
 	source := followSource(t, s, StreamSource{Filter: "orders.new", Answers: "orders.answers"})
 	want := []entry.Message{{
 		Verb: entry.Observe, Model: "m", Data: []byte("1,2,a"), Reply: "orders.answers", ContentType: "text/csv",
 		Source: &entry.Source{Stream: "orders", Position: at},
 	}}
-	if got := source.take(t, 1); !reflect.DeepEqual(got, want) {
+	got, _ := source.events(t, 1)
+	if got[0].Source.Link = (entry.Link{}); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)
 	}
 	is(t, next(t, source.refused), wire.ErrBadInput)
@@ -53,13 +82,16 @@ func TestASourceResumesAfterWhatItHasRead(t *testing.T) {
 		return func(t *testing.T, s testStream) { must(t, s.Purge(patient(t), jetstream.WithPurgeSequence(sequence))) }
 	}
 	for name, c := range map[string]struct {
-		meanwhile    func(*testing.T, testStream)
-		want, missed string
+		meanwhile func(*testing.T, testStream)
+		want      string
+		missed    uint64
 	}{
-		"nothing has happened":        {func(*testing.T, testStream) {}, "c d e", ""},
-		"what it had read is gone":    {purgeBefore(3), "c d e", ""},
-		"more than that is gone":      {purgeBefore(5), "e", "3 to 4"},
-		"its numbers were used again": {func(t *testing.T, s testStream) { s.recreate(t).add(t, "x y z") }, "x y z", ""},
+		"nothing has happened":             {func(*testing.T, testStream) {}, "c d e", 0},
+		"what it had read is gone":         {purgeBefore(3), "c d e", 0},
+		"more than that is gone":           {purgeBefore(5), "e", 2},
+		"one in the middle is gone":        {func(t *testing.T, s testStream) { must(t, s.DeleteMsg(patient(t), 4)) }, "c e", 1},
+		"it was made again, and lost some": {func(t *testing.T, s testStream) { s = s.recreate(t); s.add(t, "x y z"); purgeBefore(2)(t, s) }, "y z", 1},
+		"its numbers were used again":      {func(t *testing.T, s testStream) { s.recreate(t).add(t, "x y z") }, "x y z", 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -69,11 +101,8 @@ func TestASourceResumesAfterWhatItHasRead(t *testing.T) {
 			stream.add(t, "c d e")
 			c.meanwhile(t, stream)
 			source := followSource(t, s, StreamSource{From: read})
-			equal(t, "queued", bodies(source.take(t, (len(c.want)+1)/2)), c.want)
-			missed := ""
-			if len(source.missed) > 0 {
-				missed = <-source.missed
-			}
+			events, missed := source.events(t, (len(c.want)+1)/2)
+			equal(t, "queued", bodies(events), c.want)
 			equal(t, "missed", missed, c.missed)
 		})
 	}
@@ -85,35 +114,32 @@ func TestASourceRepeatsAndSkipsNothingWhenReadingBreaksOff(t *testing.T) {
 	stream := createStream(t, s.daemonConn(t), jetstream.LimitsPolicy)
 	stream.add(t, "a b")
 	source := followSource(t, s, StreamSource{})
-	equal(t, "queued", bodies(source.take(t, 2)), "a b")
+	equal(t, "queued", source.bodies(t, 2), "a b")
 	must(t, source.o.Conn.ForceReconnect())
 	testenv.Eventually(t, "the connection", func() bool { return source.o.Conn.Stats().Reconnects > 0 })
 	stream.add(t, "c")
-	equal(t, "queued after a reconnect", bodies(source.take(t, 1)), "c")
+	equal(t, "queued after a reconnect", source.bodies(t, 1), "c")
 	stream.recreate(t).add(t, "x y z")
-	equal(t, "queued from a stream that was made again", bodies(source.take(t, 3)), "x y z")
+	equal(t, "queued from a stream that was made again", source.bodies(t, 3), "x y z")
 }
 
 func TestASourceRefusesAStreamThatWouldDoHarm(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
 		retention jetstream.RetentionPolicy
-		source    StreamSource
 		phrase    string
 	}{
-		"a work queue":                {jetstream.WorkQueuePolicy, StreamSource{}, "workqueue retention"},
-		"interest retention":          {jetstream.InterestPolicy, StreamSource{}, "interest retention"},
-		"its own answers":             {jetstream.LimitsPolicy, StreamSource{Answers: "orders.answers"}, "its own answers"},
-		"a filter that lets those in": {jetstream.LimitsPolicy, StreamSource{Filter: "orders.*", Answers: "orders.answers"}, "its own answers"},
+		"a work queue":       {jetstream.WorkQueuePolicy, "workqueue retention"},
+		"interest retention": {jetstream.InterestPolicy, "interest retention"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := startServer(t, withJetStream)
 			_, err := createStream(t, s.daemonConn(t), c.retention).js.Publish(patient(t), "orders.new", nil)
 			must(t, err)
-			source := followSource(t, s, c.source)
+			source := followSource(t, s, StreamSource{})
 			source.trouble.await(t, c.phrase)
-			equal(t, "queued", source.Len(), 0)
+			equal(t, "queued", source.bodies(t, 0), "")
 		})
 	}
 }

@@ -15,6 +15,10 @@ const (
 	Drift       EventType = "drift"
 	NewClass    EventType = "class"
 	NewChampion EventType = "champion"
+	// Dropped tells of waiting points that were pushed out before their time.
+	Dropped EventType = "dropped"
+	// Missed tells of messages that a source stream dropped before they were read.
+	Missed EventType = "missed"
 )
 
 // An Event is published on a model's events subject.
@@ -30,4 +34,9 @@ type Event struct {
 	MessageID string        `json:"message_id,omitempty"`
 	Class     *plain.Label  `json:"class,omitempty"`
 	Champion  plain.Learner `json:"champion,omitempty"`
+	// Count is how many points were dropped, or messages of Stream missed. With
+	// AtMost, some of those messages may not have been for the model.
+	Count  uint64 `json:"count,omitempty"`
+	AtMost bool   `json:"at_most,omitempty"`
+	Stream string `json:"stream,omitempty"`
 }

@@ -57,6 +57,8 @@ type Info struct {
 	Strongest []Strength `json:"strongest,omitempty"`
 	// Waiting counts the classified points that wait for a label.
 	Waiting int `json:"waiting,omitempty"`
+	// Dropped counts those that were pushed out before their time, and so never learned.
+	Dropped int64 `json:"dropped,omitempty"`
 	// Notes say why the accuracy may mislead, and which fields are not taken as they come.
 	Notes []string `json:"notes,omitempty"`
 	// Digest is a hash of the learned state: equal on equal input.

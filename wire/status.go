@@ -22,9 +22,13 @@ type Status struct {
 	Rejected uint64 `json:"rejected"`
 	// Lost counts plain publishes that reached the daemon and found no room.
 	Lost uint64 `json:"lost"`
-	// Gaps counts the times that intake lost its connection, or the stream lost
-	// a replica's entries. The plain publishes of a gap are lost, uncounted.
+	// Gaps counts the times that intake lost its connection, or that a source's or
+	// the replicas' stream lost what was not yet read.
 	Gaps uint64 `json:"gaps"`
+	// Missed counts the messages that source streams are known to have lost in those gaps.
+	Missed uint64 `json:"missed"`
+	// Dropped counts the waiting points that were pushed out before their time.
+	Dropped uint64 `json:"dropped"`
 	// Digests, from a replica, are those of all models at its latest
 	// comparisons, oldest first.
 	Digests []Digest `json:"digests,omitempty"`

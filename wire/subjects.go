@@ -3,6 +3,7 @@ package wire
 import (
 	"fmt"
 	"strings"
+	"time"
 )
 
 // Prefix is the start of every subject that one daemon, or one group of
@@ -88,6 +89,8 @@ const (
 	// HeaderFollows holds the id of a message that must have been learned
 	// first. It keeps the order of learns that are in flight together.
 	HeaderFollows = "Margin-Follows"
+	// HeaderOutput, if true, marks an answer or event that margin published. No model reads one.
+	HeaderOutput = "Margin-Output"
 	// HeaderRepeat, if true, marks points that train but are not scored.
 	HeaderRepeat = "Margin-Repeat"
 	// HeaderLearner names the learner that is to answer.
@@ -118,7 +121,9 @@ const (
 	MaxModelSize = 1 << 30
 	// MaxTotalSize is the most bytes in all models before none may grow.
 	MaxTotalSize = 2 << 30
-	// RecentIDs is how many of its latest message ids a model recognises.
+	// IDLife is how long a model recognises every message id.
+	IDLife = time.Hour
+	// RecentIDs is how many of its latest ids it recognises for longer, while there is room.
 	RecentIDs = 100_000
 )
 

@@ -14,7 +14,7 @@ import (
 type statusCmd struct{ remote }
 
 func (*statusCmd) Help() string {
-	return `Replicas are asked to compare their digests at one position. Lost counts plain publishes that found no room. Gaps counts the times that some may have been missed uncounted, as when NATS was away.
+	return `Replicas are asked to compare their digests at one position. Lost counts plain publishes that found no room. Gaps counts the times that some may have been missed, as when NATS was away, and missed the messages that source streams are known to have lost in them. Dropped counts points that were pushed out while they waited for a label.
 
 Examples:
 
@@ -40,11 +40,11 @@ func (c *statusCmd) Run(ctx context.Context) error {
 }
 
 func printDaemons(list daemons) {
-	rows := [][]string{{"daemon", "version", "up", "models", "position", "backlog", "learned", "rejected", "lost", "gaps", "state"}}
+	rows := [][]string{{"daemon", "version", "up", "models", "position", "backlog", "learned", "rejected", "lost", "gaps", "missed", "dropped", "state"}}
 	for _, d := range list.Daemons {
 		rows = append(rows, []string{
 			d.ID, d.Version, time.Since(d.Started).Round(time.Second).String(), integer(d.Models), integer(d.Position), integer(d.Backlog),
-			integer(d.Learned), integer(d.Rejected), integer(d.Lost), integer(d.Gaps), cmp.Or(d.Problem, "ok"),
+			integer(d.Learned), integer(d.Rejected), integer(d.Lost), integer(d.Gaps), integer(d.Missed), integer(d.Dropped), cmp.Or(d.Problem, "ok"),
 		})
 	}
 	if list.Daemons[0].Replicated {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/margin/margin/internal/entry"
+	"github.com/margin/margin/internal/model"
 )
 
 const (
@@ -23,6 +24,7 @@ type chores struct {
 
 	snapshotLimit int64
 	evicting      bool
+	yielding      bool
 }
 
 func (s *scheduler) planChores() {
@@ -30,6 +32,10 @@ func (s *scheduler) planChores() {
 	if due := s.engine.Due(); due != s.due && due != 0 {
 		s.due = due
 		s.tickTimer.Reset(max(time.Until(time.Unix(0, due)), commitEvery))
+	}
+	if !s.yielding && !s.drained && model.Short(s.engine.Usage()) {
+		s.yielding = true
+		go s.askToYield()
 	}
 	if s.engine.SnapshotBytes() > s.snapshotLimit && !s.evicting && !s.drained {
 		s.evicting = true

@@ -51,7 +51,8 @@ type Daemon struct {
 	url, pageURL string
 	ready        atomic.Bool
 	gaps         atomic.Uint64
-	unapplied    []string // what the config asks of models in vain
+	refusal      atomic.Pointer[roomRefusal] // the latest
+	unapplied    []string                    // what the config asks of models in vain
 	failed       chan error
 	undo         []func() error // what Stop does, last first
 }

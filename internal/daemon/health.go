@@ -17,6 +17,7 @@ func (d *Daemon) Status() wire.Status {
 		ID: d.id, Version: d.version, Started: d.started, Problem: d.problem(), Models: d.engine().Usage().Models,
 		Position: d.scheduler.position.Load(), Backlog: d.intake.Len(), Learned: d.scheduler.learned.Load(),
 		Rejected: d.reports.rejected.Load(), Lost: d.intake.Lost(), Gaps: d.gaps.Load(),
+		Missed: d.reports.missed.Load(), Dropped: d.reports.dropped.Load(),
 	}
 	if d.replica != nil {
 		d.replica.Describe(&s)
@@ -34,7 +35,7 @@ func (d *Daemon) problem() string {
 			return "not connected to NATS"
 		}
 	}
-	for _, err := range []error{d.obstacle(), d.Health(), d.sources.trouble()} {
+	for _, err := range []error{d.obstacle(), d.Health(), d.sources.trouble(), d.shortage()} {
 		if err != nil {
 			return err.Error()
 		}

@@ -20,9 +20,10 @@ import (
 type reports struct {
 	d *Daemon
 	// Each kind of line has its own rate limit, so that a flood of one hides no other.
-	rejections, losses, news zerolog.Logger
-	rejected, local          atomic.Uint64
-	unflushed                atomic.Bool // something was announced ahead of its commit
+	rejections, losses, drops, misses, news zerolog.Logger
+	rejected, local                         atomic.Uint64
+	dropped, missed                         atomic.Uint64
+	unflushed                               atomic.Bool // something was announced ahead of its commit
 }
 
 func (r *reports) init(d *Daemon) {
@@ -30,6 +31,7 @@ func (r *reports) init(d *Daemon) {
 		return d.log.Sample(&zerolog.BurstSampler{Burst: burst, Period: 10 * time.Second})
 	}
 	r.d, r.rejections, r.losses, r.news = d, limited(10), limited(1), limited(20)
+	r.drops, r.misses = limited(3), limited(10)
 }
 
 // release sends what waited for a commit.
@@ -75,6 +77,17 @@ func (r *reports) event(e wire.Event) {
 	case wire.Rejected:
 		r.rejections.Warn().Str("model", e.Model).Int("code", e.Error.Code).Str("reason", e.Error.Description).
 			Uint64("rejected", r.rejected.Add(1)).Msg("rejected a message")
+	case wire.Dropped:
+		r.drops.Error().Str("model", e.Model).Uint64("dropped", r.dropped.Add(e.Count)).
+			Msg("dropped waiting points before their time, for want of room; raise remember.count, or shorten remember.for")
+	case wire.Missed:
+		r.d.gaps.Add(1)
+		counted := "at_most"
+		if !e.AtMost {
+			counted = "missed"
+			r.missed.Add(e.Count)
+		}
+		r.misses.Error().Str("model", e.Model).Str("stream", e.Stream).Uint64(counted, e.Count).Msg("a source stream dropped messages before margin could read them")
 	case wire.Drift:
 		r.news.Info().Str("model", e.Model).Int64("seen", e.Seen).Msg("the stream has drifted")
 	case wire.NewChampion:

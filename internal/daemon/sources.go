@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/margin/margin/internal/config"
-	"github.com/margin/margin/transport"
+	"github.com/margin/margin/internal/entry"
 )
 
 // sources feeds models from subjects and streams that already exist.
@@ -18,7 +18,8 @@ type sources struct {
 	subjects atomic.Pointer[config.Subjects]
 
 	mu       sync.Mutex
-	troubles map[string]error // by model
+	troubles map[string]error      // by model
+	unread   map[string]chan error // by model; tells its stream's reader to start again
 }
 
 type runningSource struct {
@@ -29,11 +30,22 @@ type runningSource struct {
 // update starts and stops sources to match a config, and leaves the others be.
 func (s *sources) update(d *Daemon, c config.Config) error {
 	s.subjects.Store(new(c.Sources()))
+	followers := d.engine().StreamFollowers()
 	for name, old := range s.running {
 		if old.Source != c.Models[name].Source {
 			old.stop()
+			if old.Stream != "" { // its last messages may not yet be applied
+				followers = append(followers, name)
+			}
 			delete(s.running, name)
 			s.note(name, nil)
+		}
+	}
+	for _, name := range followers {
+		if c.Models[name].Source.Stream == "" {
+			if err := d.intake.Add(&entry.Message{Verb: entry.Unfollow, Model: name}); err != nil {
+				return fmt.Errorf("the former source of model %q: %w", name, err)
+			}
 		}
 	}
 	for name, model := range c.Models {
@@ -58,29 +70,41 @@ func (s *sources) start(d *Daemon, model string, source config.Source) (stop fun
 		return d.intake.Observe(model, source.Subject, source.Answers)
 	}
 	log := d.log.With().Str("model", model).Str("stream", source.Stream).Logger()
+	report := func(err error) {
+		if !s.note(model, err) {
+			return
+		}
+		if err != nil {
+			log.Error().Err(err).Msg("cannot read a source stream, and will keep trying")
+		} else {
+			log.Info().Msg("reading a source stream again")
+		}
+	}
+	unread := make(chan error, 1)
+	s.mu.Lock()
+	if s.unread == nil {
+		s.unread = map[string]chan error{}
+	}
+	s.unread[model] = unread
+	s.mu.Unlock()
+
 	ctx, cancel := context.WithCancel(context.Background())
 	var following sync.WaitGroup
 	following.Go(func() {
-		d.intake.Follow(ctx, transport.StreamSource{
-			Model: model, Stream: source.Stream, Filter: source.Subject, Answers: source.Answers,
-			From: d.engine().SourcePosition(model, source.Stream),
-			Trouble: func(err error) {
-				if !s.note(model, err) {
-					return
-				}
-				if err != nil {
-					log.Error().Err(err).Msg("cannot read a source stream, and will keep trying")
-				} else {
-					log.Info().Msg("reading a source stream again")
-				}
-			},
-			Missed: func(first, last uint64) {
-				d.gaps.Add(1)
-				log.Error().Uint64("first", first).Uint64("last", last).Msg("a source stream dropped messages before margin could read them")
-			},
-		})
+		reader := streamReader{d: d, model: model, source: source, unread: unread, report: report}
+		reader.run(ctx)
 	})
 	return func() { cancel(); following.Wait() }, nil
+}
+
+// readAgain has a model's stream read again from the model's position. It does not wait.
+func (s *sources) readAgain(model string, obstacle error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	select {
+	case s.unread[model] <- obstacle:
+	default:
+	}
 }
 
 // note records a source's trouble, or with nil its end, and reports whether that is news.

@@ -51,13 +51,19 @@ func (w *worker) run() (hold engine.Held) {
 		return hold
 	}
 	w.s.learned.Add(uint64(t.Result.Learned))
+	if t.Result.NoRoom != nil {
+		d.refusal.Store(&roomRefusal{t.Result.NoRoom, time.Now(), d.engine().Usage()})
+	}
+	if t.Result.Unread {
+		d.sources.readAgain(t.Unit.Name(), t.Result.Obstacle)
+	}
 	result := w.s.feed.Applied(t.Origin, t.Result)
 
-	// Answers and rejections say nothing about what is on disk. Sent before the
+	// Answers, rejections and losses say nothing about what is on disk. Sent before the
 	// commit, an answer to a stream's message goes out at least once.
 	d.reports.answers(result.Answers)
 	for _, event := range result.Events {
-		if event.Type == wire.Rejected {
+		if event.Type == wire.Rejected || event.Type == wire.Dropped || event.Type == wire.Missed {
 			d.reports.event(event)
 		} else {
 			hold.Events = append(hold.Events, event)

@@ -117,6 +117,16 @@ func (e *Engine) SourcePosition(name, stream string) entry.Position {
 	return entry.Position{}
 }
 
+// StreamFollowers names the models that go by a source stream's time. It is safe for readers.
+func (e *Engine) StreamFollowers() (names []string) {
+	for _, u := range e.units() {
+		if u.FollowsStream() {
+			names = append(names, u.Name())
+		}
+	}
+	return names
+}
+
 // Due returns the time by which an [entry.Tick] must come for waiting points to
 // expire on time, or 0 if none waits.
 func (e *Engine) Due() int64 { return e.due }

@@ -38,3 +38,14 @@ func (e *Engine) Evictions(limit int64) (messages []entry.Message) {
 	}
 	return messages
 }
+
+// Yields returns a message for each idle model that has room to give up at that
+// time. A busy one gives it up by itself.
+func (e *Engine) Yields(now int64) (messages []entry.Message) {
+	for name, l := range e.lanes {
+		if l.jobs.len() == 0 && l.spare.Wanted(e.usage, now) {
+			messages = append(messages, entry.Message{Verb: entry.Yield, Model: name})
+		}
+	}
+	return messages
+}

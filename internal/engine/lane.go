@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/margin/margin/internal/entry"
 	"github.com/margin/margin/internal/model"
+	"github.com/margin/margin/wire"
 )
 
 // A lane is the work that waits for one unit, and what the engine knows of the
@@ -19,6 +21,7 @@ type lane struct {
 
 	// These are the unit's, as of its last task.
 	usage            entry.Usage
+	spare            model.Spare
 	snapshotBytes    int64
 	due, snapshotDue int64
 	originals        []string
@@ -69,6 +72,7 @@ func (e *Engine) survey(l *lane) {
 	}
 	e.snapshotBytes += u.SnapshotBytes() - l.snapshotBytes
 	l.snapshotBytes, l.due, l.snapshotDue = u.SnapshotBytes(), u.Due(), u.SnapshotDue()
+	l.spare = u.Spare()
 	e.expect(l.due)
 	e.surveyOriginals(l)
 }
@@ -126,7 +130,7 @@ func (l *lane) urgent() bool {
 
 // isPlain reports whether a job brings points, and takes no hourly snapshot first.
 func (l *lane) isPlain(j *job) bool {
-	return len(j.messages) > 0 && !j.messages[0].Verb.Changes() && j.messages[0].Verb != entry.Evict && j.messages[0].Verb != entry.Purge &&
+	return len(j.messages) > 0 && slices.Contains([]wire.Verb{entry.Learn, entry.Observe, entry.Remember, entry.Ensure}, j.messages[0].Verb) &&
 		(l.snapshotDue == 0 || j.flight.header.Time < l.snapshotDue)
 }
 

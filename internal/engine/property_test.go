@@ -54,6 +54,8 @@ func anyStream(random *rand.Rand) (stream []entry.Entry) {
 		en.Origin, en.Time = fmt.Sprint("replica", random.IntN(2)), now
 		if random.IntN(12) == 0 {
 			en.Usage.Bytes = wire.MaxTotalSize * int64(4+random.IntN(3)) / 4
+		} else if random.IntN(6) == 0 {
+			en.Usage.Bytes, en.Usage.Windows = wire.MaxTotalSize-2000, 1<<20
 		}
 		for i := range random.IntN(8) {
 			m := anyMessage(random)

@@ -9,6 +9,7 @@ const (
 	hasReply
 	hasHeaders
 	hasSource
+	hasLink
 	allParts = 1<<iota - 1
 )
 
@@ -39,6 +40,9 @@ func (m *Message) parts(before *Message) (parts int) {
 	}
 	if m.Source != nil {
 		parts |= hasSource
+		if m.Source.Link != (Link{}) {
+			parts |= hasLink
+		}
 	}
 	return parts
 }
@@ -69,5 +73,16 @@ func (m *Message) code(c *page.Coder, before *Message) {
 		}
 		c.Text(&m.Source.Stream)
 		m.Source.Code(c)
+		if parts&hasLink != 0 {
+			m.Source.code(c)
+		}
 	}
+}
+
+func (l *Link) code(c *page.Coder) {
+	l.After.Code(c)
+	c.Bool(&l.Passed)
+	page.Int(c, &l.Missed)
+	c.Bool(&l.AtMost)
+	page.Int(c, &l.Until)
 }

@@ -43,6 +43,10 @@ const (
 	Purge wire.Verb = "purge"
 	// Evict deletes the snapshot whose id is the message's body, to make room.
 	Evict wire.Verb = "evict"
+	// Yield gives a model a turn, at whose end it gives up what the shared room needs.
+	Yield wire.Verb = "yield"
+	// Unfollow says that a model no longer has a source stream.
+	Unfollow wire.Verb = "unfollow"
 )
 
 // A Message is one request to change a model.
@@ -68,10 +72,28 @@ type Message struct {
 type Source struct {
 	Stream string
 	Position
+	Link
+}
+
+// A Link ties a message of a source stream to the one before, so that none is skipped.
+type Link struct {
+	// After is the position that the reader queued last.
+	After Position
+	// Passed marks a message with no event: nothing since After is for the model.
+	Passed bool
+	// Missed counts the messages since After that the stream dropped unread. With
+	// AtMost, some of them may not have been for the model.
+	Missed uint64
+	AtMost bool
+	// Until, unless 0, is a time of the stream before which nothing more was published.
+	Until int64
 }
 
 // Overhead is about what a message takes in memory besides its texts.
 const Overhead = 224
+
+// sourceSize is what a [Source] takes besides its stream's name.
+const sourceSize = 80
 
 // Size returns the bytes that the message takes, in memory and at most in an entry.
 func (m *Message) Size() int {
@@ -80,7 +102,7 @@ func (m *Message) Size() int {
 		size += len(label) + 2
 	}
 	if m.Source != nil {
-		size += len(m.Source.Stream)
+		size += len(m.Source.Stream) + sourceSize
 	}
 	return size
 }

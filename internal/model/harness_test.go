@@ -44,6 +44,7 @@ type harness struct {
 	others  entry.Usage // what models elsewhere take
 	events  []wire.Event
 	answers []Answer
+	result  Result // of the last turn
 }
 
 // onFile returns a harness over a real data file.
@@ -92,6 +93,7 @@ func (h *harness) turn(u *Unit, messages []entry.Message, decoded map[int]*Decod
 	}
 	u.End()
 	h.events, h.answers = append(h.events, t.Result.Events...), append(h.answers, t.Result.Answers...)
+	h.result = t.Result
 	return t.Result.Verdicts
 }
 

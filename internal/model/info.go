@@ -64,7 +64,7 @@ func (m *Model) Scores(strongest int) wire.Info {
 func (m *Model) scores(weights bool, strongest int) wire.Info {
 	info := wire.Info{
 		Model: m.name, Info: m.learner.Info(weights), Features: []string{}, FeatureCount: m.learner.Columns() + m.learner.Slots(),
-		Waiting: len(m.waiting.numbers), Spec: m.spec,
+		Waiting: len(m.waiting.numbers), Dropped: m.waiting.dropped, Spec: m.spec,
 	}
 	if info.Caveat != "" {
 		info.Notes = append(info.Notes, info.Caveat)
@@ -73,12 +73,25 @@ func (m *Model) scores(weights bool, strongest int) wire.Info {
 		info.Notes = append(info.Notes, fmt.Sprintf("the field %q counts up or is a time, so a value above %s counts as that; give it the kind time, or ignore",
 			m.binder.Name(c.Column), strconv.FormatFloat(c.Ceiling, 'f', -1, 64)))
 	}
+	info.Notes = append(info.Notes, m.roomNotes()...)
 	if strongest > 0 {
 		for _, f := range m.learner.TopFeatures(info.Champion, strongest) {
 			info.Strongest = append(info.Strongest, wire.Strength{Name: m.binder.Name(f.Feature), Class: f.Class, Weight: f.Weight, Influence: f.Influence})
 		}
 	}
 	return info
+}
+
+// roomNotes tells of the points that the model had no room to keep.
+func (m *Model) roomNotes() (notes []string) {
+	if n := m.waiting.dropped; n > 0 {
+		notes = append(notes, fmt.Sprintf("%d waiting points were dropped unlearned before their time, for want of room; raise remember.count, or shorten remember.for", n))
+	}
+	if asked, kept := m.spec.WindowPoints(), m.window.Len(); kept < asked && m.window.Dropped() {
+		notes = append(notes, fmt.Sprintf("the window holds %d points, not %d: it may take 512 bytes for each point asked for or 1 MiB, whichever is more, "+
+			"and less while all models together are short of room. Only plots and the exact SVM use it", kept, asked))
+	}
+	return notes
 }
 
 // digest returns a hash of the learned state.

@@ -25,12 +25,12 @@ func IsLateLabel(p *point.Point) bool {
 func (u *Unit) remember(m *entry.Message) {
 	model := u.model
 	if model != nil && decode(&u.turn.batch, m.Data, m.ContentType, model.asking()) == nil {
-		u.keep(&u.turn.batch, m.Served)
+		u.keep(&u.turn.batch, m.Served, u.turn.Time)
 	}
 }
 
-// keep makes the points that have an id wait for their labels.
-func (u *Unit) keep(batch *point.Batch, served []string) {
+// keep makes the points that have an id wait for their labels, from that time on.
+func (u *Unit) keep(batch *point.Batch, served []string, since int64) {
 	model := u.model
 	rule := model.spec.Remember
 	if rule == nil {
@@ -41,7 +41,12 @@ func (u *Unit) keep(batch *point.Batch, served []string) {
 		if p.ID == "" || IsLateLabel(&p) {
 			continue
 		}
-		w := waiter{id: strings.Clone(p.IDText()), since: u.turn.Time}
+		if u.used().Bytes >= learningStopsAt {
+			u.noteRoom(errFull)
+			u.countDropped()
+			continue
+		}
+		w := waiter{id: strings.Clone(p.IDText()), since: since}
 		if i < len(served) {
 			w.served = served[i]
 		}
@@ -49,7 +54,7 @@ func (u *Unit) keep(batch *point.Batch, served []string) {
 		w.frame = (&point.Batch{Points: []point.Point{p}}).AppendFrame(nil)
 		model.write(func() { model.waiting.add(w) })
 		u.touch()
-		u.expireWaiting()
+		u.pushOut()
 	}
 }
 
@@ -156,49 +161,7 @@ func (m *Model) Waiting(ids []string) []bool {
 func notWaiting(rule *wire.Remember, p *point.Point) error {
 	why := remembersNothing
 	if rule != nil {
-		why = fmt.Sprintf("it was never classified, or has had its label, or is older than %s or the latest %d points", wire.Duration(rule.Wait()), rule.Limit())
+		why = fmt.Sprintf("it was never classified, or has had its label, or is older than %s, or was pushed out by %d later points", wire.Duration(rule.Wait()), rule.Limit())
 	}
 	return wire.ErrNotFound.With("line %d: no point with the id %q waits for a label: %s", p.Line, p.IDText(), why)
-}
-
-// due returns when the oldest waiting point expires, or 0 if none waits.
-func (m *Model) due() int64 {
-	if w := m.waiting.oldest(); w != nil && m.spec.Remember != nil {
-		return w.since + int64(m.spec.Remember.Wait())
-	}
-	return 0
-}
-
-// expireWaiting ends the wait of the model's points that are too old or too many. One
-// that is pushed out early gets the spec's label too: were it dropped, a busy
-// model would learn from the reported cases alone.
-func (u *Unit) expireWaiting() {
-	model := u.model
-	if model == nil {
-		return
-	}
-	rule, waiting := model.spec.Remember, model.waiting
-	for w := waiting.oldest(); w != nil; w = waiting.oldest() {
-		if rule != nil {
-			crowded := len(waiting.Items()) > rule.Limit() || waiting.bytes > maxWaitingBytes || u.used().Bytes >= wire.MaxTotalSize*5/4
-			if model.due() > u.turn.Time && !crowded {
-				return
-			}
-			if rule.Otherwise != nil {
-				u.teachOtherwise(model, w, rule.Otherwise.String())
-			}
-		}
-		model.write(func() { waiting.remove(w.id) })
-		u.touch()
-	}
-}
-
-func (u *Unit) teachOtherwise(model *Model, w *waiter, label string) {
-	p, err := w.recall(label)
-	if err == nil {
-		err = u.teach(model, &point.Batch{Points: []point.Point{p}}, Lesson{Served: []string{w.served}})
-	}
-	if err != nil {
-		u.announce(wire.Event{Type: wire.Rejected, Model: model.name, Error: Refusal(fmt.Errorf("the point with the id %q, at the end of its wait: %w", w.id, err))})
-	}
 }

@@ -46,7 +46,9 @@ func TestAPointWhoseTimeRunsOutGetsTheSpecsLabel(t *testing.T) {
 	for i := range 250 {
 		h.ask("m", fmt.Sprintf(`{"x":[%d],"id":%d}`, i%5, i))
 	}
-	equal(t, "seen after 50 were pushed out", h.info("m").Seen, 51)
+	equal(t, "seen after 50 were pushed out", h.info("m").Seen, 1)
+	equal(t, "events", h.count(wire.Dropped), 50)
+	h.refuse(message(entry.Learn, "m", `{"id":49,"label":"fraud"}`), 404, "pushed out")
 	h.learn("m", `{"id":100,"label":"fraud"}`)
 	h.learn("m", `{"id":101,"x":[8],"label":"fraud"}`)
 	h.restart()
@@ -57,7 +59,7 @@ func TestAPointWhoseTimeRunsOutGetsTheSpecsLabel(t *testing.T) {
 	h.tick()
 	h.restart()
 	info := h.info("m")
-	equal(t, "counts", fmt.Sprint(info.PerClass[0].Count, info.PerClass[1].Count, info.Waiting, h.unit("m").Due()), "248 3 0 0")
+	equal(t, "counts", fmt.Sprint(info.PerClass[0].Count, info.PerClass[1].Count, info.Waiting, info.Dropped, h.unit("m").Due()), "198 3 0 50 0")
 }
 
 func TestASourceLearnsOrAnswers(t *testing.T) {

@@ -56,7 +56,7 @@ func (u *Unit) learn(m *entry.Message, decoded *Decoded) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	learned, err := u.teachMessage(model, batch, m)
+	learned, err := u.teachMessage(model, batch, m.ID, m.Repeat)
 	if err != nil {
 		return nil, err
 	}
@@ -65,13 +65,13 @@ func (u *Unit) learn(m *entry.Message, decoded *Decoded) ([]byte, error) {
 
 // teachMessage learns the labelled points of a message and records its id. If
 // the model is new, it becomes the unit's.
-func (u *Unit) teachMessage(model *Model, batch *point.Batch, m *entry.Message) (receipt, error) {
-	if err := u.teachLabelled(model, batch, m.Repeat && m.Verb == entry.Learn); err != nil {
+func (u *Unit) teachMessage(model *Model, batch *point.Batch, id string, repeat bool) (receipt, error) {
+	if err := u.teachLabelled(model, batch, repeat); err != nil {
 		return receipt{}, err
 	}
 	learned := receipt{learned: len(batch.Points), seen: model.learner.Seen()}
-	if m.ID != "" {
-		model.ids.add(m.ID, learned)
+	if id != "" {
+		model.ids.add(id, learned, u.turn.Time)
 	}
 	if model != u.model {
 		u.setModel(model)

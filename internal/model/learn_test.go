@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/margin/margin/internal/entry"
 	"github.com/margin/margin/online"
@@ -120,8 +121,15 @@ func TestAnIDIsLearnedOnce(t *testing.T) {
 	h.restart()
 	equal(t, "the oldest id kept", send("first").Duplicate, true)
 	send("one more")
+	h.now = h.now.Add(wire.IDLife - 2*time.Minute)
+	send("another")
 	h.restart()
-	equal(t, "the next oldest", send("second").Duplicate, true)
+	equal(t, "an id under an hour old", send("first").Duplicate, true)
+	h.now = h.now.Add(5 * time.Minute)
+	send("a last one")
+	h.restart()
+	equal(t, "the oldest of the latest", send("1").Duplicate, true)
+	equal(t, "the one before", send("0").Duplicate, false)
 	equal(t, "an id that has aged out", send("first").Duplicate, false)
 }
 

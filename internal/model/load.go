@@ -41,8 +41,8 @@ func Load(read Reader) (map[string]*Unit, error) {
 	}
 	for _, u := range units {
 		if m := u.model; m != nil {
-			m.size, m.rewrite = m.measure(), false
-			u.storedSize = m.size
+			m.measure()
+			m.rewrite, u.storedSize = false, m.size+m.windowSize
 			u.published.Store(m)
 		}
 	}
@@ -109,6 +109,10 @@ func (u *Unit) loadHistory(pages page.Set) error {
 
 func (u *Unit) loadSources(pages page.Set) error {
 	for stream := range pages {
+		if stream == unfollowedKey {
+			u.unfollowed = true
+			continue
+		}
 		var position entry.Position
 		if err := pages.Decode(stream, position.Code); err != nil {
 			return err

@@ -34,7 +34,8 @@ type Model struct {
 	worked      int    // since readers last had a chance
 	example     online.Example
 	limit       slotLimit
-	size        int64
+	size        int64 // without the window
+	windowSize  int64
 	snapshotDue int64
 	lastDigest  string // empty if the model has changed since
 	headUnsaved bool

@@ -116,10 +116,10 @@ func (u *Unit) Save() Changes {
 			put(headKey, page.Encode(m.codeHead))
 		}
 		m.save(put, m.rewrite)
-		m.waiting.Save(folder(waitingPrefix, u.name), waitingLayout, c.Add, false)
+		m.waiting.save(page.Under(folder(waitingPrefix, u.name), c.Add))
 		m.headUnsaved, m.rewrite = false, false
 	}
-	u.unsaved, u.touched, u.storedSize = Changes{}, false, u.Usage().Bytes
+	u.unsaved, u.touched, u.storedSize = Changes{}, false, u.Usage().Bytes+u.Usage().Windows
 	return c
 }
 
@@ -150,7 +150,7 @@ func (s *state) save(put page.Put, all bool) {
 	s.learner.Save(page.Under(learnerPrefix, put), all)
 	s.binder.Save(page.Under(binderPrefix, put), all)
 	s.window.Save(page.Under(windowPrefix, put), all)
-	s.ids.Save(idsPrefix, idsLayout, put, all)
+	s.ids.save(page.Under(idsPrefix, put), all)
 }
 
 // loadState reads what save or saveLearned wrote.

@@ -1,6 +1,8 @@
 package model
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -29,22 +31,116 @@ func (u *Unit) setSourcePosition(stream string, position entry.Position) {
 	u.sources[stream] = position
 }
 
+// unfollowedKey is the page, beside a unit's positions, that is there while it
+// follows none of those streams. No stream's name has a dot.
+const unfollowedKey = ".unfollowed"
+
+// FollowsStream reports whether the model's waiting points expire by the time of
+// a source stream. It is safe beside the writer.
+func (u *Unit) FollowsStream() bool {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	return u.followsStream()
+}
+
+func (u *Unit) followsStream() bool { return len(u.sources) > 0 && !u.unfollowed }
+
+func (u *Unit) setUnfollowed(unfollowed bool) {
+	if u.unfollowed == unfollowed || len(u.sources) == 0 {
+		return
+	}
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	var data []byte
+	if u.unfollowed = unfollowed; unfollowed {
+		data = []byte{1}
+	}
+	u.unsaved.put(folder(sourcePrefix, u.name)+unfollowedKey, data)
+}
+
 // observe applies a message from the model's source.
 func (u *Unit) observe(m *entry.Message) error {
-	if source := m.Source; source != nil {
-		if u.sources[source.Stream].Covers(source.Position) {
-			return nil
-		}
-		// A message that is refused has been read too.
-		u.setSourcePosition(source.Stream, source.Position)
-		u.unsaved.put(folder(sourcePrefix, u.name)+source.Stream, page.Encode(source.Code))
+	if m.Source != nil {
+		return u.observeStream(m)
 	}
-	model := u.model
-	if model == nil {
-		return wire.ErrNotFound.With("the model %q was deleted, so its source is not read until it is defined again", m.Model)
+	if u.model == nil {
+		return u.errNoModel()
 	}
-	if _, repeated := model.ids.find(m.ID); repeated {
+	// Publishers choose their ids for other readers, and may give one to several
+	// events. Only the same id on the same body is a retry.
+	id := m.ID
+	if id != "" {
+		id += "\x00" + string(m.Data)
+	}
+	if _, repeated := u.model.ids.find(id); repeated {
 		return nil
+	}
+	return u.takeEvent(m, id, u.turn.Time)
+}
+
+func (u *Unit) errNoModel() error {
+	return wire.ErrNotFound.With("there is no model %q, so its source is not read until it is defined again", u.name)
+}
+
+// observeStream applies a message of a source stream, if it is the next. Its position
+// alone tells a repeat. The position moves on only past an event that was taken, or
+// refused for what it holds, or counted as missed.
+func (u *Unit) observeStream(m *entry.Message) error {
+	source, result := m.Source, &u.turn.Result
+	u.setUnfollowed(false)
+	read, begun := u.sources[source.Stream]
+	fresh := !begun || !read.Covers(source.Position)
+	if !fresh && !source.Passed {
+		return nil
+	}
+	if !read.Covers(source.After) {
+		result.Unread = true
+		return nil
+	}
+	err := u.expire(max(source.Time, source.Until))
+	switch {
+	case err != nil || source.Passed:
+	case u.model == nil:
+		result.Unread, result.Obstacle = true, u.errNoModel()
+		return nil
+	default:
+		err = u.takeEvent(m, "", source.Time)
+	}
+	if lacksRoom(err) {
+		result.Unread, result.Obstacle, result.NoRoom = true, err, err
+		return nil
+	}
+	if fresh {
+		u.advance(source, read)
+	}
+	return err
+}
+
+// advance moves the position in a stream on from read.
+func (u *Unit) advance(source *entry.Source, read entry.Position) {
+	to, missed := source.Position, source.Missed
+	// Another replica may have read on, into what this one passed or missed.
+	if source.Passed && read != source.After {
+		if to.Sequence <= read.Sequence {
+			return
+		}
+		to.Time, missed = max(to.Time, read.Time), min(missed, to.Sequence-read.Sequence)
+	}
+	if missed > 0 {
+		u.announce(wire.Event{Type: wire.Missed, Model: u.name, Stream: source.Stream, Count: missed, AtMost: source.AtMost})
+	}
+	u.setSourcePosition(source.Stream, to)
+	u.unsaved.put(folder(sourcePrefix, u.name)+source.Stream, page.Encode(to.Code))
+}
+
+// takeEvent learns an event's labelled points, and answers the others, which wait from that time on.
+func (u *Unit) takeEvent(m *entry.Message, id string, at int64) error {
+	model := u.model
+	if u.used().Bytes >= learningStopsAt && m.Source != nil {
+		return errFull
+	}
+	if isAnswer(m.Data) {
+		return wire.ErrBadInput.With("the event is one of margin's answers, whose label is a guess; to teach a true label, send it without score, probability, learner and seen")
 	}
 	options := model.asking()
 	options.Foreign = true
@@ -57,15 +153,26 @@ func (u *Unit) observe(m *entry.Message) error {
 		return err
 	}
 	if len(labelled.Points) > 0 {
-		if _, err := u.teachMessage(model, labelled, m); err != nil {
+		if _, err := u.teachMessage(model, labelled, id, false); err != nil {
 			return err
 		}
 	}
-	u.keep(unlabelled, served)
+	u.keep(unlabelled, served, at)
 	if body != nil {
 		u.turn.Result.Answers = append(u.turn.Result.Answers, Answer{u.answerID(m), m.Reply, body})
 	}
 	return nil
+}
+
+// isAnswer reports whether an event is an answer of margin's that has lost its
+// headers on the way, whatever the order and spacing of its fields.
+func isAnswer(data []byte) bool {
+	if !bytes.Contains(data, []byte(`"learner"`)) {
+		return false
+	}
+	var fields struct{ Learner, Seen, Score, Probability, Results json.RawMessage }
+	return json.Unmarshal(data, &fields) == nil && fields.Learner != nil && fields.Seen != nil &&
+		(fields.Results != nil || fields.Score != nil && fields.Probability != nil)
 }
 
 // answerID names the answer to a source's message, by its place in its stream if it has one.

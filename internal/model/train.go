@@ -25,7 +25,7 @@ type Lesson struct {
 	// Served, unless nil, holds for each point the label answered earlier, or "".
 	Served []string
 
-	used  int64 // the bytes that all models take
+	used  int64 // the bytes that all models take, without their windows
 	pause func()
 }
 
@@ -40,9 +40,7 @@ func (m *Model) Learn(batch *point.Batch, lesson Lesson) error {
 
 // check reports whether trainBatch can take every point, within every limit.
 func (m *Model) check(batch *point.Batch, used int64) error {
-	// Windows and tables of ids fill by themselves, so they get room past the
-	// limit at which models stop growing.
-	if used >= wire.MaxTotalSize*3/2 {
+	if used >= learningStopsAt {
 		return errFull
 	}
 	growth, err := m.binder.Check(batch)
@@ -99,7 +97,6 @@ func (m *Model) checkGrowth(columns, classes int, used int64) error {
 
 // trainBatch binds and learns a batch that passed check. It leaves the model locked.
 func (m *Model) trainBatch(batch *point.Batch, lesson *Lesson) error {
-	m.limit.frozen = lesson.used >= wire.MaxTotalSize
 	i, err := m.train(len(batch.Points), lesson, func(i int, e *online.Example) error {
 		p := &batch.Points[i]
 		e.Label, e.Importance = p.Label, p.Importance
@@ -161,7 +158,7 @@ func (m *Model) work(p *online.Point) int {
 
 func (m *Model) classCount() int {
 	if m.limit.classes == 0 {
-		m.limit = slotLimit{frozen: m.limit.frozen, classes: max(2, len(m.learner.Classes()))}
+		m.limit = slotLimit{classes: max(2, len(m.learner.Classes()))}
 	}
 	return m.limit.classes
 }
@@ -183,17 +180,13 @@ func (t *target) Forget(slot int32) {
 type slotLimit struct {
 	classes int // 0 if not yet counted
 	perSlot int64
-	frozen  bool // all models together are at their limit
 }
 
 // SlotLimit lets slots take half of what a model may, which leaves room for
 // classes and columns that come later. Past it, the binder reuses slots.
 func (t *target) SlotLimit() int {
-	const sample, least = 1 << 20, 1 << 10
+	const sample = 1 << 20
 	classes := (*Model)(t).classCount()
-	if t.limit.frozen {
-		return max(least, t.learner.Slots())
-	}
 	if t.limit.perSlot == 0 {
 		t.limit.perSlot = max(1, (t.learner.Hosted().SizeFor(0, sample, classes)-t.learner.Hosted().SizeFor(0, 0, classes))/sample)
 	}

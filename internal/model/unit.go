@@ -29,10 +29,12 @@ type Unit struct {
 	model     *Model                // the writer's; nil if there is none
 	published atomic.Pointer[Model] // the same, for readers
 
-	// mu guards history and sources against readers. The writer reads them without it.
+	// mu guards history, sources and unfollowed against readers. The writer reads them without it.
 	mu      sync.Mutex
 	history history
 	sources map[string]entry.Position // by stream
+	// unfollowed says that the model no longer has any of those streams as its source.
+	unfollowed bool
 
 	upload    *upload
 	originals []string
@@ -63,7 +65,8 @@ type Turn struct {
 
 	Result Result
 
-	batch point.Batch
+	batch   point.Batch
+	dropped int // 1 more than the index of the turn's event of dropped points, or 0
 }
 
 // A Result is what the world must be told about a turn.
@@ -76,6 +79,13 @@ type Result struct {
 	Answers []Answer
 	// Learned counts the points learned.
 	Learned int
+	// NoRoom, unless nil, is why something was not taken for want of the shared room.
+	NoRoom error
+	// Unread says that a message of a source stream was neither applied nor passed,
+	// so the stream must be read again from [Unit.SourcePosition]. Obstacle is what
+	// must end first, if anything.
+	Unread   bool
+	Obstacle error
 }
 
 // A Verdict is the answer to one message: a body, or an error.
@@ -120,10 +130,10 @@ const (
 // Begin starts a turn, and ends whatever has run out of time. Call [Unit.Apply]
 // for each of the turn's messages in order, and then [Unit.End].
 func (u *Unit) Begin(t *Turn) {
-	u.turn, u.before, t.Result = t, u.Usage(), Result{}
+	u.turn, u.before, t.Result, t.dropped = t, u.Usage(), Result{}, 0
 	if due := u.Due(); due != 0 && due <= t.Time {
 		u.expireUpload()
-		u.expireWaiting()
+		u.expireByEntry()
 		u.unlock()
 	}
 }
@@ -135,6 +145,7 @@ func (u *Unit) Apply(i int, in Input) {
 	body, err := u.dispatch(m, in)
 	var refusal *wire.Error
 	if err != nil {
+		u.noteRoom(err)
 		refusal = Refusal(err)
 		// A learn that is only out of turn will be sent again.
 		if refusal.Code != wire.ErrBusy.Code {
@@ -153,10 +164,20 @@ func (u *Unit) Apply(i int, in Input) {
 
 // End finishes the turn, whose result is then whole.
 func (u *Unit) End() {
+	// A turn with no message is not given on every replica.
+	if len(u.turn.Messages) > 0 {
+		u.yield()
+	}
 	if cap(u.turn.batch.Points) > keptPoints {
 		u.turn.batch = point.Batch{}
 	}
 	u.turn = nil
+}
+
+func (u *Unit) noteRoom(err error) {
+	if lacksRoom(err) {
+		u.turn.Result.NoRoom = err
+	}
 }
 
 // mayStayLocked reports whether the next message is one more of a short run of small learns.
@@ -182,6 +203,11 @@ func (u *Unit) dispatch(m *entry.Message, in Input) ([]byte, error) {
 		return nil, u.observe(m)
 	case entry.Remember:
 		u.remember(m)
+		return nil, nil
+	case entry.Unfollow:
+		u.setUnfollowed(true)
+		return nil, nil
+	case entry.Yield: // which the end of the turn does
 		return nil, nil
 	case entry.Evict:
 		u.evict(m)
@@ -226,7 +252,7 @@ func (u *Unit) Empty() bool {
 // an import to expire on time, or 0 if it needs none.
 func (u *Unit) Due() int64 {
 	var due int64
-	if u.model != nil {
+	if u.model != nil && !u.followsStream() {
 		due = u.model.due()
 	}
 	if u.upload != nil && (due == 0 || u.upload.due < due) {
@@ -247,7 +273,8 @@ func (u *Unit) setModel(m *Model) {
 
 // touch records that the model changed.
 func (u *Unit) touch() {
-	u.touched, u.model.lastDigest, u.model.size = true, "", u.model.measure()
+	u.touched, u.model.lastDigest = true, ""
+	u.model.measure()
 }
 
 // Digest returns a hash of all that the model has learned, or "" if there is no model.

@@ -94,7 +94,8 @@ func (u *Unit) adjust(model *Model, spec wire.Spec) (wire.Changed, error) {
 	}
 	model.adopt(&state{spec, model.learner, binder, kept, model.ids})
 	u.touch()
-	u.expireWaiting()
+	u.expireByEntry()
+	u.pushOut()
 	return wire.Changed{Result: wire.Updated, Seen: model.learner.Seen()}, nil
 }
 
@@ -129,7 +130,8 @@ func (u *Unit) install(s *state, verb wire.Verb, result wire.Result) (wire.Chang
 		changed.Snapshot = u.snapshotBefore(verb)
 		model.adopt(s)
 		u.touch()
-		u.expireWaiting()
+		u.expireByEntry()
+		u.pushOut()
 	}
 	changed.Seen = s.learner.Seen()
 	return changed, nil

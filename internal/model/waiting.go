@@ -11,7 +11,28 @@ const maxWaitingBytes = 256 << 20
 type waiting struct {
 	page.Queue[waiter]
 	numbers map[string]int // by id
-	bytes   int64
+	bytes   int64          // of the points
+	// dropped counts the points that lost their wait early, and savedDropped those on disk.
+	dropped, savedDropped int64
+}
+
+const (
+	droppedKey = "dropped"
+	// gapBytes is what a place in the queue takes.
+	gapBytes = 64
+)
+
+func (w *waiting) size() int64 { return w.bytes + gapBytes*int64(len(w.Items())-len(w.numbers)) }
+
+func (w *waiting) codeDropped(c *page.Coder) { page.Int(c, &w.dropped) }
+
+// save passes on the pages that changed.
+func (w *waiting) save(put page.Put) {
+	w.Save("", waitingLayout, put, false)
+	if w.dropped != w.savedDropped {
+		put(droppedKey, page.Encode(w.codeDropped))
+		w.savedDropped = w.dropped
+	}
 }
 
 // A waiter is one point. One whose label came leaves a gap, with no frame.
@@ -71,6 +92,12 @@ func loadWaiting(pages page.Set) (*waiting, error) {
 	w := newWaiting()
 	if err := w.Load("", waitingLayout, pages); err != nil {
 		return nil, err
+	}
+	if pages[droppedKey] != nil {
+		if err := pages.Decode(droppedKey, w.codeDropped); err != nil {
+			return nil, err
+		}
+		w.savedDropped = w.dropped
 	}
 	for i := range w.Items() {
 		point := &w.Items()[i]

@@ -64,6 +64,9 @@ func (q *Queue[T]) Pop() T {
 	return item
 }
 
+// Compact frees the memory of the items that were popped.
+func (q *Queue[T]) Compact() { q.items = append([]T(nil), q.items...) }
+
 // span returns the items of page n.
 func (q *Queue[T]) span(n, perPage int) []T {
 	from, to := max(q.first, n*perPage), min(q.end(), (n+1)*perPage)

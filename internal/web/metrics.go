@@ -55,13 +55,16 @@ var (
 	learned    = counter("points_learned", "Points learned.")
 	rejected   = counter("messages_rejected", "Messages rejected, each with all its points.")
 	dropped    = counter("messages_dropped", "Published messages that reached the daemon and found no room.")
-	gaps       = counter("intake_gaps", "Times that messages may have been missed uncounted: intake lost its connection, or a source's or the replicas' stream lost what was not yet read.")
+	gaps       = counter("intake_gaps", "Times that messages may have been missed: intake lost its connection, or a source's or the replicas' stream lost what was not yet read.")
+	missed     = counter("source_messages_missed", "Messages that source streams are known to have dropped before they were read.")
+	pushedOut  = counter("waiting_points_dropped", "Points that waited for a label, and were dropped before their time for want of room.")
 	backlog    = gauge("backlog_messages", "Messages received and not yet applied.")
 	models     = gauge("models", "Models that exist.")
 	unmeasured = gauge("models_unmeasured", "Models past the limit on those with series of their own.")
 
 	modelSeen     = counter("model_points_seen", "Points that a model has seen, without later passes.", "model")
 	modelDrifts   = counter("model_drifts", "Drifts that a model has detected.", "model")
+	modelWaiting  = gauge("model_waiting_points", "Points that wait for a label.", "model")
 	modelRecent   = gauge("model_recent_accuracy_ratio", "Recent test-then-train accuracy of a model's answers.", "model")
 	modelBaseline = gauge("model_baseline_accuracy_ratio", "The better accuracy of always answering the commonest class, or the last label.", "model")
 
@@ -78,6 +81,8 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	out <- rejected.of(float64(status.Rejected))
 	out <- dropped.of(float64(status.Lost))
 	out <- gaps.of(float64(status.Gaps))
+	out <- missed.of(float64(status.Missed))
+	out <- pushedOut.of(float64(status.Dropped))
 	out <- backlog.of(float64(status.Backlog))
 	out <- models.of(float64(status.Models))
 
@@ -96,6 +101,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 func collectModel(out chan<- prometheus.Metric, info wire.Info) {
 	out <- modelSeen.of(float64(info.Seen), info.Model)
 	out <- modelDrifts.of(float64(info.Drifts), info.Model)
+	out <- modelWaiting.of(float64(info.Waiting), info.Model)
 	if info.Seen == 0 {
 		return // it has no accuracy, and 0 would look like a fault
 	}

@@ -162,6 +162,23 @@ func (w *Window) trim() {
 	}
 }
 
+// Shrink drops the oldest points until the window holds at most so many bytes.
+// It fills again with later points.
+func (w *Window) Shrink(bytes int64) {
+	n := 0
+	for ; n < len(w.blocks) && int64(w.bytes) > bytes; n++ {
+		w.rows -= len(w.blocks[n].rows)
+		w.bytes -= w.blocks[n].bytes
+	}
+	if n > 0 {
+		w.blocks, w.spare, w.saved = slices.Delete(w.blocks, 0, n), nil, false
+		w.first += int64(n)
+	}
+}
+
+// Dropped reports whether any point has left the window.
+func (w *Window) Dropped() bool { return w.first > 0 }
+
 // Len returns how many points the window holds.
 func (w *Window) Len() int { return min(w.rows, w.points) }
 

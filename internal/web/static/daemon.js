@@ -18,7 +18,12 @@ export function showDaemon({ now, status }) {
   fill(byId("learned"), brief(status.learned));
   fill(byId("backlog"), brief(status.backlog));
   fill(byId("rejected"), brief(status.rejected));
-  const losses = [status.lost > 0 && `${brief(status.lost)} lost`, status.gaps > 0 && counted(status.gaps, "gap")];
+  const losses = [
+    status.lost > 0 && `${brief(status.lost)} lost`,
+    status.gaps > 0 && counted(status.gaps, "gap"),
+    status.missed > 0 && `${brief(status.missed)} missed`,
+    status.dropped > 0 && `${brief(status.dropped)} dropped while waiting`,
+  ];
   fill(byId("lost"), losses.filter(Boolean).join(", "));
   showSpark(counts.filter((c) => c.rate !== undefined));
   return rate;
