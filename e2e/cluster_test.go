@@ -161,19 +161,26 @@ func streamLeader(t *testing.T, js jetstream.JetStream) (index int) {
 	return index - 1
 }
 
-func TestDaemonsFormTheClusterThemselves(t *testing.T) {
-	t.Parallel()
+// startOwnCluster starts three daemons whose own servers form a cluster.
+func startOwnCluster(t *testing.T) (daemons []*testenv.Daemon) {
+	t.Helper()
 	files, addresses := clusterConfigs(t)
-	var daemons []*testenv.Daemon
-	for _, file := range files {
+	for i, file := range files {
 		d := testenv.NewDaemon(t, "--replicated", "--nats-config", file)
+		d.URL = "nats://" + addresses[i]
 		d.Launch()
 		daemons = append(daemons, d)
 	}
 	for _, d := range daemons {
 		d.Await(testenv.Ready)
 	}
-	c := connect(t, strings.Join(addresses, ","))
+	return daemons
+}
+
+func TestDaemonsFormTheClusterThemselves(t *testing.T) {
+	t.Parallel()
+	daemons := startOwnCluster(t)
+	c := connect(t, daemons[0].URL+","+daemons[1].URL+","+daemons[2].URL)
 	load := startLoad(t, c)
 	daemons[0].Kill()
 	load.progress(t, "killing a daemon with its server")

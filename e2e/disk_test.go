@@ -36,10 +36,10 @@ func startOnSlowDisk(t *testing.T, d *testenv.Daemon, delay time.Duration) {
 }
 
 // injectFault makes a running daemon's system call fail, until mend is called.
-func injectFault(t *testing.T, d *testenv.Daemon, call, how string) (mend func()) {
+func injectFault(t *testing.T, d *testenv.Daemon, call, how string, more ...string) (mend func()) {
 	t.Helper()
-	tracer := testenv.Start(t, exec.Command(testenv.Program(t, "strace"), "-f", "-o", os.DevNull, "-p", strconv.Itoa(d.PID()),
-		"-e", "trace="+call, "-e", "inject="+call+":"+how))
+	tracer := testenv.Start(t, exec.Command(testenv.Program(t, "strace"), append(more, "-f", "-o", os.DevNull, "-p", strconv.Itoa(d.PID()),
+		"-e", "trace="+call, "-e", "inject="+call+":"+how)...))
 	testenv.Eventually(t, "strace", func() bool { return strings.Contains(tracer.Output(), "attached") || tracer.Exited() })
 	if tracer.Exited() {
 		testenv.Absent(t, "the right to trace a process: "+tracer.Output())

@@ -282,5 +282,21 @@ func TestAPurgeClearsTheReplicasStreamAndCheckpoints(t *testing.T) {
 	}
 	noTrace(t, away)
 	noTrace(t, last)
-	t.Log("JetStream's files:", traces(t, g.folder))
+	if found := traces(t, g.folder); len(found) > 0 {
+		t.Errorf("JetStream still has the word in %v", found)
+	}
+}
+
+func TestAPurgeClearsTheFoldersOfDaemonsThatFormTheCluster(t *testing.T) {
+	t.Parallel()
+	daemons := startOwnCluster(t)
+	conn := daemons[0].Conn()
+	confide(t, conn, "a")
+	confide(t, conn, "b")
+	daemons[0].Margin("model", "delete", "a", "--purge")
+	daemons[1].Margin("model", "delete", "b", "--purge")
+	for _, d := range daemons {
+		// Each server trims its log of the cluster by itself.
+		testenv.Eventually(t, "a folder to be clear", func() bool { return len(traces(t, d.Data)) == 0 })
+	}
 }

@@ -74,7 +74,7 @@ func (s *Store) use(alone bool, work func() error) error {
 	db, err := openBolt(s.file)
 	if err != nil {
 		// Closing let go of the lock, which must keep a second daemon out meanwhile.
-		return errors.Join(fmt.Errorf("cannot map %s: %w", s.path, err), syscall.Flock(int(s.file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB))
+		return errors.Join(err, syscall.Flock(int(s.file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB))
 	}
 	s.db = db
 	return work()
@@ -82,6 +82,12 @@ func (s *Store) use(alone bool, work func() error) error {
 
 func unmapped(err error) bool {
 	return errors.Is(err, bolterrors.ErrInvalidMapping) || errors.Is(err, bolterrors.ErrDatabaseNotOpen)
+}
+
+func (s *Store) mapped() bool {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return !unmapped(s.db.View(func(*bolt.Tx) error { return nil }))
 }
 
 func (s *Store) view(read func(*bolt.Tx) error) error {

@@ -38,6 +38,9 @@ var (
 	ErrExists  = errors.New("already holds data")
 )
 
+// ErrUnmapped marks a commit that failed for want of memory, and not of disk.
+var ErrUnmapped = errors.New("the file cannot be mapped into memory")
+
 var (
 	pagesBucket = []byte("pages")
 	metaBucket  = []byte("meta")
@@ -133,7 +136,11 @@ func (s *Store) Holds(prefix string) (found bool, err error) {
 // Write makes a commit durable. After an error the commit may or may not be in
 // the file, and must be tried again before any other.
 func (s *Store) Write(c Commit) error {
-	return s.use(c.Erase, func() error { return s.commit(c) })
+	err := s.use(c.Erase, func() error { return s.commit(c) })
+	if err != nil && !s.mapped() {
+		return fmt.Errorf("%w: %w", ErrUnmapped, err)
+	}
+	return err
 }
 
 func (s *Store) commit(c Commit) error {

@@ -21,7 +21,7 @@ const (
 	highWater = 4 << 20
 	// maxBacklog is the backlog past which a request is refused, and a plain
 	// publish lost. It takes a burst of two million small messages.
-	maxBacklog = 512 << 20
+	maxBacklog = min(512<<20, wire.AddressShare/2)
 )
 
 var (

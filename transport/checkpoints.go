@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -26,6 +27,8 @@ import (
 type Checkpoint struct {
 	Place       entry.Place
 	Fingerprint string `json:"Dialect"`
+	// Purged is the token of the last purge of a model that the checkpoint was made for.
+	Purged string `json:",omitempty"`
 
 	// Name sorts as the place does, and has no "_" or ".".
 	Name  string    `json:"-"`
@@ -35,7 +38,35 @@ type Checkpoint struct {
 	object *jetstream.ObjectInfo
 }
 
-const checkpointChunk = 256 << 10
+const (
+	checkpointChunk = 256 << 10
+	// jetStreamBlock is the size of the largest file in which JetStream keeps messages.
+	jetStreamBlock = 8 << 20
+)
+
+func (e *Entries) chunkSize() int64 { return min(checkpointChunk, e.conn.MaxPayload()/2) }
+
+// Filler yields bytes, a message's worth at a time, that come to more than one of
+// JetStream's blocks. They are random, since a cluster's log compresses messages.
+func (e *Entries) Filler() iter.Seq[[]byte] {
+	filler := make([]byte, jetStreamBlock+checkpointChunk)
+	_, _ = rand.Read(filler) // it never fails
+	return slices.Chunk(filler, int(e.chunkSize()))
+}
+
+// PadCheckpoints sees to it that later checkpoints share no block with those that
+// exist. [Entries.DeleteCheckpoints] removes what it adds.
+func (e *Entries) PadCheckpoints(ctx context.Context) error {
+	if _, err := e.objectStream(ctx); errors.Is(err, jetstream.ErrStreamNotFound) {
+		return nil
+	}
+	for filler := range e.Filler() {
+		if _, err := e.js.Publish(ctx, e.chunkSubject("filler"), filler); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 func (e *Entries) bucket() string { return strings.TrimSuffix(e.name, "entries") + "checkpoints" }
 
@@ -103,7 +134,7 @@ func (e *Entries) putChunks(ctx context.Context, info *jetstream.ObjectInfo, fil
 	digest, chunk := sha256.New(), new(bytes.Buffer)
 	for {
 		chunk.Reset()
-		n, err := chunk.ReadFrom(io.LimitReader(io.TeeReader(file, digest), min(checkpointChunk, e.conn.MaxPayload()/2)))
+		n, err := chunk.ReadFrom(io.LimitReader(io.TeeReader(file, digest), e.chunkSize()))
 		if err != nil || n == 0 {
 			info.Digest = jetstream.GetObjectDigestValue(digest)
 			return err

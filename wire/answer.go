@@ -28,6 +28,9 @@ type Answer struct {
 	// several results they are given once, beside the list.
 	Learner plain.Learner `json:"learner,omitempty"`
 	Seen    int64         `json:"seen,omitempty"`
+	// Stale, which is given with them, says that the replica that answered is cut off
+	// from its stream, so others may have learned more.
+	Stale bool `json:"stale,omitempty"`
 }
 
 // A Reason is a feature that weighed on an answer.
@@ -61,7 +64,10 @@ func (a *Answer) AppendJSON(dst []byte) []byte {
 	if a.Learner == "" {
 		return append(w.Buf, '}')
 	}
-	return AppendAnswerer(w.Buf, a.Learner, a.Seen)
+	if dst = AppendAnswerer(w.Buf, a.Learner, a.Seen); a.Stale {
+		return MarkStale(dst)
+	}
+	return dst
 }
 
 // AppendAnswerer ends a reply to a classify with who answered.
@@ -70,8 +76,11 @@ func AppendAnswerer(dst []byte, learner plain.Learner, seen int64) []byte {
 	return append(strconv.AppendInt(append(dst, `","seen":`...), seen, 10), '}')
 }
 
+// MarkStale adds "stale" to a whole reply to a classify, in place.
+func MarkStale(reply []byte) []byte { return append(reply[:len(reply)-1], `,"stale":true}`...) }
+
 // ParseAnswers reads the reply to a classify of one point or of many. Each
-// answer gets the reply's learner and seen.
+// answer gets the reply's learner, seen and stale.
 func ParseAnswers(data []byte) ([]Answer, error) {
 	var top Answer
 	var results []Answer
@@ -96,7 +105,7 @@ func ParseAnswers(data []byte) ([]Answer, error) {
 		return []Answer{top}, nil
 	}
 	for i := range results {
-		results[i].Learner, results[i].Seen = top.Learner, top.Seen
+		results[i].Learner, results[i].Seen, results[i].Stale = top.Learner, top.Seen, top.Stale
 	}
 	return results, nil
 }
@@ -135,6 +144,8 @@ func (a *Answer) parseField(d *jx.Decoder, key []byte, labels *labelCache) error
 		a.ID = json.RawMessage(raw)
 	case "one_class":
 		a.OneClass = string(raw) == "true"
+	case "stale":
+		a.Stale = string(raw) == "true"
 	case "learner":
 		err = json.Unmarshal(raw, &a.Learner)
 	case "probabilities":

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"time"
 )
@@ -118,14 +119,18 @@ const (
 	// MaxModels is the most models that a daemon holds.
 	MaxModels = 100_000
 	// MaxModelSize is the most bytes of weights in one model.
-	MaxModelSize = 1 << 30
+	MaxModelSize = min(1<<30, AddressShare)
 	// MaxTotalSize is the most bytes in all models before none may grow.
-	MaxTotalSize = 2 << 30
+	MaxTotalSize = min(2<<30, AddressShare)
 	// IDLife is how long a model recognises every message id.
 	IDLife = time.Hour
 	// RecentIDs is how many of its latest ids it recognises for longer, while there is room.
 	RecentIDs = 100_000
 )
+
+// AddressShare bounds each large limit where an int has 32 bits, at 256 MiB. The heap
+// and two maps of the data file, its own and a backup's, must then fit in 3 GiB.
+const AddressShare = (math.MaxInt + 1) / 8
 
 // envelope is the room that headers, and a replica's entry, need around a message.
 const envelope = 16 << 10

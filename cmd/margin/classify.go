@@ -97,13 +97,17 @@ func inFile(path string, err error) error {
 
 // answerPrinter prints answers as CSV, or as a line of JSON each.
 type answerPrinter struct {
-	json, explain bool
-	csv           *csv.Writer
-	ids, warned   bool
-	line          []byte
+	json, explain      bool
+	csv                *csv.Writer
+	ids, warned, stale bool
+	line               []byte
 }
 
 func (p *answerPrinter) print(answers []wire.Answer) error {
+	if len(answers) > 0 && answers[0].Stale && !p.stale {
+		p.stale = true
+		note("the answers are stale: the replica is cut off from its stream, and answers from what it had")
+	}
 	if len(answers) > 0 && answers[0].OneClass && !p.warned {
 		p.warned = true
 		note("the model has seen only one class, so that is its answer to everything")

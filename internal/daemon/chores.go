@@ -6,12 +6,13 @@ import (
 
 	"github.com/margin/margin/internal/entry"
 	"github.com/margin/margin/internal/model"
+	"github.com/margin/margin/wire"
 )
 
 const (
 	// maxSnapshotBytes bounds all snapshots together. An eviction goes a 64th further,
 	// so that the choice among them all is made seldom.
-	maxSnapshotBytes = 8 << 30
+	maxSnapshotBytes = min(8<<30, wire.AddressShare)
 	// evictionPatience is how long evictions have to be applied before more are chosen.
 	evictionPatience = 5 * time.Second
 )

@@ -51,7 +51,12 @@ func (d *Daemon) classify(r request, to responder) error {
 			return err
 		}
 	}
-	if reply.Remember && d.replica != nil {
+	stale := d.replica != nil && d.replica.Stale()
+	if stale && err == nil {
+		reply.Body = wire.MarkStale(reply.Body)
+	}
+	// With no stream to wait for, the point stays queued until there is one.
+	if reply.Remember && d.replica != nil && !stale {
 		// The label may go through another replica, so the point must be in the stream first.
 		appended := d.replica.Appended()
 		return to.RespondAfter(func(ctx context.Context) error { return cmp.Or(appended(ctx), err) }, reply.Body)

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"errors"
 	"fmt"
 	"sync/atomic"
 	"time"
@@ -75,5 +76,5 @@ func (d *Daemon) Health() error {
 			return fmt.Errorf("%s has taken more than %s", what, stuckAfter)
 		}
 	}
-	return d.lockedOut()
+	return errors.Join(d.scheduler.writer.outOfMemory(), d.lockedOut())
 }

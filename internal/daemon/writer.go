@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"errors"
 	"fmt"
 	"sync/atomic"
 	"time"
@@ -9,8 +10,12 @@ import (
 	"github.com/margin/margin/store"
 )
 
-// retryEvery is the pause before a failed commit is tried again.
-const retryEvery = 250 * time.Millisecond
+const (
+	// retryEvery is the pause before a failed commit is tried again.
+	retryEvery = 250 * time.Millisecond
+	// unmappedPatience is how long a lack of memory has to pass by itself.
+	unmappedPatience = 10 * time.Second
+)
 
 // writer makes one commit at a time durable, and then sends what waited for it.
 type writer struct {
@@ -19,8 +24,9 @@ type writer struct {
 	// abandoned is the error of a commit that was given up, after giveUpSoon.
 	abandoned error
 
-	fault     atomic.Pointer[error] // why commits fail, while they do
-	busySince atomic.Int64          // of the attempt under way, or 0
+	fault         atomic.Pointer[error] // why commits fail, while they do
+	unmappedSince atomic.Int64          // when they began to fail for want of memory, or 0
+	busySince     atomic.Int64          // of the attempt under way, or 0
 }
 
 func newWriter(d *Daemon) *writer {
@@ -93,7 +99,21 @@ func (w *writer) attempt(commit store.Commit) (time.Duration, error) {
 	if err == nil {
 		w.d.monitor.Committed(took)
 	}
+	if errors.Is(err, store.ErrUnmapped) {
+		w.unmappedSince.CompareAndSwap(0, start.UnixNano())
+	} else {
+		w.unmappedSince.Store(0)
+	}
 	return took, err
+}
+
+// outOfMemory returns an error once commits have long failed for want of memory,
+// of which a new process would have more.
+func (w *writer) outOfMemory() error {
+	if since := w.unmappedSince.Load(); since != 0 && time.Since(time.Unix(0, since)) > unmappedPatience {
+		return fmt.Errorf("the data file could not be mapped into memory for %s", unmappedPatience)
+	}
+	return nil
 }
 
 // lost returns an error if a commit was given up. No commit may be under way.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/margin/margin/internal/entry"
 	"github.com/margin/margin/transport"
 )
 
@@ -20,12 +21,13 @@ func (k *keeper) erase(ctx context.Context, stream jetstream.Stream, purged stri
 	}
 	switch own := k.place(); {
 	case latest.Place.Began > own.Began: // this replica is about to be reseeded
-	case latest.Place.Began < own.Began || latest.Place.Token() <= purged:
-		// A checkpoint's own entry stays in the stream, so it must be a later one.
-		if own.Token() > purged {
-			return k.save(ctx, stream)
+	case own.Token() < purged: // some model has yet to reach it
+	case latest.Place.Began < own.Began || latest.Purged < purged:
+		if err := k.pad(ctx); err != nil {
+			return err
 		}
-		k.nudge()
+		k.padded = purged
+		return k.save(ctx, stream)
 	case time.Since(latest.Saved) > purgeAfter:
 		try, cancel := context.WithTimeout(ctx, requestTimeout)
 		defer cancel()
@@ -38,11 +40,29 @@ func (k *keeper) erase(ctx context.Context, stream jetstream.Stream, purged stri
 	return nil
 }
 
+// pad parts what is to be removed from the next checkpoint and its entry, which
+// stay. JetStream keeps removed messages in its files for as long as their block
+// holds any other. A stream with little room gets just one more entry.
+func (k *keeper) pad(ctx context.Context) error {
+	if k.room < checkpointBytes {
+		k.nudge()
+		return k.AwaitApplied(ctx)
+	}
+	for filler := range k.Entries.Filler() {
+		if err := k.Backlog.AddWhenFree(ctx, &entry.Message{Verb: entry.Tick, Data: filler}); err != nil {
+			return err
+		}
+	}
+	if err := k.AwaitApplied(ctx); err != nil {
+		return err
+	}
+	return k.Entries.PadCheckpoints(ctx)
+}
+
 // AwaitErased reports whether the stream and the checkpoints came to be clear of
 // every model purged so far, before ctx ended or the replica left.
 func (r *Replica) AwaitErased(ctx context.Context) bool {
 	purged := r.Host.Engine().Purged()
-	r.nudge()
 	_ = r.await(ctx, func() bool { return r.erased >= purged || r.leaving })
 	return r.holds(func() bool { return r.erased >= purged })
 }

@@ -43,6 +43,7 @@ type keeper struct {
 	copied time.Time // when a third copy was last asked for
 	// erasing is the purge being seen to. Later ones wait, or a run of them would never let one end.
 	erasing string
+	padded  string // the last purge after which this run has padded the streams
 	room    uint64 // what the stream may hold before a checkpoint is due, whatever the models' size
 }
 
@@ -124,7 +125,7 @@ func (k *keeper) save(ctx context.Context, stream jetstream.Stream) error {
 		return err
 	}
 	defer file.Close()
-	c := transport.Checkpoint{Place: place, Fingerprint: k.fingerprint, Name: fmt.Sprintf("%s-%s", place.Token(), k.ID)}
+	c := transport.Checkpoint{Place: place, Fingerprint: k.fingerprint, Purged: max(k.padded, k.erased), Name: fmt.Sprintf("%s-%s", place.Token(), k.ID)}
 	k.listed = time.Time{}
 	if err := k.Entries.SaveCheckpoint(ctx, stream, c, file); err != nil {
 		return err

@@ -6,15 +6,20 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/margin/margin/internal/entry"
 	"github.com/margin/margin/wire"
 )
 
-// maxStale is how far a replica may trail the stream before it stops answering. It
-// outlasts the election of a new leader for the stream.
-const maxStale = 20 * time.Second
+const (
+	// maxStale is how far a replica may trail the stream before it leaves requests to
+	// the others. It outlasts the election of a new leader for the stream.
+	maxStale = 20 * time.Second
+	// staleAfter is how long a replica is cut off from the stream before its answers say so.
+	staleAfter = 5 * time.Second
+)
 
 // A halt is a reason why a replica cannot go on until someone acts.
 type halt struct{ error }
@@ -46,6 +51,10 @@ type state struct {
 	end   uint64    // the stream's last sequence number
 	goal  goal      // the oldest end not yet reached
 	fresh time.Time // when the stream held nothing that has not been routed
+	// cutOff says that the stream did not answer when last asked. There may
+	// then be no replica that knows more, so this one goes on answering.
+	cutOff bool
+	stale  atomic.Bool // it is cut off, and fresh is over staleAfter ago
 
 	compared   time.Time // when the last comparison was applied
 	uncompared bool      // points were learned since
@@ -66,6 +75,7 @@ func (s *state) update(change func()) {
 	if !s.goal.at.IsZero() && s.following && s.routed.Sequence >= s.goal.sequence {
 		s.fresh, s.goal = s.goal.at, goal{}
 	}
+	s.stale.Store(s.cutOff && time.Since(s.fresh) > staleAfter)
 	close(s.changed)
 	s.changed = make(chan struct{})
 }
@@ -105,18 +115,28 @@ func (s *state) halting() error {
 	return s.votes.diverged
 }
 
-// problem returns why the replica must not answer, or nil. The caller holds the lock.
+// problem returns why the replica is not level with the stream, or nil. The caller holds the lock.
 func (s *state) problem() error {
 	switch err := s.halting(); {
 	case err != nil:
 		return err
 	case time.Since(s.fresh) <= maxStale:
 		return nil
+	case s.cutOff:
+		return errors.New("cut off from the stream, so it learns nothing, and its answers are marked as stale")
 	case s.trouble != nil:
 		return fmt.Errorf("cannot read the stream: %w", s.trouble)
 	}
 	return errors.New("catching up with the stream")
 }
+
+// answers reports whether the replica takes requests. The caller holds the lock.
+func (s *state) answers() bool {
+	return s.problem() == nil || s.cutOff && !s.fresh.IsZero() && s.halting() == nil
+}
+
+// Stale reports whether the replica answers without its stream. It takes no lock.
+func (r *Replica) Stale() bool { return r.stale.Load() }
 
 // Problem returns why the replica does not answer, or can learn nothing, or nil.
 func (r *Replica) Problem() error {

@@ -19,7 +19,7 @@ func (r *Replica) guard(ctx context.Context) {
 	sound, answering := true, false
 	differs := func() bool {
 		was, did := sound, answering
-		sound, answering = r.halting() == nil, r.problem() == nil
+		sound, answering = r.halting() == nil, r.answers()
 		return sound != was || answering != did
 	}
 	for r.await(ctx, differs) == nil {
@@ -60,7 +60,7 @@ func (r *Replica) look(ctx context.Context, anchor entry.Place) entry.Place {
 	}
 	r.mu.Unlock()
 	stream, err := r.Entries.Stream(ctx)
-	if err != nil {
+	if r.update(func() { r.cutOff = err != nil }); err != nil {
 		return anchor
 	}
 	state := stream.CachedInfo().State
@@ -91,11 +91,11 @@ func (r *Replica) serve() {
 	r.serving.Lock()
 	defer r.serving.Unlock()
 	r.mu.Lock()
-	problem, halting := r.problem(), r.halting()
+	answers, halting := r.answers(), r.halting()
 	diverged := r.votes.diverged
 	r.mu.Unlock()
 	if diverged != nil {
 		r.Log.Error().Err(diverged).Msg("this replica has halted")
 	}
-	r.Host.Serve(problem == nil, halting == nil)
+	r.Host.Serve(answers, halting == nil)
 }
