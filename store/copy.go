@@ -64,6 +64,16 @@ func sweep(dir string) {
 // refuses a folder that already has one. The backup is checked first, and the
 // old file is kept beside the new one, under the name returned.
 func Restore(backup io.Reader, dir string, replace bool) (kept string, err error) {
+	return restore(backup, dir, replace, keep)
+}
+
+// Replace is [Restore] that keeps nothing, even if it is killed.
+func Replace(backup io.Reader, dir string) error {
+	_, err := restore(backup, dir, true, func(string) (string, error) { return "", nil })
+	return err
+}
+
+func restore(backup io.Reader, dir string, replace bool, keep func(path string) (string, error)) (kept string, err error) {
 	path := filepath.Join(dir, FileName)
 	_, statErr := os.Lstat(path)
 	exists := statErr == nil

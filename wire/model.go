@@ -121,6 +121,8 @@ type Changed struct {
 	Seen   int64  `json:"seen"`
 	// Snapshot is the id of the snapshot that was taken, before any change.
 	Snapshot int `json:"snapshot,omitempty"`
+	// Displaced is the id of the snapshot that had to go, for one taken by hand.
+	Displaced int `json:"displaced,omitempty"`
 	// Unknown says that a purge found no model or snapshot of that name, and erased
 	// only what an earlier one may have left.
 	Unknown bool `json:"unknown,omitempty"`

@@ -113,6 +113,9 @@ func printChanged(c wire.Changed) {
 	switch {
 	case c.Result == wire.Saved:
 		printf("%s: saved as snapshot %d, at %s\n", c.Model, c.Snapshot, count(c.Seen, "point"))
+		if c.Displaced > 0 {
+			note("snapshot " + integer(c.Displaced) + ", the oldest taken by hand, has made way for it; export a model to keep it for good")
+		}
 		return
 	case c.Seen > 0:
 		printf("%s: %s, with %s seen\n", c.Model, c.Result, count(c.Seen, "point"))

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/margin/margin/internal/engine"
 	"github.com/margin/margin/internal/entry"
@@ -94,11 +93,12 @@ func (d *Daemon) replace(file io.Reader, keep bool) (place entry.Place, err erro
 		if err := d.store().Close(); err != nil {
 			return err
 		}
-		old, err := store.Restore(file, d.config.Data, true)
-		if err == nil && keep {
+		var old string
+		var err error
+		if !keep {
+			err = store.Replace(file, d.config.Data)
+		} else if old, err = store.Restore(file, d.config.Data, true); err == nil {
 			d.log.Warn().Str("file", old).Msg("kept the data of the history before")
-		} else if err == nil {
-			err = os.Remove(old)
 		}
 		if lost := d.load(); lost != nil {
 			d.fail(lost)

@@ -122,7 +122,12 @@ func (u *Unit) snapshotByHand(m *entry.Message) (wire.Changed, error) {
 	if model == nil {
 		return wire.Changed{}, Missing(u.name)
 	}
-	return wire.Changed{Result: wire.Saved, Seen: model.learner.Seen(), Snapshot: u.snapshot(model, manual, name)}, nil
+	changed := wire.Changed{Result: wire.Saved, Seen: model.learner.Seen()}
+	if byHand := slices.DeleteFunc(u.Snapshots(), Automatic); len(byHand) == keptManual {
+		changed.Displaced = byHand[0].ID
+	}
+	changed.Snapshot = u.snapshot(model, manual, name)
+	return changed, nil
 }
 
 // snapshot keeps a copy of the model, and returns its id. It may be called in the
