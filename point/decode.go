@@ -43,6 +43,7 @@ func (b *Batch) decode(s string, o *Options) *Error {
 		if err := t.settle(s, format, o, &b.mem, messageSample); err != nil {
 			return err
 		}
+		b.Table = true
 		err := b.rows(s[t.start:], t.line, o, nil)
 		if b.Single = len(b.Points) == 1 && !t.header; err == nil && t.joinsClasses {
 			err = errorf("a quoted cell takes in lines that look like rows; if its quotes are stray, double them and put quotes around each cell, " +
@@ -67,6 +68,7 @@ func (b *Batch) decode(s string, o *Options) *Error {
 
 func (b *Batch) reset() {
 	b.Points, b.Columns, b.Single, b.LabelName, b.AfterLabel, b.Joined = b.Points[:0], nil, false, "", 0, 0
+	b.Table = false
 	m := &b.mem
 	m.absentLabel, m.unchecked, m.isUTF8 = "", "", false
 	m.values, m.index, m.fields, m.text = m.values[:0], m.index[:0], m.fields[:0], m.text[:0]

@@ -52,9 +52,9 @@ func (d *jsonDecoder) element(depth int) *Error {
 	switch {
 	case kind == Text && n == 0 && isWrappedJSON(f.Text):
 		return wrappedJSON(f.Text)
-	case kind == Missing && !d.o.keepsWord(f.Name, f.Text):
+	case kind == Missing && !MayBeCode(f.Text) && !d.o.keepsWord(f.Name, f.Text):
 		v = math.NaN()
-	case kind == Text || d.o.isText(f.Name):
+	case kind == Text || kind == Missing || d.o.isText(f.Name):
 		cell := TextField(f.Name, f.Text)
 		if err := m.addField(&cell, d.o); err != nil {
 			return err

@@ -28,7 +28,7 @@ func TestJSONForms(t *testing.T) {
 func TestJSONValues(t *testing.T) {
 	run(t, point.Options{}, []example{
 		{`{"x":["1.5","2"],"label":1}`, "1.5 2 > 1"},
-		{`{"x":[null,NaN,"NA","?","",true,false],"label":1}`, "NaN NaN NaN NaN NaN 1 0 > 1"},
+		{`{"x":[null,NaN,"NA","?","",true,false],"label":1}`, "NaN NaN NaN NaN NaN 1 0 x3=? > 1"},
 		{`{"x":[1,"red"],"label":1}`, `1 NaN x2="red" > 1`},
 		{`{"a":NaN,"b":2,"label":1}`, "a=? b=2(2) > 1"},
 		{`{"a":"007","b":"True","c":"Infinity","label":1}`, `a=7(007) b=true c="Infinity" > 1`},

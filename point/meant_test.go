@@ -95,7 +95,7 @@ func TestAWordForAMissingValueMayBeAValue(t *testing.T) {
 	run(t, point.Options{Text: is("c", "x1", "at"), Time: is("at")}, []example{
 		{"c,n,at,label\nNA,NA,NA,u\n,1,,u\nnull,1,,u", `c,n,at: NaN NaN NaN c="NA" > u | NaN 1 NaN > u | NaN 1 NaN c="null" > u`},
 		{`{"c":"NA","n":"NA","label":1}{"c":null,"label":1}{"c":"","label":1}`, `c="NA" n=? > 1 | c=? > 1 | c=? > 1`},
-		{`{"x":["NA","NA"],"y":1}{"x":[null,1],"y":1}`, `NaN NaN x1="NA" > 1 | NaN 1 > 1`},
+		{`{"x":["NA","NA"],"y":1}{"x":[null,1],"y":1}`, `NaN NaN x1="NA" x2=? > 1 | NaN 1 > 1`},
 	})
 	for _, o := range []point.Options{{IsClass: is("NA")}, {Text: is("label")}} {
 		run(t, o, []example{{"a,label\n1,NA", "a: 1 > NA"}, {`{"a":1,"label":"NA"}`, "a=1(1) > NA"}, {`{"a":1,"label":null}`, "! no label"}})

@@ -11,6 +11,8 @@ type Batch struct {
 	Columns []string
 	// Single is set where the input was one point, not a list or rows of them.
 	Single bool
+	// Table is set where the input was one message of rows.
+	Table bool
 	// LabelName is the column or field that gave the labels, where it has a name.
 	LabelName string
 	// AfterLabel is how many of a row's features stood after its label.

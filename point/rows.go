@@ -48,6 +48,9 @@ type table struct {
 	afterLabel int  // features that stand after the label
 	guessed    bool // all that speaks for the header is that its texts do not come again
 	titled     bool // a row above the table was passed over, and was no comment
+	// hasText is set once the rows or the model have text. Until then NA can only be
+	// a missing number, and rows that have it stay plain vectors.
+	hasText bool
 	// joinsClasses is set where [Batch.Joined] is, if the lines that were taken in have labels that are classes.
 	joinsClasses bool
 
@@ -59,7 +62,7 @@ type table struct {
 // adopt copies what reading rows needs, and may change, from another table.
 func (t *table) adopt(from *table) {
 	t.dialect, t.mark, t.header, t.needed, t.labelName = from.dialect, from.mark, from.header, from.needed, from.labelName
-	t.headerRow, t.afterLabel = from.headerRow, from.afterLabel
+	t.headerRow, t.afterLabel, t.hasText = from.headerRow, from.afterLabel, from.hasText
 	t.columns, t.names = append(t.columns[:0], from.columns...), append(t.names[:0], from.names...)
 }
 
@@ -257,8 +260,12 @@ func (m *memory) textCell(col *column, text string, o *Options) *Error {
 	m.values = push(m.values, math.NaN())
 	f := Field{Name: col.name, Kind: Text, Text: text}
 	switch v, kind, ok := m.cellValue(text, m.table.mark); {
+	case kind == Text:
+		m.table.hasText = true
 	case kind == Missing && (!col.verbatim || text == ""):
-		return nil
+		if f.Kind = Missing; !m.table.hasText || !MayBeCode(text) {
+			return nil
+		}
 	case kind != Missing && ok && finite(v):
 		f.Kind, f.Number = kind, v
 	}

@@ -101,7 +101,7 @@ func TestHeaderOrPoint(t *testing.T) {
 		{"ERR,2,1\n1,2,1", `NaN 2 x1="ERR" > 1 | NaN 2 x1=1(1) > 1`},
 		{"win it now,spam\nsee you,ham", `NaN x1="win it now" > spam | NaN x1="see you" > ham`},
 		{"hue,ok\nred,y\nred,n\ntan,y", "! line 1: this row could be a header or a point"},
-		{"ERR,NA,u\n1,2,v", `NaN NaN x1="ERR" > u | NaN 2 x1=1(1) > v`},
+		{"ERR,NA,u\n1,2,v", `NaN NaN x1="ERR" x2=? > u | NaN 2 x1=1(1) > v`},
 		{"id,a,label\n3.0,1,u\n1.10,1,u", "a: 1 > u #3 | 1 > u #1.10"},
 		{"tan,n\nred,y\nred,n\ntan,y", `NaN x1="tan" > n | NaN x1="red" > y | NaN x1="red" > n | NaN x1="tan" > y`},
 	})

@@ -21,6 +21,7 @@ func (t *table) settle(s string, format Format, o *Options, m *memory, rows int)
 	t.sep, t.mark, t.header, t.start, t.needed = 0, markUnknown, false, 0, 0
 	t.labelName, t.headerRow, t.afterLabel, t.titled = "", "", 0, false
 	t.eol, t.line = lineEnd(s), 1
+	t.hasText = o.Known != nil && (len(o.Known.Columns) == 0 || o.Known.Has(Text))
 	if width := plainWidth(s, t.eol); width > 0 && format == CSV && rows == messageSample && !o.needsSample() {
 		t.sep = ','
 		return t.unnamedColumns(width, o, m)

@@ -54,6 +54,10 @@ func isMissing(text string) bool {
 	return false
 }
 
+// MayBeCode reports whether a text that spells a missing value is also in use as a
+// code, as NA is for Namibia and North America. In a field of text it is a value.
+func MayBeCode(text string) bool { return len(text) >= 2 && strings.EqualFold(trim(text), "NA") }
+
 // placeholders are the words that people write in place of a number that they lack.
 var placeholders = []string{
 	"none", "nil", "null", "na", "n/a", "n.a.", "nan", "nat", "unknown", "missing", "undefined",

@@ -32,7 +32,14 @@ func (b *Binder) Bind(batch *point.Batch, i int, to Target, out *online.Point) (
 	default:
 		*out, err = b.bindCells(batch, i, to)
 	}
-	if i == len(batch.Points)-1 && (w.checked != nil || len(w.cells)+len(w.spare)+len(w.header.sites) > 0) {
+	if i < len(batch.Points)-1 {
+		return err
+	}
+	if b.rowVoted {
+		b.rowVoted = false
+		b.closeVotes(batch)
+	}
+	if w.checked != nil || len(w.cells)+len(w.spare)+len(w.header.sites) > 0 {
 		w.release()
 	}
 	return err
@@ -84,6 +91,7 @@ func (b *Binder) grow(batch *point.Batch, i int, to Target) {
 	}
 	b.addColumns(zeros)
 	b.markOutvoted(w)
+	b.rowVoted = b.rowVoted || batch.Points[i].Untyped
 	s.publish()
 	_ = s.inspect(w, batch, i, true) // a point fits the shape that was extended for it
 }

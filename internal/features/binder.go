@@ -27,6 +27,7 @@ type Binder struct {
 	points  int64 // how many points have taught
 	label   string
 
+	rowVoted     bool // a row of the batch being bound may have had a say in a kind
 	headDirty    bool
 	columnsDirty page.Dirty
 	work         scratch

@@ -17,6 +17,8 @@ type scenario struct {
 	learn, read string
 	// want describes the last point. After "error: " the start is enough.
 	want string
+	// whole is set where only all of the message shows the fault, and a Checker goes point by point.
+	whole bool
 }
 
 func runScenarios(t *testing.T, scenarios []scenario) {
@@ -46,7 +48,7 @@ func (s scenario) check(t *testing.T, r *rig) {
 		if bound, err = r.bind(r.decode(s.learn, false)); err == nil {
 			last = bound[len(bound)-1]
 		}
-		if (remote == nil) != (err == nil) {
+		if (remote == nil) != (err == nil) && !s.whole {
 			t.Errorf("the Checker said %v, and the Binder %v", remote, err)
 		}
 	}

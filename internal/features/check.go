@@ -20,6 +20,7 @@ type Growth struct {
 func (b *Binder) Check(batch *point.Batch) (Growth, error) {
 	s, w := &b.shape, &b.work
 	w.checked = nil
+	var strays []stray
 	for i := range batch.Points {
 		p := &batch.Points[i]
 		if s.isDirect(&w.header, batch, i) || w.order.fits(s, p) {
@@ -40,8 +41,15 @@ func (b *Binder) Check(batch *point.Batch) (Growth, error) {
 			if s.under == nil {
 				s = s.draft()
 			}
+			if batch.Table && len(batch.Points) >= fewRows {
+				strays = w.appendStrays(strays, p.Line)
+			}
 			s.extend(w, batch, i)
 		}
+	}
+	if fault := s.strayFault(strays); fault != nil {
+		w.release()
+		return Growth{}, fault
 	}
 	return Growth{Columns: s.columns}, nil
 }

@@ -144,6 +144,9 @@ func wildBatch(rng *rand.Rand) *point.Batch {
 		batch.Columns = append(batch.Columns, pick(rng, wildNames...))
 	}
 	for line := range 1 + rng.IntN(4) {
+		if form < 2 && line+1 == fewRows {
+			break // so many rows would settle kinds, which single ones do not
+		}
 		p := point.Point{Line: line + 1, Untyped: form < 2 && rng.IntN(2) == 0, Importance: pick(rng, 1.0, 1, 1, 1, 0)}
 		number := func() float64 { return pick(rng, 0, 1, 2.5, math.NaN()) }
 		switch form {

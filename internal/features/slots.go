@@ -47,7 +47,11 @@ func (b *Binder) gatherSlots(w *scratch, p *point.Point, learning bool) {
 		b.findIndices(w, p, learning)
 	}
 	for i := range w.cells {
-		if c := &w.cells[i]; c.value != point.Missing && (c.kind != number || c.value == point.Text || c.field == nil || c.field.column == none) {
+		c := &w.cells[i]
+		if c.value == point.Missing && (c.kind == text || c.kind == category) && point.MayBeCode(c.text) {
+			c.value = point.Text
+		}
+		if c.value != point.Missing && (c.kind != number || c.value == point.Text || c.field == nil || c.field.column == none) {
 			b.seekCell(w, int32(i))
 		}
 	}

@@ -11,6 +11,9 @@ import (
 // voters is how many of a field's first values decide between numbers and text.
 const voters = 20
 
+// fewRows is how many numbers in rows that come together outweigh one text, or none.
+const fewRows = 4
+
 // Votes counts the first values of a field that the spec gives no kind. Missing
 // values and placeholders do not count.
 type Votes wire.Votes
@@ -101,4 +104,46 @@ func (s *shape) countVotes(w *scratch, p *point.Point) {
 			s.edit(f, func(f *field) { f.lateColumn = true })
 		}
 	}
+}
+
+// A stray is the first text in a field that had only numbers.
+type stray struct {
+	id    int
+	fault *point.Error
+}
+
+// appendStrays adds those of the inspected point.
+func (w *scratch) appendStrays(strays []stray, line int) []stray {
+	for i := range w.cells {
+		if c := &w.cells[i]; c.value == point.Text && c.kind == number && c.field.votes.Texts == 0 {
+			strays = append(strays, stray{c.field.id, notNumber(c)})
+			strays[len(strays)-1].fault.Line = line
+		}
+	}
+	return strays
+}
+
+// strayFault refuses the first of a table's strays that the whole table shows to be junk.
+func (s *shape) strayFault(strays []stray) *point.Error {
+	for _, stray := range strays {
+		if f := s.at(stray.id); f.kind == number && f.votes.Numbers >= fewRows*f.votes.Texts {
+			return stray.fault
+		}
+	}
+	return nil
+}
+
+// closeVotes ends the count for the fields that have had only numbers, after a batch
+// of rows that is too short to end it. A longer one may be any stretch of a file.
+func (b *Binder) closeVotes(batch *point.Batch) {
+	s := &b.shape
+	if n := len(batch.Points); n < fewRows || n > voters {
+		return
+	}
+	for _, f := range s.fields {
+		if f.votes.Texts == 0 && f.votes.Numbers >= fewRows {
+			s.edit(f, func(f *field) { f.votes = Votes{} })
+		}
+	}
+	s.publish()
 }

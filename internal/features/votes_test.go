@@ -86,7 +86,7 @@ func undecidedTable(rng *rand.Rand) table {
 			switch n {
 			case 0:
 				row = append(row, pick(rng, `"404"`, `"None"`, `"jam"`))
-			case 1: // so that no later text is refused
+			case 1, 2, 3: // so that no later text is refused
 				row = append(row, `"jam"`)
 			default:
 				row = append(row, pick(rng, `"404"`, `"2.5"`, `"1"`, `"-"`, "null", `"jam"`, []string{`"jam"`, `"7"`}[i%2]))
@@ -151,4 +151,32 @@ func TestFieldsStoredWithoutVotesKeepTheirKinds(t *testing.T) {
 	if got := r.learn(slices.Repeat([]string{"a,t,label\n3,404,1"}, 30)...); got != "a:3 | t=404" {
 		t.Errorf("got %s", got)
 	}
+}
+
+func TestRowsThatComeTogetherSettleAKind(t *testing.T) {
+	table := func(cells string) string { return "v,label\n" + strings.ReplaceAll(cells+" ", " ", ",1\n") }
+	const refused = `: field "v" holds numbers, but found "ERR"`
+	runScenarios(t, []scenario{
+		{name: "junk after a table", after: []string{table("1 2 3 4")}, learn: records(`"ERR"`)[0], want: "error: line 1" + refused},
+		{name: "junk in a classify", after: []string{table("1 NA 2 3 - 4")}, read: `{"v":"ERR"}`, want: "error: line 1" + refused},
+		{name: "junk in a table", whole: true, learn: table("1 ERR 2 3 4"), want: "error: line 3" + refused},
+		{name: "junk in a long table", whole: true, learn: table("1 ERR 2 ERR" + strings.Repeat(" 3", 40)), want: "error: line 3" + refused},
+		{name: "junk in a later table", whole: true, after: []string{table("1")}, learn: table("2 3 ERR 4"), want: "error: line 4" + refused},
+		{name: "a few codes", after: []string{table("404 500 503")}, learn: table("jam"), want: "v:NaN | v=jam"},
+		{name: "codes one by one", after: slices.Repeat([]string{table("404")}, 9), learn: table("jam"), want: "v:NaN | v=jam"},
+		{name: "codes in quotes", after: []string{strings.Join(records(`9×"404"`), "")}, learn: table("jam"), want: "v:NaN | v=jam"},
+		{name: "codes above text", learn: table("404 500 503 404 500" + strings.Repeat(" jam", 15)), want: "v:0 | v=jam"},
+	})
+}
+
+func TestNAIsAValueAmongTexts(t *testing.T) {
+	runScenarios(t, []scenario{
+		{name: "row", learn: "c,n,label\nUS,1,a\nNA,NA,b", want: "n:NaN | c=na"},
+		{name: "row alone", after: []string{"US,1,a"}, learn: "NA,NA,b", want: "x2:NaN | x1=na"},
+		{name: "under a code", after: []string{"US,1,a", "DE,1,a"}, learn: "404,1,a\nNA,2,b", want: "x2:2 | x1=na"},
+		{name: "record", after: records(`"US"`, `"NA"`), read: `{"v":"NA"}`, want: "| v=na"},
+		{name: "vector", after: []string{"US,1,a"}, learn: `{"x":["NA","NA"],"label":1}`, want: "x2:NaN | x1=na"},
+		{name: "null is none", after: []string{"US,1,a"}, learn: `{"x":[null,2],"label":1}`, want: "x2:2"},
+		{name: "it has no vote", after: records(`"kg"`, `30×"NA"`, "12×1"), learn: records("2")[0], want: "v:2"},
+	})
 }
