@@ -60,6 +60,8 @@ func TestOtherFormatsAreRefusedByName(t *testing.T) {
 		{"<?xml version=\"1.0\"?>\n<a>1,2</a>", "xml"}, {"<!DOCTYPE html>\n<p>Sorry, not found</p>", "html"},
 		{"1 |f red big", "Vowpal Wabbit"}, {"-1 2.0 'tag|a x y |b z:0.5\n", "Vowpal Wabbit"}, {"0 | price:.23 sqft:.25", "Vowpal Wabbit"},
 		{"1 | red big", "Vowpal Wabbit"}, {"1 | red\n-1 | tan big", "Vowpal Wabbit"}, {"# a note\nspam |f red", "Vowpal Wabbit"}, {"b'1,2,u'", "Python"},
+		{"1|f a b", "Vowpal Wabbit"}, {"-1|words red big\n1|words tan", "Vowpal Wabbit"}, {"1|f red", "Vowpal Wabbit"}, {"1| red big", "Vowpal Wabbit"},
+		{"1|f a b|g c", "Vowpal Wabbit"}, {"0|shop price:2.5", "Vowpal Wabbit"},
 		{"|f red", "Vowpal Wabbit"}, {"1:0.5 2:1 |f a", "Vowpal Wabbit"}, {"1 |f red\n-1 |f tan", "Vowpal Wabbit"},
 	} {
 		_, inFile := point.Settle([]byte(e.in), point.Options{})
@@ -77,7 +79,10 @@ func TestOtherFormatsAreRefusedByName(t *testing.T) {
 		{"1|not spam", "1 > not spam"},
 		{"b'hi',b'u'", `NaN x1="b'hi'" > b'u'`},
 		{"BMI,label\n1,u", "BMI: 1 > u"},
+		{"1|New York|not spam", `1 NaN x2="New York" > not spam`},
 	})
+	run(t, point.Options{Label: "x1"}, []example{{"1|a lovely stay", `x2: NaN x2="a lovely stay" > 1`}})
+	run(t, point.Options{IsClass: is("a bad stay")}, []example{{"1|a bad stay", "1 > a bad stay"}})
 }
 
 func TestAnEmptyRowAmongOthersIsAnswered(t *testing.T) {

@@ -65,7 +65,7 @@ func otherFormat(s string, o *Options) *Error {
 	switch {
 	case isWrappedJSON(s) && !startsWithCell(s):
 		return wrappedJSON(firstLine(s))
-	case looksLikeVowpalWabbit(s):
+	case looksLikeVowpalWabbit(s), isTightVowpalWabbit(s, o):
 		return errorf("this is in the format of Vowpal Wabbit, which is not read; convert it to %s. If these are rows, give them a header", readable).ofForm()
 	case isPythonBytes(s):
 		return errorf("found Python's b'…' around %s; send the bytes themselves, and not their str()", quote(firstLine(s))).ofForm()
@@ -173,6 +173,19 @@ func looksLikeVowpalWabbit(s string) bool {
 		_, s = cutLine(s, '\n')
 	}
 	return false
+}
+
+// tightVowpalWabbit matches a number, a bar, and namespaces of several words, of which the last
+// is unlike a label: it has three words, or two of which the first is one letter, or a name:value.
+var tightVowpalWabbit = regexp.MustCompile(
+	`^[-+]?[\d.]+(?:\|[^|,;\t]* [^|,;\t]*)*\|(?:(?:[^\s|,;]* +){2,}[^\s|,;]+|\pL +[^\s|,;]+|[^|,;\t]*\pL\w*:[-+.\d]+[^|,;\t]*)$`)
+
+// isTightVowpalWabbit finds 1|f a b. That is a row with bars where the model has its label first, or has such a class.
+func isTightVowpalWabbit(s string, o *Options) bool {
+	line := firstLine(s)
+	bar := strings.LastIndexByte(line, '|')
+	return bar > 0 && !o.Unlabelled && !isPosition(o.Label) && o.afterLabel() == 0 &&
+		tightVowpalWabbit.MatchString(line) && !o.isClass(line[bar+1:])
 }
 
 // isPythonBytes reports whether the first line is all one b'…', as str makes of bytes.

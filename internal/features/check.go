@@ -90,10 +90,11 @@ func (b *Binder) Schema() wire.Schema {
 // A Checker applies the rules of [Binder.Check] away from the model, to the
 // points of a file, one after another.
 type Checker struct {
-	shape shape
-	label string
-	usual []string
-	work  scratch
+	shape  shape
+	label  string
+	usual  []string
+	steady steady
+	work   scratch
 }
 
 // NewChecker returns a Checker that starts from what a model knows.
@@ -132,9 +133,14 @@ func (c *Checker) Options(format point.Format, unlabelled bool) point.Options {
 func (c *Checker) Check(batch *point.Batch, i int) error {
 	s, w := &c.shape, &c.work
 	if s.isDirect(&w.header, batch, i) || w.order.fits(s, &batch.Points[i]) {
+		c.steady.points++
 		return nil
 	}
 	if fault := s.inspect(w, batch, i, true); fault != nil {
+		return fault
+	}
+	if fault := c.steady.check(s, w); fault != nil {
+		fault.Line = batch.Points[i].Line
 		return fault
 	}
 	if w.extends && teaches(&batch.Points[i]) {

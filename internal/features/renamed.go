@@ -69,11 +69,39 @@ func (c *Checker) noteUsual() {
 	}
 }
 
-// renamedField finds a renamed field in a point for a model of records. Until it has
-// learned some, it cannot tell which fields come and go.
+// fewPoints is how many records it takes to tell which fields come and go.
+const fewPoints = 10
+
+// steady follows the fields that every record of a file has had.
+type steady struct {
+	points int
+	ids    []int
+	listed bool
+}
+
+// check finds an inspected record in which one of them has another name, or else counts it.
+func (t *steady) check(s *shape, w *scratch) *point.Error {
+	if s.form != wire.Records || s.slotNumbers > 0 {
+		return nil
+	}
+	if t.points >= fewPoints && w.strange {
+		if fault := s.renamedFault(w, false, func(f *field) bool { return slices.Contains(t.ids, f.id) }); fault != nil {
+			return fault
+		}
+	}
+	for id := 0; !t.listed && id < s.count; id++ {
+		if s.at(id).kind != ignored {
+			t.ids = append(t.ids, id)
+		}
+	}
+	t.listed = true
+	t.points, t.ids = t.points+1, slices.DeleteFunc(t.ids, func(id int) bool { return !w.has(s.at(id)) })
+	return nil
+}
+
+// renamedField finds a renamed field in a point for a model of records.
 func (b *Binder) renamedField(w *scratch, p *point.Point) *point.Error {
-	const few = 10
-	if s := &b.shape; s.form != wire.Records || s.slotNumbers > 0 || b.points < few {
+	if s := &b.shape; s.form != wire.Records || s.slotNumbers > 0 || b.points < fewPoints {
 		return nil
 	}
 	fault := b.shape.renamedFault(w, false, b.isUsual)

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -16,7 +17,7 @@ type Fields interface {
 	Knows(name string) bool
 }
 
-// absentFields returns the usual fields that a file's first points lack. It refuses
+// absentFields returns the usual fields that some of a file's points all lack. It refuses
 // the file if they all have an unknown field besides, which is likely the same one.
 func (r *reader) absentFields(b *point.Batch) ([]string, error) {
 	if r.o.Fields == nil {
@@ -41,11 +42,36 @@ func (r *reader) absentFields(b *point.Batch) ([]string, error) {
 		return nil, nil
 	}
 	absent := slices.DeleteFunc(slices.Clone(r.o.Fields.Usual()), func(name string) bool { return had[point.Fold(name)] > 0 })
-	unknown := slices.IndexFunc(names.list, func(name string) bool { return had[point.Fold(name)] >= len(b.Points) && !r.o.Fields.Knows(name) })
+	unknown := slices.IndexFunc(names.list, func(name string) bool {
+		return had[point.Fold(name)] >= len(b.Points) && (r.strangers.has[name] || !r.o.Fields.Knows(name))
+	})
 	if len(absent) > 0 && unknown >= 0 {
 		return nil, inFile(r.src.name, features.Renamed(r.noun(), absent[0], names.list[unknown]))
 	}
 	return absent, nil
+}
+
+// checkTail holds the last points of each part of a JSON file against the fields of a
+// model that has learned before, since a field may get another name at any point.
+func (r *reader) checkTail(b *point.Batch) error {
+	const tail, mostStrangers = 10, 256
+	n := len(b.Points)
+	if r.o.Fields == nil || r.o.Point.Known == nil || r.form.Format != point.JSON || n == 0 {
+		return nil
+	}
+	for _, f := range b.Points[n-1].Fields {
+		if len(r.strangers.list) < mostStrangers && !r.o.Fields.Knows(f.Name) {
+			r.strangers.add(f.Name)
+		}
+	}
+	if n < tail || len(r.strangers.list) == 0 {
+		return nil
+	}
+	_, err := r.absentFields(&point.Batch{Points: b.Points[n-tail:]})
+	if fault, ok := errors.AsType[*point.Error](err); ok {
+		fault.Line = b.Points[n-tail].Line
+	}
+	return err
 }
 
 // noteNewClasses tells of the classes that a file adds to a model that had some.

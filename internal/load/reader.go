@@ -34,6 +34,7 @@ type reader struct {
 	file      Summary
 	described bool
 	joined    bool            // a note has told of [point.Batch.Joined]
+	strangers nameList        // fields that were new to the model, though checking may have added them since
 	numeric   map[string]bool // the fields in which text is a bad point
 }
 
@@ -50,7 +51,7 @@ func (r *reader) read(ctx context.Context, path string) (err error) {
 	if err := r.settle(ctx); err != nil {
 		return err
 	}
-	r.file, r.described, r.joined = Summary{}, false, false
+	r.file, r.described, r.joined, r.strangers = Summary{}, false, false, nameList{}
 	classes := 0
 	if r.labels != nil {
 		classes = len(r.labels.classes)
@@ -83,6 +84,9 @@ func (r *reader) use(p *part) error {
 		if err := r.introduce(b); err != nil {
 			return err
 		}
+	}
+	if err := r.checkTail(b); err != nil {
+		return err
 	}
 	if b.Joined > 0 && !r.joined {
 		r.joined = true
@@ -178,7 +182,7 @@ func (r *reader) check(p *part) error {
 
 func (r *reader) checkPoint(b *point.Batch, i int) error {
 	if label := b.Points[i].Label; r.labels != nil && label != "" && r.labels.byText.Find(label) < 0 {
-		if _, err := plain.CheckLabel(label, nil, 0); errors.Is(err, online.ErrLimit) {
+		if _, err := plain.AsWritten.Check(label, nil, 0); errors.Is(err, online.ErrLimit) {
 			return &point.Error{Limit: true, Message: fmt.Sprintf("%s; if it is text to learn from, name the label with --label", err)}
 		}
 	}
