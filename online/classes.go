@@ -7,11 +7,11 @@ import (
 	"github.com/margin/margin/internal/spelling"
 	"github.com/margin/margin/online/learner"
 	"github.com/margin/margin/online/vec"
-	"github.com/margin/margin/wire/plain"
 )
 
 // classes numbers a model's classes in order of arrival.
 type classes struct {
+	rule   LabelRule
 	labels []Label
 	sorted []int // the classes in the order of their labels
 	rank   []int // each class's place in sorted
@@ -29,7 +29,7 @@ func (c *classes) find(text string) int {
 	if class := c.recall(text); class != learner.NoClass {
 		return class
 	}
-	if class, ok := c.byKey[ParseLabel(text).Key()]; ok {
+	if class, ok := c.byKey[c.rule.Parse(text).Key()]; ok {
 		return class
 	}
 	return learner.NoClass
@@ -41,9 +41,9 @@ func (c *classes) remember(text string, class int) {
 	}
 }
 
-// checkNew returns the label that a new class would have; see [plain.CheckLabel].
+// checkNew returns the label that a new class would have; see [LabelRule.Check].
 func (c *classes) checkNew(text string, fixed []Label) (Label, error) {
-	return plain.CheckLabel(text, fixed, len(c.labels))
+	return c.rule.Check(text, fixed, len(c.labels))
 }
 
 func (c *classes) add(label Label) int {

@@ -12,6 +12,9 @@ import (
 // An Evaluation scores answers against labels, in bounded memory. Its zero
 // value is ready.
 type Evaluation struct {
+	// Labels is the rule of the model that answers. Set it before the first Add.
+	Labels LabelRule
+
 	points, hits int64
 	classes      classes
 	confusion    confusion
@@ -34,10 +37,11 @@ type Report struct {
 // Add counts the answer to a point with a label. Past [MaxClasses], further
 // labels count toward the accuracy only.
 func (e *Evaluation) Add(label string, a Answer) {
+	e.classes.rule = e.Labels
 	answer, class := e.class(a.Label.String()), e.class(label)
 	e.points++
 	if class == learner.NoClass {
-		e.hits += int64(vec.Count(Compare(ParseLabel(label), a.Label) == 0))
+		e.hits += int64(vec.Count(e.Labels.Parse(label).Key() == e.Labels.Parse(a.Label.String()).Key()))
 		return
 	}
 	e.hits += int64(vec.Count(class == answer))

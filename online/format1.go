@@ -1,11 +1,13 @@
 package online
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/margin/margin/internal/page"
 	"github.com/margin/margin/online/learner"
 	"github.com/margin/margin/online/vec"
+	"github.com/margin/margin/wire/plain"
 )
 
 // This file holds what reading format 1 needs beyond today's layout. A model
@@ -50,6 +52,10 @@ func (m *Model) upgrade() {
 	}
 	if m.mix.total > mixMemory/2 {
 		m.mix.scale(mixMemory / 2 / m.mix.total)
+	}
+	isNumber := func(l Label) bool { return Compare(l, ParseLabel("false")) < 0 }
+	if slices.ContainsFunc(slices.Concat(m.classes.labels, m.config.Classes), isNumber) {
+		m.config.Labels, m.classes.rule = plain.ByValue, plain.ByValue
 	}
 	m.upgraded = true
 }

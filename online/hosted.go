@@ -26,6 +26,11 @@ func (m hosted) SizeFor(columns, slots, classes int) int64 {
 	return size
 }
 
+func (m hosted) SetLabelRule(rule LabelRule, classes []Label) {
+	m.config.Labels, m.config.Classes, m.classes.rule = rule, classes, rule
+	m.config, m.configDirty = m.config.Resolved(), true
+}
+
 func (m hosted) OnDrift(f func()) { m.onDrift = f }
 
 func (hosted) Format1Keys(pages page.Set) []string {

@@ -61,7 +61,7 @@ func New(c Config) (*Model, error) {
 	}
 	c = c.Resolved()
 	m := &Model{config: c, configDirty: true, dirty: true, lastScored: learner.NoClass, lastTrained: learner.NoClass}
-	m.classes.dirty, m.scaler.Dirty = true, true
+	m.classes.dirty, m.scaler.Dirty, m.classes.rule = true, true, c.Labels
 	table := new(learner.SlotTable)
 	m.addMembers(table)
 	m.setSteady()

@@ -73,9 +73,14 @@ func loadWith(w *learner.Walker) (*Model, error) {
 }
 
 func codeConfig(p *page.Coder, c *Config) {
-	data, _ := json.Marshal(c) // a valid config always marshals
+	stored := struct {
+		*Config
+		Rule LabelRule `json:"labels,omitempty"`
+	}{c, c.Labels}
+	data, _ := json.Marshal(stored) // a valid config always marshals
 	if p.Bytes(&data); p.Reading() {
-		p.Check(json.Unmarshal(data, c) == nil, "a config that is not JSON")
+		p.Check(json.Unmarshal(data, &stored) == nil, "a config that is not JSON")
+		c.Labels = stored.Rule
 	}
 }
 

@@ -11,6 +11,8 @@ type (
 	Sample = plain.Sample
 	// A Label names a class: a number, a boolean or a string.
 	Label = plain.Label
+	// A LabelRule says which spellings name one class; see [plain.LabelRule].
+	LabelRule = plain.LabelRule
 	// An Answer is what a learner says to a point.
 	Answer = plain.Answer
 	// A Config describes a model. All of it is optional.

@@ -75,8 +75,20 @@ func ParseRequest[T any](data []byte, into *T) error {
 	return nil
 }
 
+// LabelRule returns how a new model reads labels that come under the given name,
+// which may be empty: as written, if the spec makes their field a category.
+func (s Spec) LabelRule(field string) plain.LabelRule {
+	for name, kind := range s.Fields {
+		if kind == Category && (strings.EqualFold(name, field) || strings.EqualFold(name, cmp.Or(s.Label, "label"))) {
+			return cmp.Or(s.Labels, plain.AsWritten)
+		}
+	}
+	return s.Labels
+}
+
 // Validate checks the spec, and names the field at fault.
 func (s Spec) Validate() error {
+	s.Labels = s.LabelRule("")
 	if err := s.Config.Validate(); err != nil {
 		return err
 	}
@@ -89,12 +101,12 @@ func (s Spec) Validate() error {
 		return fmt.Errorf("window: %d is not from 0 to %d", n, MaxWindow)
 	}
 	if s.Remember != nil {
-		return s.Remember.validate(s.Classes)
+		return s.Remember.validate(s.Labels.Apply(s.Classes), s.Labels)
 	}
 	return nil
 }
 
-func (r Remember) validate(classes []plain.Label) error {
+func (r Remember) validate(classes []plain.Label, rule plain.LabelRule) error {
 	switch {
 	case r.Count < 0 || r.Count > MaxRememberCount:
 		return fmt.Errorf("remember.count: %d is not from 1 to %d", r.Count, MaxRememberCount)
@@ -104,7 +116,7 @@ func (r Remember) validate(classes []plain.Label) error {
 		return nil
 	case r.Otherwise.String() == "" || len(r.Otherwise.String()) > plain.MaxLabel:
 		return fmt.Errorf("remember.otherwise: a label has 1 to %d bytes", plain.MaxLabel)
-	case len(classes) > 0 && !slices.ContainsFunc(classes, func(c plain.Label) bool { return c.Key() == r.Otherwise.Key() }):
+	case len(classes) > 0 && !slices.ContainsFunc(classes, func(c plain.Label) bool { return c.Key() == rule.Parse(r.Otherwise.String()).Key() }):
 		return fmt.Errorf("remember.otherwise: %q is not one of the classes", r.Otherwise)
 	}
 	return nil

@@ -80,6 +80,8 @@ type Expectation struct {
 	Spec    Spec          `json:"spec"`
 	Schema  Schema        `json:"schema"`
 	Classes []plain.Label `json:"classes"`
+	// Labels is the model's rule for labels, which its spec may not show.
+	Labels plain.LabelRule `json:"labels,omitempty"`
 }
 
 // WaitingRequest is the body of [Waits].

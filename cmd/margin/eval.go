@@ -54,7 +54,7 @@ func (c *evalCmd) Run(ctx context.Context) error {
 
 // evaluate scores a labelled file by the answers of classify.
 func evaluate(ctx context.Context, path string, r reading, e wire.Expectation, classify func(*point.Batch) ([]wire.Answer, error)) (online.Report, error) {
-	var evaluation online.Evaluation
+	evaluation := online.Evaluation{Labels: e.Labels}
 	bar := newProgress("scoring", true)
 	defer bar.end()
 	_, err := load.Stream(ctx, path, fit.Asking(r.options(bar), e, true), classify, func(batch *point.Batch, answers []wire.Answer) error {
@@ -67,7 +67,7 @@ func evaluate(ctx context.Context, path string, r reading, e wire.Expectation, c
 	report := evaluation.Report()
 	if err == nil {
 		bar.end()
-		err = checkTestLabels(path, report, e.Classes)
+		err = checkTestLabels(path, report, e.Labels.Apply(e.Classes))
 	}
 	return report, err
 }

@@ -2,7 +2,10 @@
 // that uses the library does not.
 package host
 
-import "github.com/margin/margin/internal/page"
+import (
+	"github.com/margin/margin/internal/page"
+	"github.com/margin/margin/wire/plain"
+)
 
 // Model is that side of a model.
 type Model interface {
@@ -11,6 +14,8 @@ type Model interface {
 	SaveLearned(put page.Put)
 	// SizeFor returns about how many bytes the model would take with so many features and classes.
 	SizeFor(columns, slots, classes int) int64
+	// SetLabelRule gives a model that has no class yet another rule, and its listed classes as they were written.
+	SetLabelRule(rule plain.LabelRule, classes []plain.Label)
 	// OnDrift has the model call f when it has found a drift, and before it changes
 	// any learner for it. So f may save the model as it was.
 	OnDrift(f func())

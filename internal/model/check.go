@@ -24,13 +24,14 @@ type Checker struct {
 
 // NewChecker returns a Checker for the points that follow those a model has seen.
 func NewChecker(e wire.Expectation) *Checker {
+	e.Spec.Labels = e.Labels
 	return &Checker{features.NewChecker(e.Spec, e.Schema), newLabelCheck(&e.Spec, e.Classes), e.Spec.Remember != nil}
 }
 
 // Options says how to decode a file for the model, after the points that passed.
 func (c *Checker) Options(format point.Format, unlabelled bool) point.Options {
 	options := c.Checker.Options(format, unlabelled)
-	options.IsClass = isClass(maps.Clone(c.labels.keys))
+	options.IsClass = c.labels.isClass()
 	return options
 }
 
@@ -53,18 +54,32 @@ func (c *Checker) Check(batch *point.Batch, i int) error {
 // labelCheck follows the classes that a run of points would leave a model with.
 type labelCheck struct {
 	spec       *wire.Spec
+	rule       plain.LabelRule
+	blank      bool // there is no class yet, so the first labels' name may change the rule
+	listed     []online.Label
 	lookalikes lookalikes
 	keys       map[string]bool
 	spellings  spelling.Cache // texts known to name a class
 }
 
 func newLabelCheck(spec *wire.Spec, seen []online.Label) *labelCheck {
-	c := &labelCheck{spec: spec, lookalikes: lookalikes{}, keys: map[string]bool{}}
-	for _, class := range slices.Concat(spec.Classes, seen) {
+	c := &labelCheck{spec: spec, blank: len(seen) == 0}
+	c.start(spec.Labels, seen)
+	return c
+}
+
+func (c *labelCheck) start(rule plain.LabelRule, seen []online.Label) {
+	c.rule, c.listed, c.lookalikes, c.keys = rule, rule.Apply(c.spec.Classes), lookalikes{}, map[string]bool{}
+	for _, class := range slices.Concat(c.listed, rule.Apply(seen)) {
 		c.lookalikes.add(class)
 		c.keys[class.Key()] = true
 	}
-	return c
+}
+
+// isClass returns a test for the classes so far, which is safe while c changes.
+func (c *labelCheck) isClass() func(string) bool {
+	rule, keys := c.rule, maps.Clone(c.keys)
+	return func(text string) bool { return len(text) <= online.MaxLabel && keys[rule.Parse(text).Key()] }
 }
 
 func (c *labelCheck) admit(batch *point.Batch, p *point.Point) error {
@@ -83,10 +98,14 @@ func (c *labelCheck) check(batch *point.Batch, p *point.Point) (fresh bool, err 
 	if c.knows(p.Label) {
 		return false, nil
 	}
-	if len(p.Label) <= online.MaxLabel && c.keys[online.ParseLabel(p.Label).Key()] {
+	rule := c.spec.LabelRule(batch.LabelName)
+	if c.blank && rule != c.rule {
+		c.start(rule, nil)
+	}
+	if len(p.Label) <= online.MaxLabel && c.keys[c.rule.Parse(p.Label).Key()] {
 		return true, nil
 	}
-	label, err := plain.CheckLabel(p.Label, c.spec.Classes, len(c.keys))
+	label, err := c.rule.Check(p.Label, c.listed, len(c.keys))
 	if err != nil {
 		fault := &point.Error{Line: p.Line, Limit: errors.Is(err, online.ErrLimit), Message: err.Error()}
 		if fault.Limit {
@@ -95,25 +114,15 @@ func (c *labelCheck) check(batch *point.Batch, p *point.Point) (fresh bool, err 
 		return false, fault
 	}
 	field := cmp.Or(batch.LabelName, c.spec.Label, "label")
-	if message := c.lookalikes.fault(label, field); message != "" && !c.holdsCodes(field) {
+	if message := c.lookalikes.fault(label, field); message != "" && rule != plain.AsWritten {
 		return false, &point.Error{Line: p.Line, Message: message}
 	}
 	return true, nil
 }
 
-// holdsCodes reports whether the spec makes the labels' field a category.
-func (c *labelCheck) holdsCodes(field string) bool {
-	for name, kind := range c.spec.Fields {
-		if kind == wire.Category && point.Fold(name) == point.Fold(field) {
-			return true
-		}
-	}
-	return false
-}
-
 func (c *labelCheck) add(label string) {
-	class := online.ParseLabel(label)
-	if !c.keys[class.Key()] {
+	class := c.rule.Parse(label)
+	if c.blank = false; !c.keys[class.Key()] {
 		c.keys[class.Key()] = true
 		c.lookalikes.add(class)
 	}

@@ -123,7 +123,7 @@ func (m *Model) Export() wire.Export {
 func (m *Model) Expectation() wire.Expectation {
 	m.turn.RLock()
 	defer m.turn.RUnlock()
-	return wire.Expectation{Spec: m.spec, Schema: m.binder.Schema(), Classes: m.learner.Classes()}
+	return wire.Expectation{Spec: m.spec, Schema: m.binder.Schema(), Classes: m.learner.Classes(), Labels: m.spec.Labels}
 }
 
 // A View is a model held still. It is valid only in the call that gets it.

@@ -61,6 +61,7 @@ func New(name string, spec wire.Spec) (*Model, error) {
 }
 
 func newState(spec wire.Spec) (*state, error) {
+	spec.Labels = spec.LabelRule("")
 	learner, err := online.New(spec.Config)
 	if err != nil {
 		return nil, wire.ErrBadInput.With("spec: %s", err)

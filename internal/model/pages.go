@@ -162,6 +162,7 @@ func loadState(pages page.Set) (s *state, err error) {
 	if s.learner, err = online.Load(pages.Sub(learnerPrefix)); err != nil {
 		return nil, err
 	}
+	s.spec.Labels = s.learner.Config().Labels
 	if s.binder, err = features.Load(s.spec, pages.Sub(binderPrefix)); err != nil {
 		return nil, err
 	}
@@ -173,7 +174,7 @@ func loadState(pages page.Set) (s *state, err error) {
 	}
 	s.window = window.New(s.spec.WindowPoints())
 	if kept := pages.Sub(windowPrefix); len(kept) > 0 {
-		s.window, err = window.Load(kept)
+		s.window, err = window.Load(kept, s.spec.Labels)
 	}
 	return s, err
 }

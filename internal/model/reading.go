@@ -3,7 +3,6 @@ package model
 import (
 	"slices"
 
-	"github.com/margin/margin/online"
 	"github.com/margin/margin/point"
 )
 
@@ -16,7 +15,7 @@ func (m *Model) refreshOptions() {
 	}
 	options := m.binder.Options("", false)
 	if m.newClass {
-		options.IsClass = isClass(newLabelCheck(&m.spec, m.learner.Classes()).keys)
+		options.IsClass = newLabelCheck(&m.spec, m.learner.Classes()).isClass()
 	} else {
 		options.IsClass = old.IsClass
 	}
@@ -31,9 +30,16 @@ func (m *Model) asking() point.Options {
 	return options
 }
 
-// isClass looks labels up among the keys of classes, which must not change.
-func isClass(keys map[string]bool) func(string) bool {
-	return func(text string) bool { return len(text) <= online.MaxLabel && keys[online.ParseLabel(text).Key()] }
+// settleLabelRule lets the name that a model's first labels come under choose their rule.
+func (m *Model) settleLabelRule(batch *point.Batch) {
+	if m.learner.Seen() > 0 || len(m.learner.Classes()) > 0 {
+		return
+	}
+	if rule := m.spec.LabelRule(batch.LabelName); rule != m.spec.Labels {
+		m.lock()
+		m.spec.Labels = rule
+		m.learner.Hosted().SetLabelRule(rule, m.spec.Classes)
+	}
 }
 
 // split parts the points that have a label from those that have none.

@@ -97,6 +97,7 @@ func (m *Model) checkGrowth(columns, classes int, used int64) error {
 
 // trainBatch binds and learns a batch that passed check. It leaves the model locked.
 func (m *Model) trainBatch(batch *point.Batch, lesson *Lesson) error {
+	m.settleLabelRule(batch)
 	i, err := m.train(len(batch.Points), lesson, func(i int, e *online.Example) error {
 		p := &batch.Points[i]
 		e.Label, e.Importance = p.Label, p.Importance

@@ -44,13 +44,16 @@ func (u *Unit) define(m *entry.Message) (wire.Changed, error) {
 	if err != nil {
 		return wire.Changed{}, err
 	}
-	model := u.model
+	model, adjusted := u.model, spec
+	if model != nil {
+		adjusted.Labels = model.spec.Labels
+	}
 	switch {
 	case model == nil:
 	case bytes.Equal(encode(spec), encode(model.spec)):
 		return wire.Changed{Result: wire.Unchanged, Seen: model.learner.Seen()}, nil
-	case bytes.Equal(learningPart(spec), learningPart(model.spec)):
-		return u.adjust(model, spec)
+	case bytes.Equal(learningPart(adjusted), learningPart(model.spec)):
+		return u.adjust(model, adjusted)
 	case m.Verb == entry.Ensure && !model.blank():
 		return wire.Changed{}, wire.ErrWrongState.With("the config's spec would discard what the model has learned, so the "+
 			"model keeps its own; to start afresh, run: margin model define %s --spec FILE", m.Model)

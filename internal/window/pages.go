@@ -46,8 +46,8 @@ func (w *Window) markSaved() {
 	w.savedFirst, w.savedEnd, w.saved = w.first, w.first+int64(len(w.blocks)), true
 }
 
-// Load returns the window that [Window.Save] wrote.
-func Load(pages map[string][]byte) (*Window, error) {
+// Load returns the window that [Window.Save] wrote, with its labels read by rule.
+func Load(pages map[string][]byte, rule plain.LabelRule) (*Window, error) {
 	w, count := new(Window), 0
 	if err := page.Set(pages).Decode(headKey, func(c *page.Coder) { w.codeHead(c, &count) }); err != nil {
 		return nil, fmt.Errorf("window: %w", err)
@@ -56,6 +56,9 @@ func Load(pages map[string][]byte) (*Window, error) {
 		b := new(block)
 		if err := page.Set(pages).Decode(blockKey(w.first+i), b.code); err != nil {
 			return nil, fmt.Errorf("window: %w", err)
+		}
+		for k := range b.rows {
+			b.rows[k].label = rule.Parse(b.rows[k].label.String())
 		}
 		w.blocks = append(w.blocks, b)
 		w.rows += len(b.rows)
@@ -79,7 +82,7 @@ func (b *block) code(c *page.Coder) {
 		page.Int(c, &r.dense)
 		page.Int(c, &r.sparse)
 		if c.Reading() && c.Check(len(text) <= plain.MaxLabel && r.dense >= 0 && r.dense <= plain.MaxColumns && r.sparse >= 0, "a bad point") {
-			r.label = plain.ParseLabel(text)
+			r.label = plain.AsWritten.Parse(text)
 		}
 	})
 	page.Resize(c, &b.values, 8)

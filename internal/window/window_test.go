@@ -69,7 +69,7 @@ func TestWindowMatchesAList(t *testing.T) {
 				}
 				if rapid.Bool().Draw(t, "restart") {
 					var err error
-					if w, err = Load(store); err != nil {
+					if w, err = Load(store, ""); err != nil {
 						t.Fatal(err)
 					}
 				}
@@ -131,7 +131,7 @@ func FuzzLoadWindow(f *testing.F) {
 	pages := windowPages(w)
 	f.Add(pages[headKey], pages["0"])
 	f.Fuzz(func(t *testing.T, head, block []byte) {
-		w, err := Load(page.Set{headKey: head, "0": block})
+		w, err := Load(page.Set{headKey: head, "0": block}, "")
 		if err != nil {
 			return
 		}
@@ -139,7 +139,7 @@ func FuzzLoadWindow(f *testing.F) {
 		if n := len(w.Samples()); n > w.Len() {
 			t.Errorf("%d samples from a window of %d", n, w.Len())
 		}
-		if _, err := Load(windowPages(w)); err != nil && w.first < 1<<61 {
+		if _, err := Load(windowPages(w), ""); err != nil && w.first < 1<<61 {
 			t.Errorf("cannot load what it saved: %v", err)
 		}
 	})

@@ -9,11 +9,11 @@ import (
 // mostListed is how many classes an error names.
 const mostListed = 30
 
-// CheckLabel returns the label of the new class that text would make, in a model
+// Check returns the label of the new class that text would make, in a model
 // that has so many classes, or says why there can be no such class. If fixed is
 // not empty, the class must be one of those, and is spelled as it is there.
-func CheckLabel(text string, fixed []Label, classes int) (Label, error) {
-	label := ParseLabel(text)
+func (r LabelRule) Check(text string, fixed []Label, classes int) (Label, error) {
+	label := r.Parse(text)
 	if label == (Label{}) {
 		return label, errors.New("the label is empty")
 	}

@@ -40,6 +40,8 @@ type Config struct {
 	Champion Learner `json:"champion,omitempty" toml:"champion,omitempty"`
 	// Classes, if given, are the only labels that the model accepts.
 	Classes []Label `json:"classes,omitempty" toml:"classes,omitempty"`
+	// Labels says which spellings name one class. In a daemon it follows from the spec's fields.
+	Labels LabelRule `json:"-" toml:"-"`
 
 	Perceptron PerceptronConfig `json:"perceptron,omitzero" toml:"perceptron,omitempty"`
 	SVM        SVMConfig        `json:"svm,omitzero" toml:"svm,omitempty"`

@@ -96,7 +96,7 @@ func (l Label) AppendJSON(dst []byte) []byte { return append(dst, l.parts().json
 // MarshalJSON implements [json.Marshaler].
 func (l Label) MarshalJSON() ([]byte, error) { return l.AppendJSON(nil), nil }
 
-// UnmarshalJSON implements [json.Unmarshaler].
+// UnmarshalJSON implements [json.Unmarshaler]. A string stays one, and keeps its spelling.
 func (l *Label) UnmarshalJSON(data []byte) error {
 	text := string(data)
 	switch {
@@ -109,16 +109,20 @@ func (l *Label) UnmarshalJSON(data []byte) error {
 	case strings.HasPrefix(text, "[") || strings.HasPrefix(text, "{"):
 		return fmt.Errorf("a label is a number, a boolean or a string, but found %.40s", text)
 	}
-	*l = ParseLabel(text)
+	if *l = ParseLabel(text); len(data) > 0 && data[0] == '"' && l.parts().json[0] != '"' {
+		*l = AsWritten.Parse(text)
+	}
 	return nil
 }
 
 // MarshalText implements [encoding.TextMarshaler].
 func (l Label) MarshalText() ([]byte, error) { return []byte(l.String()), nil }
 
-// UnmarshalText implements [encoding.TextUnmarshaler].
+// UnmarshalText implements [encoding.TextUnmarshaler]. It keeps the spelling.
 func (l *Label) UnmarshalText(text []byte) error {
-	*l = ParseLabel(string(text))
+	if *l = ParseLabel(string(text)); l.String() != strings.TrimSpace(string(text)) {
+		*l = AsWritten.Parse(string(text))
+	}
 	return nil
 }
 

@@ -58,7 +58,7 @@ func (c Config) Resolved() Config {
 			c.Learners = append(c.Learners, l.name)
 		}
 	}
-	c.Classes = slices.SortedStableFunc(slices.Values(c.Classes), Compare)
+	c.Classes = slices.SortedStableFunc(slices.Values(c.Labels.Apply(c.Classes)), Compare)
 
 	rate, lambda := SVMRate, 0.0
 	if c.Preset == Textbook {
@@ -88,7 +88,7 @@ func (c Config) Validate() error {
 		return fmt.Errorf("champion: %q is not among the model's learners, %v", c.Champion, r.Learners)
 	}
 	return cmp.Or(
-		validateClasses(r.Classes),
+		validateClasses(r.Classes, r.Labels),
 		validateRange("perceptron.rate", r.Perceptron.Rate, maxRate),
 		validateRange("svm.rate", r.SVM.Rate, maxRate),
 		validateShrinking(r.SVM),
@@ -114,12 +114,12 @@ func validateShrinking(c SVMConfig) error {
 	return fmt.Errorf("svm.lambda: %v must be at least 0, and below 1/(2 × rate), which is %v", *c.Lambda, 0.5/c.Rate)
 }
 
-func validateClasses(sorted []Label) error {
+func validateClasses(sorted []Label, rule LabelRule) error {
 	if len(sorted) > MaxClasses {
 		return fmt.Errorf("classes: %d is more than the limit of %d", len(sorted), MaxClasses)
 	}
 	for i, l := range sorted {
-		if _, err := CheckLabel(l.String(), nil, 0); err != nil {
+		if _, err := rule.Check(l.String(), nil, 0); err != nil {
 			return fmt.Errorf("classes: %w", err)
 		}
 		if i > 0 && Compare(sorted[i-1], l) == 0 {
