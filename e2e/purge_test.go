@@ -174,7 +174,7 @@ func TestAPurgeSurvivesAKillAtAnyStep(t *testing.T) {
 	teachRun(t, d, "other", 100)
 	other := info(t, d, "other")
 	outcomes := map[bool]int{}
-	for _, step := range []string{"pwrite64:1", "fdatasync:1", "fdatasync:2", "ftruncate:1", "fsync:1", "fchown:1", "/^rename:1", "unlinkat:1"} {
+	for _, step := range []string{"pwrite64:1", "fdatasync:1", "fdatasync:2", "ftruncate:1", "fsync:1", "fchmod:1", "/^rename:1", "unlinkat:1"} {
 		conn := d.Conn()
 		confide(t, conn, "m")
 		before := info(t, d, "m")

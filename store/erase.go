@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"syscall"
 
 	bolt "go.etcd.io/bbolt"
 )
@@ -100,8 +99,8 @@ func (s *Store) shrink() error {
 	db.NoSync, db.NoGrowSync = true, true
 	err = bolt.Compact(db, s.db, shrinkStep)
 	db.NoSync, db.NoGrowSync = false, false
-	if owner := old.Sys().(*syscall.Stat_t); err == nil {
-		err = errors.Join(temp.Chown(int(owner.Uid), int(owner.Gid)), temp.Chmod(old.Mode()), temp.Sync())
+	if err == nil {
+		err = errors.Join(handOver(temp, filepath.Dir(s.path)), temp.Chmod(old.Mode()), temp.Sync())
 	}
 	if err == nil {
 		err = os.Rename(temp.Name(), s.path)

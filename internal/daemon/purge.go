@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/margin/margin/internal/model"
@@ -20,7 +21,7 @@ func (d *Daemon) finishPurge(v model.Verdict, send func(model.Verdict)) {
 	finish := func(left ...string) {
 		var changed wire.Changed
 		_ = json.Unmarshal(v.Body, &changed) // the model encoded it
-		changed.Left = append(left, d.leftOf(v.Model)...)
+		changed.Left = slices.Concat(left, d.leftOf(v.Model))
 		v.Body, _ = json.Marshal(changed)
 		send(v)
 	}

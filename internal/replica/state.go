@@ -54,7 +54,7 @@ type state struct {
 	// cutOff says that the stream did not answer when last asked. There may
 	// then be no replica that knows more, so this one goes on answering.
 	cutOff bool
-	stale  atomic.Bool // it is cut off, and fresh is over staleAfter ago
+	stale  atomic.Bool // its answers must say that they are
 
 	compared   time.Time // when the last comparison was applied
 	uncompared bool      // points were learned since
@@ -75,7 +75,8 @@ func (s *state) update(change func()) {
 	if !s.goal.at.IsZero() && s.following && s.routed.Sequence >= s.goal.sequence {
 		s.fresh, s.goal = s.goal.at, goal{}
 	}
-	s.stale.Store(s.cutOff && time.Since(s.fresh) > staleAfter)
+	age := time.Since(s.fresh)
+	s.stale.Store(s.cutOff && age > staleAfter || age > maxStale)
 	close(s.changed)
 	s.changed = make(chan struct{})
 }
