@@ -217,7 +217,7 @@ func TestEndlessStreamTakesBoundedDiskAndMemory(t *testing.T) {
 	}
 	must(t, writer.Close())
 	t.Logf("after each tenth of %d points: heap %v MiB, file %v KiB", total, heaps, sizes)
-	// The table of ids is full after 50 million points, and then takes 3 MB of the file.
+	// At full size, the ids of the 200,000 messages take 4 MB of the file.
 	if limit := sized[int64](1024, 1024, 8192); sizes[parts-1] > limit {
 		t.Errorf("the file is past %d KiB", limit)
 	}

@@ -5,6 +5,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"testing"
 	"time"
 
@@ -323,5 +324,107 @@ func TestCrashesWhilePointsWaitChangeNoLabel(t *testing.T) {
 	t.Logf("%d kills with the seed %d, %d of them while points waited; learned %s", *killCount, *crashSeed, waited, classCounts(results[0]))
 	if waited == 0 || len(results[0].Classes) != 2 {
 		t.Error("no kill came while points waited, or no label came in time")
+	}
+}
+
+func TestAnAnsweredPointWaitsThroughACrash(t *testing.T) {
+	t.Parallel()
+	d := testenv.StartDaemon(t)
+	request(t, d.Conn(), "margin.model.define.m", `{"remember":{"for":"72h","otherwise":"ok"}}`)
+	request(t, d.Conn(), "margin.learn.m", `{"a":1,"label":"ok"}`)
+	var tried int
+	for kill := range *killCount {
+		conn, start := d.Conn(nats.NoReconnect()), time.Now()
+		answer[wire.Answer](t, request(t, conn, "margin.classify.m", fmt.Sprintf(`{"a":9,"id":%d}`, kill)))
+		waitedOut := time.Since(start) >= 250*time.Millisecond // on a stalled machine there is no promise
+		d.Kill()
+		if d.Start(); !waitedOut {
+			tried++
+			answer[wire.Learned](t, request(t, d.Conn(nats.NoReconnect()), "margin.learn.m", fmt.Sprintf(`{"id":%d,"label":"fraud"}`, kill)))
+		}
+	}
+	if tried == 0 {
+		t.Error("no answer came before its patience ran out")
+	}
+}
+
+// Each source ends in messages that margin is never sent.
+func TestAStreamsTimeGoesOnPastWhatCannotBeRead(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		source string
+		mirror *jetstream.StreamSource
+		missed uint64
+	}{
+		"a deleted message":     {source: "ORDERS", missed: 1},
+		"a mirror of a subject": {source: "COPY", mirror: &jetstream.StreamSource{Name: "ORDERS", FilterSubject: "orders.new"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			d := serverDaemon(t, "jetstream {}", "--config", testenv.File(t, "margin.toml",
+				fmt.Sprintf("[models.m]\nsource.stream = %q\nremember = {for = '2s', otherwise = 'ok'}", c.source)))
+			d.Start()
+			js, err := jetstream.New(d.Conn())
+			must(t, err)
+			r := &sourceRig{d, t, js, fillStream(t, d.URL, jetstream.StreamConfig{Name: "ORDERS", Subjects: []string{"orders.>"}}, 0)}
+			_, err = js.CreateStream(t.Context(), jetstream.StreamConfig{Name: "COPY", Mirror: c.mirror})
+			must(t, err)
+			for i := range 3 {
+				r.publish("orders.new", 1, func(int) string { return fmt.Sprintf(`{"id":%d,"total":5}`, i) })
+				r.publish("orders.other", 1, func(int) string { return `{"total":5}` })
+			}
+			awaitSeen(t, d.URL, "m", 3)
+			if c.mirror == nil {
+				reading := d.Args[slices.Index(d.Args, "--config")+1]
+				restart := func(config string) {
+					d.Stop()
+					d.Args[slices.Index(d.Args, "--config")+1] = config
+					d.Start()
+					r.js, err = jetstream.New(d.Conn())
+					must(t, err)
+				}
+				restart(testenv.File(t, "none.toml", ""))
+				r.publish("orders.new", 2, func(i int) string { return fmt.Sprintf(`{"id":"late%d","total":5}`, i) })
+				stream, err := r.js.Stream(t.Context(), "ORDERS")
+				must(t, err)
+				must(t, stream.DeleteMsg(t.Context(), 8))
+				restart(reading)
+				awaitSeen(t, d.URL, "m", 4)
+			}
+			if s := daemonStatus(t, d); s.Missed != c.missed || s.Gaps != c.missed {
+				t.Errorf("got %+v", s)
+			}
+		})
+	}
+}
+
+func TestReplicasWaitAndExpireAlikeOnASourceStream(t *testing.T) {
+	t.Parallel()
+	const remember = `{"remember":{"for":"300ms","otherwise":"c0"}}`
+	r := newSourceRig(t, jetstream.StreamConfig{}, "source = {stream = 'ORDERS', subject = 'orders.new'}\nremember = {for = '300ms', otherwise = 'c0'}", "--replicated")
+	other := testenv.NewDaemon(t, r.Args[len(r.Args)-5:]...)
+	r.Start()
+	other.Start()
+	request(t, r.Conn(), "margin.model.delete.m", "")
+	for round := range 10 {
+		r.publish("orders.new", 200, labelledEvent)
+		r.publish("orders.other", 50, labelledEvent)
+		r.publish("orders.new", 20, func(i int) string { return fmt.Sprintf(`{"id":"%d-%d","total":5}`, round, i) })
+		switch round {
+		case 2:
+			other.Await("skips nothing")
+			request(t, r.Conn(), "margin.model.define.m", remember)
+		case 6:
+			awaitSeen(t, r.URL, "m", 7*220)
+			other.Kill()
+		case 8:
+			other.Start()
+		}
+	}
+	awaitSeen(t, r.URL, "m", 2200)
+	daemons, agreement, err := connect(t, r.URL).Compare(t.Context())
+	must(t, err)
+	if len(daemons) != 2 || agreement == nil || !agreement.Agree || daemons[0].Gaps+daemons[1].Gaps > 0 {
+		t.Errorf("got %+v and %+v", daemons, agreement)
 	}
 }

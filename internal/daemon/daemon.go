@@ -42,6 +42,7 @@ type Daemon struct {
 	subscriptions subscriptions
 	sources       sources
 	reports       reports
+	kept          keptPoints
 	monitor       *web.Monitor
 	askers        sync.Pool
 	lastClassify  atomic.Int64 // when one came

@@ -45,21 +45,21 @@ func (d *Daemon) classify(r request, to responder) error {
 	asker := d.askers.Get().(*model.Asker)
 	defer d.askers.Put(asker)
 	reply, err := asker.Classify(m, r.data, r.contentType, model.Question{Learner: online.Learner(strings.ToLower(r.learner)), Explain: r.explain})
-	if reply.Remember {
-		// Queued before the reply, so that a label sent after it finds the point.
-		if err := d.intake.Add(&entry.Message{Verb: entry.Remember, Model: r.model, Data: r.data, ContentType: r.contentType, Served: reply.Served}); err != nil {
-			return err
-		}
-	}
 	stale := d.replica != nil && d.replica.Stale()
 	if stale && err == nil {
 		reply.Body = wire.MarkStale(reply.Body)
 	}
-	// With no stream to wait for, the point stays queued until there is one.
-	if reply.Remember && d.replica != nil && !stale {
-		// The label may go through another replica, so the point must be in the stream first.
-		appended := d.replica.Appended()
-		return to.RespondAfter(func(ctx context.Context) error { return cmp.Or(appended(ctx), err) }, reply.Body)
+	if reply.Remember {
+		// Queued before the reply, so that a label sent after it finds the point.
+		safe, refusal := d.remember(&entry.Message{Verb: entry.Remember, Model: r.model, Data: r.data, ContentType: r.contentType, Served: reply.Served})
+		if refusal != nil {
+			return refusal
+		}
+		// With no stream to wait for, the point stays queued until there is one.
+		if !stale {
+			d.monitor.Classified(time.Since(start))
+			return to.RespondAfter(func(ctx context.Context) error { return cmp.Or(safe(ctx), err) }, reply.Body)
+		}
 	}
 	if err != nil {
 		return err

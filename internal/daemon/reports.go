@@ -41,6 +41,8 @@ func (r *reports) release(h engine.Held) {
 	}
 	for _, v := range h.Verdicts {
 		switch {
+		case v.Verb == entry.Remember:
+			r.d.kept.committed(v.Reply)
 		case v.Err != nil:
 			r.d.service.Refuse(v.Reply, v.Err)
 		case v.Verb == entry.Purge:
