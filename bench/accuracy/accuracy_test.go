@@ -13,11 +13,7 @@ import (
 
 // constantGuess returns the accuracy of always answering the commonest class.
 func constantGuess(s *stream) float64 {
-	counts := map[string]int{}
-	for _, r := range s.rows {
-		counts[r.label]++
-	}
-	return 100 * float64(slices.Max(slices.Collect(maps.Values(counts)))) / float64(len(s.rows))
+	return 100 * float64(slices.Max(slices.Collect(maps.Values(s.classCounts())))) / float64(len(s.rows))
 }
 
 func TestPublicSets(t *testing.T) {
@@ -158,12 +154,40 @@ func TestHeldOutFiguresShowHarm(t *testing.T) {
 	}
 }
 
+func TestAveragePrecision(t *testing.T) {
+	// The wanted points come first, and tied for third place of four.
+	got := averagePrecision([]float64{1, 3, 2, 1, 0}, []bool{true, true, false, false, false})
+	if want := (1 + 2.0/4) / 2; got != want {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestClassicSharesFollowFromTheDefinitions(t *testing.T) {
+	g := newGenerator(1)
+	for name, c := range map[string]struct {
+		next  source
+		share float64
+	}{
+		"SEA":        {g.sea(8), 1 - 8*8/2/100.0},
+		"Agrawal 1":  {g.agrawal(byAge), 2 / 3.0},
+		"Agrawal 2":  {g.agrawal(byAgeAndSalary), 50 / 130.0},
+		"Agrawal 3":  {g.agrawal(byAgeAndEducation), 8 / 15.0},
+		"LED":        {g.led(3), 0.1},
+		"hyperplane": {g.hyperplane(10, 0.001), 0.5},
+	} {
+		const points = 20_000
+		if got := float64(take(name, points, c.next).classCounts()["1"]) / points; math.Abs(got-c.share) > 0.015 {
+			t.Errorf("%s: class 1 has a share of %.3f, want %.3f", name, got, c.share)
+		}
+	}
+}
+
 func TestMarkdown(t *testing.T) {
 	tab := &table{title: "Title", columns: []string{"a", "b"}, digits: []int{1}}
 	tab.add("x", -0.01, math.NaN())
 	tab.add("y", -2.99, 4)
 	tab.addMean()
-	want := "## Title\n\n| | a | b |\n|---|--:|--:|\n| x | 0.0 |  |\n| y | −3.0 | 4.00 |\n| mean | −1.5 | 4.00 |\n\n"
+	want := "## Title\n\n| | a | b |\n|---|--:|--:|\n| x | 0.0 |  |\n| y | −3.0 | 4.00 |\n| mean | −1.5 |  |\n\n"
 	if got := tab.markdown(); got != want {
 		t.Errorf("got\n%swant\n%s", got, want)
 	}

@@ -3,21 +3,15 @@ package main
 import (
 	"math"
 	"slices"
-
-	"github.com/margin/margin/online"
 )
 
 // maxHeldOut caps the points of a set, which gives a start of 4,000 and runs of 200.
 const maxHeldOut = 10_000
 
-var (
-	heldOutPresets = []online.Preset{online.Default, online.Nonlinear}
-
-	heldOutFiles = []string{
-		"banana.csv", "elec.csv", "mammography.csv", "diamonds.csv.gz",
-		"sms.tsv", "zh_waimai.csv.gz", "banking77.csv.gz",
-	}
-)
+var heldOutFiles = []string{
+	"banana.csv", "elec.csv", "mammography.csv", "diamonds.csv.gz",
+	"sms.tsv", "zh_waimai.csv.gz", "banking77.csv.gz",
+}
 
 // heldOut returns a table that sums up every learner, and one by set for each preset.
 func (b bench) heldOut() ([]*table, error) {
@@ -25,7 +19,7 @@ func (b bench) heldOut() ([]*table, error) {
 	if err != nil {
 		return nil, err
 	}
-	learners := b.learnerNames(heldOutPresets)
+	learners := b.learnerNames(steadyPresets, linearPeers)
 	columns := slices.Concat([]string{"start"}, orderNames)
 	bySet := make([]*table, len(learners))
 	for k, name := range learners {
@@ -33,7 +27,7 @@ func (b bench) heldOut() ([]*table, error) {
 	}
 	for _, s := range append(streams, heldOutStreams(b.seed)...) {
 		o := newOrders(s.sample(maxHeldOut))
-		results, err := b.playAll(heldOutPresets, o.stream, o.trials)
+		results, err := b.playAll(steadyPresets, linearPeers, o.stream, o.trials)
 		if err != nil {
 			return nil, err
 		}
@@ -41,7 +35,7 @@ func (b bench) heldOut() ([]*table, error) {
 			bySet[k].add(s.name, o.figures(result)...)
 		}
 	}
-	return append([]*table{sumUp(learners, bySet)}, bySet[:len(heldOutPresets)]...), nil
+	return append([]*table{sumUp(learners, bySet)}, bySet[:len(steadyPresets)]...), nil
 }
 
 // sumUp turns a table by set for each learner into one with the learners side by side.

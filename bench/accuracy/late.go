@@ -20,25 +20,29 @@ func (b bench) late() ([]*table, error) {
 }
 
 func (b bench) tracking() ([]*table, error) {
-	return b.inOwnOrder("Instant labels", online.Preset("tracking"), instant)
+	return b.inOwnOrder("Instant labels", online.Tracking, instant)
 }
 
 func (b bench) inOwnOrder(title string, preset online.Preset, score string) ([]*table, error) {
+	public, err := b.publicStreams(maxEndless)
+	if err != nil {
+		return nil, err
+	}
+	presets := []online.Preset{preset}
+	return b.compare(
+		comparison{title + ": public", public, presets, linearPeers, ownOrder, score},
+		comparison{title + ": generated", changingStreams(b.seed), presets, linearPeers, ownOrder, score},
+	)
+}
+
+// publicStreams returns the sets that have an order of their own, with up to n points of the two longest.
+func (b bench) publicStreams(n int) ([]*stream, error) {
 	whole, err := b.read(math.MaxInt, "elec.csv", "outdoor.csv.gz", "keystroke.csv")
 	if err != nil {
 		return nil, err
 	}
-	capped, err := b.read(maxEndless, "chessboard.csv.gz", "moving_squares.csv.gz")
-	if err != nil {
-		return nil, err
-	}
-	c := comparison{[]online.Preset{preset}, ownOrder, score}
-	public, err := b.compare(title+": public", c, slices.Concat(whole, capped))
-	if err != nil {
-		return nil, err
-	}
-	generated, err := b.compare(title+": generated", c, changingStreams(b.seed))
-	return []*table{public, generated}, err
+	capped, err := b.read(n, "chessboard.csv.gz", "moving_squares.csv.gz")
+	return slices.Concat(whole, capped), err
 }
 
 // ownOrder gives both the instant and the late score from one pass. The first

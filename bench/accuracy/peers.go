@@ -20,27 +20,27 @@ type peerGroup struct {
 	environments, names []string
 }
 
-var linearPeers = peerGroup{
+var linearPeers = []peer{peerGroup{
 	peerScript, []string{"vw", "river"},
 	[]string{"VW squared", "VW hinge", "VW logistic", "River logistic", "River PA", "scikit-learn"},
+}}
+
+func (g peerGroup) columns() []string { return g.names }
+
+func (g peerGroup) results(dir string, s *stream, trials []trial) ([]scores, error) {
+	return g.play(dir, s.name, must(json.Marshal(peerInput{s.forPeers(), trials})))
 }
 
-// play returns the scores of each of g.names, given the script's input on a set. The
-// peers are slow, so a result is kept for as long as the input and the script stay the same.
+// play returns the scores of each of g.names, given the script's input on a set.
 func (g peerGroup) play(dir, set string, input []byte) ([]scores, error) {
-	key := sha256.Sum256(append(input, g.script...))
 	byName := map[string]scores{}
 	for _, name := range g.names {
 		byName[name] = scores{}
 	}
 	for _, environment := range g.environments {
-		cache := filepath.Join(dir, "accuracy", fmt.Sprintf("%s-%x", environment, key))
-		output, err := os.ReadFile(cache)
+		output, err := g.output(dir, environment, set, input)
 		if err != nil {
-			fmt.Fprintf(os.Stderr, "running the peers in %s on %s\n", environment, set)
-			if output, err = g.run(dir, environment, input, cache); err != nil {
-				return nil, fmt.Errorf("%s on %s: %w (run bench/install-peers.sh, or pass -peers '')", environment, set, err)
-			}
+			return nil, err
 		}
 		for line := range bytes.Lines(output) {
 			var result struct {
@@ -48,7 +48,7 @@ func (g peerGroup) play(dir, set string, input []byte) ([]scores, error) {
 				tally
 			}
 			if err := json.Unmarshal(line, &result); err != nil {
-				return nil, fmt.Errorf("%s: %w", cache, err)
+				return nil, fmt.Errorf("the output of %s on %s: %w", environment, set, err)
 			}
 			byName[result.Peer].add(result.Score, result.tally)
 		}
@@ -60,14 +60,21 @@ func (g peerGroup) play(dir, set string, input []byte) ([]scores, error) {
 	return results, nil
 }
 
-func (g peerGroup) run(dir, environment string, input []byte, cache string) ([]byte, error) {
+// output returns what the script prints. The peers are slow, so that is kept for
+// as long as the input and the script stay the same.
+func (g peerGroup) output(dir, environment, set string, input []byte) ([]byte, error) {
+	cache := filepath.Join(dir, "accuracy", fmt.Sprintf("%s-%x", environment, sha256.Sum256(append(input, g.script...))))
+	if output, err := os.ReadFile(cache); err == nil {
+		return output, nil
+	}
+	fmt.Fprintf(os.Stderr, "running the peers in %s on %s\n", environment, set)
 	cmd := exec.Command(filepath.Join(dir, environment, "bin", "python"), "-c", g.script, environment)
 	// The script forks, which is safe only while it has one thread.
 	cmd.Env = append(os.Environ(), "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1")
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(input), os.Stderr
 	output, err := cmd.Output()
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s on %s: %w (run bench/install-peers.sh, or pass -peers '')", environment, set, err)
 	}
 	if err := os.MkdirAll(filepath.Dir(cache), 0o755); err != nil {
 		return nil, err

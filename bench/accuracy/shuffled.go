@@ -14,7 +14,7 @@ const (
 const instant = "instant"
 
 var (
-	shuffledPresets = []online.Preset{online.Default, online.Nonlinear}
+	steadyPresets = []online.Preset{online.Default, online.Linear, online.Nonlinear}
 
 	numericFiles = []string{
 		"banana.csv", "diamonds.csv.gz", "digits.csv", "heart_scale", "iris.csv", "mammography.csv",
@@ -32,18 +32,11 @@ func (b bench) shuffled() ([]*table, error) {
 	if err != nil {
 		return nil, err
 	}
-	var tables []*table
-	for _, group := range []struct {
-		title   string
-		streams []*stream
-	}{{"public numbers", numeric}, {"public text", text}, {"generated", steadyStreams(b.seed)}} {
-		t, err := b.compare("Shuffled: "+group.title, comparison{shuffledPresets, shuffles, instant}, group.streams)
-		if err != nil {
-			return nil, err
-		}
-		tables = append(tables, t)
-	}
-	return tables, nil
+	return b.compare(
+		comparison{"Shuffled: public numbers", numeric, steadyPresets, linearPeers, shuffles, instant},
+		comparison{"Shuffled: public text", text, steadyPresets, linearPeers, shuffles, instant},
+		comparison{"Shuffled: generated", steadyStreams(b.seed), steadyPresets, linearPeers, shuffles, instant},
+	)
 }
 
 func shuffleCount(points int) int { return min(maxShuffles, (enoughAnswers+points-1)/points) }

@@ -35,6 +35,15 @@ func (s *stream) hasColumns() bool {
 	return slices.ContainsFunc(s.rows[0].plain.Dense, isKnown)
 }
 
+// classCounts returns how many points have each label.
+func (s *stream) classCounts() map[string]int {
+	counts := map[string]int{}
+	for _, r := range s.rows {
+		counts[r.label]++
+	}
+	return counts
+}
+
 // first returns the stream's first n points, or all of them if it has fewer.
 func (s *stream) first(n int) *stream {
 	return &stream{name: s.name, rows: slices.Clip(s.rows[:min(n, len(s.rows))])}

@@ -19,6 +19,8 @@ var measures = map[string]func(bench) ([]*table, error){
 	"held-out":    bench.heldOut,
 	"late":        bench.late,
 	"tracking":    bench.tracking,
+	"forests":     bench.forests,
+	"rare":        bench.rare,
 	"swap":        bench.swap,
 	"units":       bench.units,
 	"calibration": bench.calibration,
@@ -71,19 +73,17 @@ func (t *table) column(j int) []float64 {
 	return figures
 }
 
-// summary returns f of each column.
-func (t *table) summary(f func([]float64) float64) []float64 {
-	row := make([]float64, len(t.columns))
-	for j := range row {
-		row[j] = f(t.column(j))
-	}
-	return row
-}
-
+// addMean adds the mean of each column that has all its figures.
 func (t *table) addMean() {
-	if len(t.rows) > 0 {
-		t.add("mean", t.summary(mean)...)
+	if len(t.rows) == 0 {
+		return
 	}
+	means := make([]float64, len(t.columns))
+	for _, row := range t.rows {
+		floats.Add(means, row)
+	}
+	floats.Scale(1/float64(len(t.rows)), means)
+	t.add("mean", means...)
 }
 
 func mean(x []float64) float64 { return floats.Sum(x) / float64(len(x)) }

@@ -25,7 +25,7 @@ func againstTable() table {
 			d := of.train()
 			f, send := prepare(d)
 			return func(s *scope) (figure, *daemon) {
-				m := startEither(s, replicated)
+				m := startEither(s, replicated).withLinear(d.models)
 				return m.learned(d, f, d.points, send(m)), m
 			}
 		})
@@ -51,7 +51,7 @@ func againstTable() table {
 		d := narrow.train()
 		d.text(asJSON) // before the publishers share it
 		return func(s *scope) (figure, *daemon) {
-			m := startDaemon(s)
+			m := startDaemon(s).withLinear(1)
 			conns := each(make([]int, 4), func(int) *nats.Conn { return connect(s, m.url) })
 			return m.learned(d, asJSON, 4*(d.points/2), timed(func() { together(4, func(i int) { publish(conns[i], d, d.points/2) }) })), m
 		}
@@ -60,7 +60,7 @@ func againstTable() table {
 		d := narrow.train()
 		points := d.inMemory()
 		return func(s *scope) (figure, *daemon) {
-			m := startDaemon(s)
+			m := startDaemon(s).withLinear(1)
 			return m.learned(d, asCSV, 5*d.points, m.writePoints(1, points, 5)), m
 		}
 	})
@@ -68,7 +68,7 @@ func againstTable() table {
 		d := narrow.train()
 		text := d.text(asJSON)
 		return func(s *scope) (figure, *daemon) {
-			m := startDaemon(s)
+			m := startDaemon(s).withLinear(1)
 			conn := connect(s, m.url)
 			publish(conn, d, d.points/10)
 			send := func(i int) { check(conn.Publish(wire.DefaultPrefix.Learn(firstModel), text.line(i%d.points))) }
@@ -84,7 +84,7 @@ func againstTable() table {
 	}{{"acknowledged, 1 requester", false, 1, 1000}, {"acknowledged, 64 requesters", false, 64, 500}, {"replicated, 64 requesters", true, 64, 200}} {
 		add(c.name, func() func(*scope) (figure, *daemon) {
 			return func(s *scope) (figure, *daemon) {
-				m := startEither(s, c.replicated)
+				m := startEither(s, c.replicated).withLinear(1)
 				return m.requestEach(c.requesters, scaled(c.times)), m
 			}
 		})
@@ -93,7 +93,7 @@ func againstTable() table {
 		add("fit, "+of.name, func() func(*scope) (figure, *daemon) {
 			d := of.train()
 			return func(*scope) (figure, *daemon) {
-				return figure{value: float64(d.points) / fitChecked(d, d.bulk())().value, unit: perSecond}, nil
+				return d.rateOf(fitChecked(d, d.bulk(), "--preset", linearPreset())()), nil
 			}
 		})
 	}

@@ -12,7 +12,7 @@ import (
 // trained returns a daemon and VW's, which have learned the same points.
 func trained(s *scope, url string, d *dataset, f format) (*daemon, *vwDaemon) {
 	d = d.generate("train", min(d.points, max(20_000, 100*d.models)))
-	m, v := newDaemon(s, url).launch(s), startVW(s, d.shape)
+	m, v := newDaemon(s, url).launch(s).withLinear(d.models), startVW(s, d.shape)
 	m.writeMessages(d.models, d.batches(f, d.points/d.models))
 	v.pipeline(d, asVW, d.points)
 	return m, v

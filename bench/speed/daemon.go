@@ -78,9 +78,11 @@ func writeFile(s *scope, name, text string) string {
 // firstModel is the one that is asked, where there are many.
 const firstModel = "m0"
 
+func modelName(i int) string { return "m" + strconv.Itoa(i) }
+
 func modelNames(n int) (names []string) {
 	for i := range n {
-		names = append(names, "m"+strconv.Itoa(i))
+		names = append(names, modelName(i))
 	}
 	return names
 }

@@ -25,16 +25,19 @@ type shape struct {
 	// A point has width of the features.
 	width, features         int
 	classes, models, points int
+	// isCurved is set where no line parts the two classes of dense points.
+	isCurved bool
 }
 
 var (
-	narrow      = shape{"2 features", dense, 2, 2, 2, 1, 1_000_000}
-	middling    = shape{"32 features", dense, 32, 32, 2, 1, 200_000}
-	wide        = shape{"1,024 features", dense, 1024, 1024, 2, 1, 8_000}
-	million     = shape{"a million sparse", sparse, 40, 1_000_000, 2, 1, 100_000}
-	text        = shape{"text", words, 20, 50_000, 2, 1, 200_000}
-	manyClasses = shape{"26 classes", dense, 32, 32, 26, 1, 50_000}
-	manyModels  = shape{"1,000 models", dense, 2, 2, 2, 1000, 1_000_000}
+	narrow      = shape{"2 features", dense, 2, 2, 2, 1, 1_000_000, false}
+	middling    = shape{"32 features", dense, 32, 32, 2, 1, 200_000, false}
+	wide        = shape{"1,024 features", dense, 1024, 1024, 2, 1, 8_000, false}
+	million     = shape{"a million sparse", sparse, 40, 1_000_000, 2, 1, 100_000, false}
+	text        = shape{"text", words, 20, 50_000, 2, 1, 200_000, false}
+	manyClasses = shape{"26 classes", dense, 32, 32, 26, 1, 50_000, false}
+	manyModels  = shape{"1,000 models", dense, 2, 2, 2, 1000, 1_000_000, false}
+	curved      = shape{"10 features, curved", dense, 10, 10, 2, 1, 200_000, true}
 
 	oneModelShapes = []shape{narrow, middling, wide, million, text, manyClasses}
 	allShapes      = append(slices.Clone(oneModelShapes), manyModels)
@@ -75,6 +78,10 @@ func (s shape) generate(use string, points int) *dataset {
 	d := &dataset{shape: s.sized(points), id: id, names: s.labels(), texts: map[format]lines{}, files: map[format]string{}}
 	random, centres := rand.New(rand.NewPCG(*seed, uint64(len(use)))), s.centres()
 	for range points {
+		if s.isCurved {
+			d.addCurved(random)
+			continue
+		}
 		class := random.IntN(s.classes)
 		d.class = append(d.class, uint8(class))
 		if s.kind == dense {
@@ -103,6 +110,18 @@ func (s shape) centres() [][]float64 {
 		}
 	}
 	return centres
+}
+
+// addCurved draws Gaussian features, four of which decide the class, with some noise.
+func (d *dataset) addCurved(random *rand.Rand) {
+	for range d.width {
+		d.values = append(d.values, math.Round(1e4*random.NormFloat64())/1e4)
+	}
+	x, class := d.vector(len(d.class)), uint8(0)
+	if x[0]*x[1]+math.Sin(2*x[2])+math.Abs(x[3])+0.3*random.NormFloat64() > 0.8 {
+		class = 1
+	}
+	d.class = append(d.class, class)
 }
 
 // addSparse draws features by Zipf's law. Three in ten are moved to one that belongs to the class.

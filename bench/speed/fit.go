@@ -24,6 +24,11 @@ func fitChecked(d *dataset, f format, args ...string) func() figure {
 	}
 }
 
+// rateOf turns the time that a command took over the points into a rate.
+func (d *dataset) rateOf(took figure) figure {
+	return figure{value: float64(d.points) / took.value, unit: perSecond, accuracy: took.accuracy}
+}
+
 func fitTable() table {
 	rows := perShape(oneModelShapes, func(_ *scope, d *dataset) round { return fitRound(d, d.bulk()) })
 	rows = append(rows, row{middling.name + " as LIBSVM", func(*scope) round { return fitRound(middling.train(), asLIBSVM) }})
@@ -31,13 +36,10 @@ func fitTable() table {
 }
 
 func fitRound(d *dataset, f format) round {
-	fit, twice := fitChecked(d, f), target{least: 2, asAccurate: true}
+	fit, twice := fitChecked(d, f, "--preset", linearPreset()), target{least: 2, asAccurate: true}
 	sklearnName := map[format]string{asCSV: "pandas, scikit-learn", asLIBSVM: "scikit-learn and its reader"}[f]
-	asRate := func(f figure) figure {
-		return figure{value: float64(d.points) / f.value, unit: perSecond, accuracy: f.accuracy}
-	}
 	return func(s *scope) []pair {
-		ours := asRate(fit())
+		ours := d.rateOf(fit())
 		pairs := []pair{
 			{"", ours, "VW from a file", vwFile(d), twice},
 			{"", ours, sklearnName, sklearn("sklearn_file", d, f), twice},
@@ -46,7 +48,7 @@ func fitRound(d *dataset, f format) round {
 			return pairs // liblinear's row is that of the same points as CSV
 		}
 		if d.kind != words {
-			pairs = append(pairs, pair{"", ours, "`liblinear-train`", asRate(fromDebian(s, "liblinear", d, "-s", "2", "-e", "0.1", "-B", "1")), twice})
+			pairs = append(pairs, pair{"", ours, "`liblinear-train`", d.rateOf(fromDebian(s, "liblinear", d, "-s", "2", "-e", "0.1", "-B", "1")), twice})
 		}
 		return pairs
 	}

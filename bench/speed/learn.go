@@ -55,7 +55,7 @@ func binaryTable() table {
 // fresh has a new daemon learn all the points, and then asks it in the format f.
 func fresh(d *dataset, f format, send func(*daemon) time.Duration) (result figure) {
 	within(func(s *scope) {
-		m := startDaemon(s)
+		m := startDaemon(s).withLinear(d.models)
 		result = m.learned(d, f, d.points, send(m))
 	})
 	return result

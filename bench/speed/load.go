@@ -27,7 +27,7 @@ func loadTable() table {
 
 // busyWithSingles also puts bare NATS under the same load, to show what the cores alone allow.
 func busyWithSingles(s *scope) []pair {
-	d, m := narrow.train(), startDaemon(s)
+	d, m := narrow.train(), startDaemon(s).withLinear(1)
 	text, subject := d.text(asJSON), wire.DefaultPrefix.Learn(firstModel)
 	sender := func(conn *nats.Conn) func(int) {
 		return func(i int) { check(conn.Publish(subject, text.line(i%d.points))) }
@@ -48,7 +48,7 @@ func busyWithSingles(s *scope) []pair {
 }
 
 func busyWithBatches(s *scope) []pair {
-	d, m := narrow.train(), startDaemon(s)
+	d, m := narrow.train(), startDaemon(s).withLinear(1)
 	points := d.inMemory()
 	top := rate(d.points, m.writePoints(1, points, 1))
 	writer := must(client.New(connect(s, m.url), client.Options{}).NewWriter(ctx, firstModel))
@@ -88,7 +88,7 @@ func whileSending(pace float64, send func(i int), ask func() latency) (busy late
 
 func acknowledged(s *scope) []pair {
 	const requesters = 64
-	ours, d := startDaemon(s).requestEach(requesters, scaled(500)), narrow.train()
+	ours, d := startDaemon(s).withLinear(1).requestEach(requesters, scaled(500)), narrow.train()
 	file, writes := must(os.Create(filepath.Join(s.folder(), "points"))), scaled(1000)
 	defer file.Close()
 	theirs := rate(writes, timed(func() {

@@ -85,7 +85,7 @@ func tables() []table {
 		return []table{againstTable()}
 	}
 	return []table{
-		singlesTable(), textTable(), binaryTable(), fitTable(), libraryTable(), latencyTable(), batchTable(),
+		singlesTable(), textTable(), binaryTable(), fitTable(), forestTable(), libraryTable(), latencyTable(), batchTable(),
 		loadTable(), exactTable(), replicaTable(), coresTable(), growthTable(),
 	}
 }

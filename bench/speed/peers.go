@@ -21,7 +21,9 @@ import (
 //go:embed peers.py
 var peerScript string
 
-func python() string { return filepath.Join(testenv.Root(), "bench", ".peers", "vw", "bin", "python") }
+func python(environment string) string {
+	return filepath.Join(testenv.Root(), "bench", ".peers", environment, "bin", "python")
+}
 
 // A job is work for peers.py.
 type job struct {
@@ -43,7 +45,7 @@ type jobResult struct {
 
 // interpreter runs for as long as this program, so that no peer is charged for starting Python.
 var interpreter = sync.OnceValues(func() (*json.Encoder, *json.Decoder) {
-	cmd := exec.Command(python(), "-c", peerScript)
+	cmd := exec.Command(python("vw"), "-c", peerScript)
 	jobs, results := must(cmd.StdinPipe()), must(cmd.StdoutPipe())
 	cmd.Stderr = os.Stderr
 	check(cmd.Start())
@@ -61,9 +63,13 @@ func ask(j job) (result jobResult) {
 // inPython has a peer learn the points in a file, so many times over.
 func inPython(j job, d *dataset, f format) figure {
 	j.Train, j.Test, j.Passes = d.file(f), d.test().file(f), max(j.Passes, 1)
-	result := ask(j)
-	expect(j.Work+" points", result.Points, j.Passes*d.points)
-	return figure{value: float64(result.Points) / result.Seconds, unit: perSecond, accuracy: d.learnedSomething(j.Work, result.Accuracy)}
+	return ask(j).checked(j.Work, d, j.Passes*d.points)
+}
+
+// checked returns the rate of a peer that has learned so many points, and learned them well.
+func (r jobResult) checked(who string, d *dataset, points int) figure {
+	expect(who+" points", r.Points, points)
+	return figure{value: float64(r.Points) / r.Seconds, unit: perSecond, accuracy: d.learnedSomething(who, r.Accuracy)}
 }
 
 // sklearn gives scikit-learn the constant rate at which it learns these points best.
@@ -106,7 +112,7 @@ func startVW(s *scope, of shape) *vwDaemon {
 	const script = "import sys, pylibvw; pylibvw.vw(sys.argv[1:]).run_parser()"
 	address, port := newAddress()
 	v := new(vwDaemon)
-	args := []string{python(), "-c", script, "--daemon", "--foreground", "--num_children", "1", "--port", port}
+	args := []string{python("vw"), "-c", script, "--daemon", "--foreground", "--num_children", "1", "--port", port}
 	start(s, append(args, vwArgs(of)...)...).await(func() bool {
 		v.conn, _ = net.Dial("tcp", address)
 		return v.conn != nil

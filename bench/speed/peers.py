@@ -11,6 +11,7 @@ import pandas as pd
 import sklearn
 import vowpalwabbit
 from sklearn.datasets import load_svmlight_file
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.linear_model import SGDClassifier
 
@@ -54,6 +55,12 @@ def sklearn_file(job):
     return scored(job, sgd(job).fit(x, y), start, len(y))
 
 
+def sklearn_boosting(job):
+    start = time.perf_counter()
+    x, y = read(job["train"])
+    return scored(job, HistGradientBoostingClassifier(random_state=0).fit(x, y), start, len(y))
+
+
 def sklearn_bulk(job):
     x, y = in_memory(job["train"])
     start = time.perf_counter()
@@ -86,7 +93,7 @@ def versions(_):
     return {"versions": f"VW {vowpalwabbit.__version__}; scikit-learn {sklearn.__version__}; pandas {pd.__version__}"}
 
 
-WORK = {work.__name__: work for work in (sklearn_file, sklearn_bulk, sklearn_batches, vw_file, versions)}
+WORK = {work.__name__: work for work in (sklearn_file, sklearn_boosting, sklearn_bulk, sklearn_batches, vw_file, versions)}
 
 for line in sys.stdin:
     job = json.loads(line)
