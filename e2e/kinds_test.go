@@ -175,3 +175,21 @@ func TestShufflingASortedFileKeepsItsTextsAcceptable(t *testing.T) {
 		t.Errorf("exit status %d: %s", got.Status, got.Stderr)
 	}
 }
+
+func TestASmallFileFixesItsColumnsOfNumbers(t *testing.T) {
+	t.Parallel()
+	d := testenv.StartDaemon(t)
+	d.Margin("learn", "m", testenv.File(t, "two.csv", "city,v,label\nOslo,1,a\nRome,2,b"))
+	refused(t, request(t, d.Conn(), "margin.learn.m", `{"city":"Oslo","v":"ERR","label":"a"}`), 400, `"v" holds numbers`)
+	d.Margin("learn", "tickets", testenv.File(t, "tickets.csv", "v,label\n404,a\n500,a\njam,b\nno ink,b\nslow,a"))
+	says(t, string(request(t, d.Conn(), "margin.learn.tickets", `{"v":"no paper","label":"b"}`).Data), `"learned":1`)
+}
+
+func TestAFallingRowNumberIsLeftOut(t *testing.T) {
+	t.Parallel()
+	text := "n,v,label\n"
+	for i := range 40 {
+		text += fmt.Sprintf("%d,%d,%d\n", 40-i, i%7, i/20)
+	}
+	says(t, testenv.Margin(t, "fit", testenv.File(t, "sorted.csv", text), "--json"), `"features":["v"]`)
+}

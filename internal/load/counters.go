@@ -13,11 +13,12 @@ import (
 const leastCounted = 10
 
 // A counter is a column or field that has so far only counted the points: whole
-// numbers that rise with each. In a file sorted by class it gives the class away.
+// numbers that rise with each, or fall with each. In a file sorted by class it gives the class away.
 type counter struct {
 	name        string
-	position    int // among a point's values, or -1 for a field
-	first, last float64
+	position    int     // among a point's values, or -1 for a field
+	first, last float64 // times sign
+	sign        float64
 }
 
 // counters follows the columns and fields that may count the points.
@@ -50,7 +51,7 @@ func (c *counters) start(b *point.Batch, o *point.Options) {
 	known := o.Known.Kinds(len(b.Columns) > 0)
 	add := func(name string, position int, v float64) {
 		if v == math.Trunc(v) && known[point.Fold(name)] == point.Missing && (o.Listed == nil || !o.Listed(name)) {
-			c.list = append(c.list, counter{strings.Clone(name), position, v, v - 1})
+			c.list = append(c.list, counter{strings.Clone(name), position, v, v - 1, 1}, counter{strings.Clone(name), position, -v, -v - 1, -1})
 		}
 	}
 	for k, v := range p.Values {
@@ -74,7 +75,7 @@ func (c *counters) add(b *point.Batch, o *point.Options) {
 	for _, counter := range c.list {
 		rises := slices.Equal(c.columns, b.Columns)
 		for i := 0; i < len(b.Points) && rises; i++ {
-			v := counter.value(&b.Points[i])
+			v := counter.sign * counter.value(&b.Points[i])
 			rises, counter.last = v > counter.last && v == math.Trunc(v) && len(b.Points[i].Values) == c.width, v
 		}
 		if rises {

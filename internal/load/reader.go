@@ -33,6 +33,7 @@ type reader struct {
 	form      *point.Form
 	file      Summary
 	described bool
+	small     bool            // all of it was in hand when its form was settled
 	joined    bool            // a note has told of [point.Batch.Joined]
 	strangers nameList        // fields that were new to the model, though checking may have added them since
 	numeric   map[string]bool // the fields in which text is a bad point
@@ -129,6 +130,9 @@ func (r *reader) introduce(b *point.Batch) error {
 	if r.described = true; r.labels != nil {
 		r.labels.file, r.labels.column = r.src.name, strings.Clone(labelName(r.form, b))
 		r.numeric = numericNames(fields)
+		if r.small && r.form.Separator != 0 && r.o.Point.Known == nil {
+			typeNumbers(b, fields)
+		}
 	}
 	r.o.note(r.describe(b, fields, absent))
 	return nil

@@ -57,6 +57,7 @@ func (r *reader) settle(ctx context.Context) error {
 		if err != nil {
 			return r.formError(err, head)
 		}
+		r.small = src.ended
 		src.pending = append(buf[r.form.Start:], src.pending...)
 		if src.ended && !r.o.Point.Unlabelled && r.mayBeHeader(head) {
 			return inFile(src.name, point.ErrOnlyHeader)

@@ -3,6 +3,7 @@ package load
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/margin/margin/internal/features"
@@ -108,4 +109,14 @@ func strayText(p *point.Point, numeric map[string]bool) error {
 		}
 	}
 	return nil
+}
+
+// typeNumbers lets a whole file of rows fix the kinds of its columns, unless one mixes numbers and text.
+func typeNumbers(b *point.Batch, fields []*fieldStats) {
+	if len(b.Points) < 2 || slices.ContainsFunc(fields, func(f *fieldStats) bool { return f.numbers > 0 && f.texts > 0 }) {
+		return
+	}
+	for i := range b.Points {
+		b.Points[i].Untyped = false
+	}
 }
