@@ -59,7 +59,7 @@ func (c *cell) conform() *point.Error {
 	case c.kind == timed:
 		return c.readTime()
 	case c.kind == number && (c.value == point.Item || c.field == nil || !c.field.votes.admits(c.text)):
-		return notNumber(c)
+		return NotNumber(c.name, c.text)
 	}
 	return nil
 }

@@ -36,8 +36,9 @@ func tooWide(got int) *point.Error {
 	return fault
 }
 
-func notNumber(c *cell) *point.Error {
-	return about(c.name, faultf("holds numbers, but found %.40q; fix it, or give the field another kind in the model's spec", c.text))
+// NotNumber is the fault of text in a field of numbers.
+func NotNumber(name, text string) *point.Error {
+	return about(name, faultf("holds numbers, but found %.40q; fix it, or give the field another kind in the model's spec", text))
 }
 
 func givenTwice(c *cell) *point.Error {

@@ -116,8 +116,8 @@ type stray struct {
 func (w *scratch) appendStrays(strays []stray, line int) []stray {
 	for i := range w.cells {
 		if c := &w.cells[i]; c.value == point.Text && c.kind == number && c.field.votes.Texts == 0 {
-			strays = append(strays, stray{c.field.id, notNumber(c)})
-			strays[len(strays)-1].fault.Line = line
+			fault := NotNumber(c.name, c.text)
+			fault.Line, strays = line, append(strays, stray{c.field.id, fault})
 		}
 	}
 	return strays

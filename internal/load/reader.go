@@ -6,9 +6,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/margin/margin/online"
+	"github.com/margin/margin/internal/features"
 	"github.com/margin/margin/point"
-	"github.com/margin/margin/wire/plain"
 )
 
 // maxReported is how many skipped points of a file get a note each.
@@ -185,14 +184,9 @@ func (r *reader) check(p *part) error {
 }
 
 func (r *reader) checkPoint(b *point.Batch, i int) error {
-	if label := b.Points[i].Label; r.labels != nil && label != "" && r.labels.byText.Find(label) < 0 {
-		if _, err := plain.AsWritten.Check(label, nil, 0); errors.Is(err, online.ErrLimit) {
-			return &point.Error{Limit: true, Message: fmt.Sprintf("%s; if it is text to learn from, name the label with --label", err)}
-		}
-	}
-	if r.numeric != nil {
-		if err := strayText(&b.Points[i], r.numeric); err != nil {
-			return err
+	for k := 0; r.numeric != nil && k < len(b.Points[i].Fields); k++ {
+		if f := &b.Points[i].Fields[k]; f.Kind == point.Text && r.numeric[f.Name] && !point.IsPlaceholder(f.Text) {
+			return features.NotNumber(f.Name, f.Text)
 		}
 	}
 	if r.o.Check == nil {

@@ -1,7 +1,6 @@
 package load
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -98,17 +97,6 @@ func numericNames(fields []*fieldStats) (names map[string]bool) {
 		}
 	}
 	return names
-}
-
-// strayText refuses text in one of the fields that numericNames found.
-func strayText(p *point.Point, numeric map[string]bool) error {
-	for _, f := range p.Fields {
-		if f.Kind == point.Text && numeric[f.Name] && !point.IsPlaceholder(f.Text) {
-			return &point.Error{Field: strings.Clone(f.Name), Message: fmt.Sprintf(
-				"holds numbers, but found %.40q; fix it, or give the field another kind in the model's spec", f.Text)}
-		}
-	}
-	return nil
 }
 
 // typeNumbers lets a whole file of rows fix the kinds of its columns, unless one mixes numbers and text.
