@@ -59,7 +59,7 @@ func TestEachSettingStoresThePointsThatTheManualSays(t *testing.T) {
 		must(t, err)
 
 		slices.Sort(values)
-		inner := values[1 : len(values)-1] // the least and the greatest are always stored, and one more as the usual value
+		inner := values[1 : len(values)-1] // the least and the greatest are always stored
 		learned, exported := valuesIn(file, inner), valuesIn(bytes.Join(slices.Collect(maps.Values(export.State)), nil), inner)
 		waiting := valuesIn(file, []float64{asked})
 		centres := 0
@@ -71,7 +71,7 @@ func TestEachSettingStoresThePointsThatTheManualSays(t *testing.T) {
 				}
 			}
 		}
-		if learned > 1 != want.learned || waiting > 0 != want.waiting || exported > 1 || centres > 1 != want.centres {
+		if learned > 0 != want.learned || waiting > 0 != want.waiting || exported > 0 || centres > 1 != want.centres {
 			t.Errorf("%s stores %d learned points and %d waiting, and exports %d and %d centres", spec, learned, waiting, exported, centres)
 		}
 	}

@@ -1,6 +1,9 @@
 package online
 
-import "github.com/margin/margin/online/vec"
+import (
+	"github.com/margin/margin/online/learner"
+	"github.com/margin/margin/online/vec"
+)
 
 // countAnswers scores the learners' answers against the point's class. The model's own
 // answer is the one that was served, if any, or else the champion's.
@@ -35,12 +38,21 @@ func (m *Model) calibrate(class int) {
 // challengeLeader lets the learners challenge the leader. A point with the class of the
 // one before shows only who copies labels best, so it is no evidence. A steady
 // model never hands its answers to a learner that a few labels can upset.
-func (m *Model) challengeLeader(class int, out *Outcome) {
-	leader := m.members[m.leader].answer == class
+func (m *Model) challengeLeader(class int) {
+	if class == m.lastTrained {
+		return
+	}
+	var hold int64
+	if m.steady && m.watch.step > watchFrom { // a passing run must not decide it
+		hold = learner.HoldFor(m.watch.step)
+	}
+	leader := m.members[m.leader].speaker().answer == class
 	for i := range m.members {
 		l := &m.members[i]
-		if hit := l.answer == class; hit != leader && l.steady == m.steady && class != m.lastTrained && l.challenge.add(float64(2*vec.Count(hit)-1)) && m.promote(i) {
-			out.NewChampion = out.NewChampion || m.pinned < 0
+		if l.steady != m.steady || l.Defers != nil {
+			continue
+		}
+		if hit := l.speaker().answer == class; hit != leader && l.challenge.add(float64(2*vec.Count(hit)-1), m.watch.step, hold) && m.promote(i) {
 			return
 		}
 	}
@@ -49,7 +61,7 @@ func (m *Model) challengeLeader(class int, out *Outcome) {
 // promote makes a learner that won its challenge the leader, if its lead in
 // recent accuracy is large enough to matter.
 func (m *Model) promote(winner int) bool {
-	if m.members[winner].record.recent-m.members[m.leader].record.recent < clearAccuracy*m.scored.recent {
+	if m.members[winner].speaker().record.recent-m.members[m.leader].speaker().record.recent < clearAccuracy*m.scored.recent {
 		return false
 	}
 	m.leader = winner

@@ -25,12 +25,12 @@ func (w *watch) diagnose(g *gauge, shares *mix, steady bool) diagnosis {
 	const leadIn = 16 // points before the alarm that raised it
 	whole := w.trail.Items()
 	trail := whole[max(0, len(whole)-int(w.step-g.alarm)-leadIn):]
-	c := diagnosis{since: w.step - int64(len(trail)), swaps: findSwaps(trail)}
+	c := diagnosis{since: w.step - int64(len(trail)), swaps: findSwaps(trail[max(0, len(trail)-int(w.step-g.alarm)):], 1)}
 	switch {
 	case len(c.swaps) > 0:
-	case steady && isRun(trail, shares):
+	case steady && isRun(trail[len(trail)/2:], shares):
 		// One class alone cannot show where the others are now.
-		c.swaps = findSwaps(whole)
+		c.swaps = findSwaps(whole, leadIn/2)
 	case w.typical >= littleKnown || !steady:
 		class := learner.NoClass
 		if g != &w.all {
@@ -88,17 +88,20 @@ func isRun(trail []result, shares *mix) bool {
 }
 
 // findSwaps returns the pairs of classes that are clearly answered with each
-// other. Corrections are too, but unlike a swap they spare the sure answers.
-func findSwaps(trail []result) (swaps [][2]int) {
+// other, at least so many times each way. Corrections are too, but unlike a swap
+// they spare the sure answers.
+func findSwaps(trail []result, least float64) (swaps [][2]int) {
 	answers, sure := map[[2]int]float64{}, 0
 	for _, r := range trail {
 		answers[[2]int{r.class, r.answer}]++
 		sure += vec.Count(r.sure)
 	}
+	// A rare class is often missed, and so may be answered with the other only now and then.
+	moved := func(from, to int) bool { return answers[[2]int{from, to}] >= max(least, answers[[2]int{from, from}]/8) }
 	taken := map[int]bool{}
 	for _, r := range trail {
 		a, b := r.class, r.answer
-		if a == b || taken[a] || taken[b] || 3*sure < len(trail) || answers[[2]int{b, a}] == 0 {
+		if a == b || taken[a] || taken[b] || 3*sure < len(trail) || !moved(a, b) || !moved(b, a) {
 			continue
 		}
 		crossed, straight := answers[[2]int{a, b}]+answers[[2]int{b, a}], answers[[2]int{a, a}]+answers[[2]int{b, b}]

@@ -1,6 +1,10 @@
 package online
 
-import "github.com/margin/margin/online/learner"
+import (
+	"slices"
+
+	"github.com/margin/margin/online/learner"
+)
 
 // newMix is the total that the classes' counts start from after a lasting change.
 const newMix = 1000
@@ -15,12 +19,16 @@ func (m *Model) watched() *member {
 }
 
 // watchFor shows the point to the watch, acts on a change that has lasted, and
-// reports whether the point is in doubt.
-func (m *Model) watchFor(class int, out *Outcome) (doubted bool) {
+// reports whether the point is in doubt, or the model has changed since it was scored.
+func (m *Model) watchFor(class int, out *Outcome) (doubted, changed bool) {
 	l := m.watched()
 	doubted, lasting := m.watch.add(class, l.answer, m.classes.lead(l.scores, l.answer), m.view.Wild, m.steady)
-	if lasting == nil {
-		return doubted && m.steady
+	switch {
+	case lasting != nil:
+	case doubted && m.steady && m.watch.insists(class):
+		return false, m.readmitClass(class)
+	default:
+		return doubted && m.steady, false
 	}
 	c := m.watch.diagnose(lasting, &m.mix, m.steady)
 	if out.Drift = c.drift(); out.Drift {
@@ -37,7 +45,7 @@ func (m *Model) watchFor(class int, out *Outcome) (doubted bool) {
 	if m.steady {
 		m.readmit(&c)
 	}
-	return false
+	return false, true
 }
 
 // swap has each pair of classes change places.
@@ -75,4 +83,19 @@ func (m *Model) readmit(c *diagnosis) {
 			m.memory.dropDoubted()
 		}
 	}
+}
+
+// readmitClass takes in the points of a class that were set aside, and reports whether there were any.
+func (m *Model) readmitClass(class int) bool {
+	if !slices.ContainsFunc(m.memory.doubted.Items(), func(p keptPoint) bool { return p.class == class }) {
+		return false
+	}
+	for range m.memory.aside.points {
+		if p := m.memory.popDoubted(); p.class == class {
+			m.queueDoubted(p)
+		} else {
+			m.memory.setAside(p)
+		}
+	}
+	return true
 }

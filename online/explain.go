@@ -2,6 +2,7 @@ package online
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 
@@ -29,7 +30,7 @@ type Contribution struct {
 	Feature int     `json:"feature"`
 	Value   float64 `json:"value"`
 	// Weight is the feature's weight; for the kernel learner, the slope of the
-	// score at this point.
+	// score at this point; for the forest, the slope from the fill to Value.
 	Weight float64 `json:"weight"`
 	// Effect is Weight times how far Value is from a column's fill, or a slot's zero.
 	Effect float64 `json:"effect"`
@@ -117,21 +118,50 @@ type Influence struct {
 }
 
 // TopFeatures returns the n most influential weights of a learner, or with no
-// name the champion. For the kernel learner they are those of its linear part.
+// name the champion. For the kernel learner they are those of its linear part. For
+// the forest they are the SVM's, and their influence includes that through the trees.
 func (m *Model) TopFeatures(name Learner, n int) []Influence {
 	l, err := m.member(name)
-	if err != nil || l.Weights == nil || len(m.classes.labels) == 0 {
+	if err != nil || len(m.classes.labels) == 0 {
 		return nil
 	}
-	s := &m.scaler
+	scale, own := 1.0, map[int]float64(nil)
+	if l.Influence != nil {
+		scale, own = l.Influence()
+		l = l.base
+	}
+	if l.Weights == nil {
+		return nil
+	}
 	top := newLargest(n, func(i Influence) float64 { return i.Influence })
+	// A feature that the learner has its own use for is listed once, with its strongest weight.
+	strongest := map[int]Influence{}
+	m.eachWeight(l, func(i Influence) {
+		i.Influence *= scale
+		if _, ok := own[i.Feature]; !ok {
+			top.offer(i)
+		} else if best, met := strongest[i.Feature]; !met || i.Influence > best.Influence {
+			strongest[i.Feature] = i
+		}
+	})
+	for _, feature := range slices.Sorted(maps.Keys(strongest)) {
+		i := strongest[feature]
+		i.Influence += own[feature]
+		top.offer(i)
+	}
+	return top.sorted()
+}
+
+// eachWeight visits the weights of a learner that has hyperplanes.
+func (m *Model) eachWeight(l *member, visit func(Influence)) {
+	s := &m.scaler
 	for k := range learner.ScoresFor(len(m.classes.labels)) {
 		u, class := l.Weights(s, k), m.classes.labels[k]
 		if len(m.classes.labels) == 2 {
 			class = m.classes.labels[m.positive]
 		}
 		offer := func(feature int, weight, spread float64) {
-			top.offer(Influence{feature, class, weight, min(vec.Abs(weight)*spread, math.MaxFloat64)})
+			visit(Influence{feature, class, weight, min(vec.Abs(weight)*spread, learner.MaxWeight)})
 		}
 		for j, w := range u.Columns {
 			offer(j, w, s.Spread(j))
@@ -142,7 +172,6 @@ func (m *Model) TopFeatures(name Learner, n int) []Influence {
 			}
 		}
 	}
-	return top.sorted()
 }
 
 // largest keeps the n items of greatest size, the earliest among equals, and

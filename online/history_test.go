@@ -16,7 +16,9 @@ import (
 var lawConfigs = map[string]online.Config{
 	"nonlinear": {Preset: online.Nonlinear, Kernel: online.KernelConfig{Budget: 24}},
 	"textbook":  {Preset: online.Textbook},
-	"shrinking": {SVM: online.SVMConfig{Rate: 1, Lambda: new(0.01)}},
+	"default":   {},
+	"tracking":  {Preset: online.Tracking},
+	"shrinking": {Preset: online.Linear, SVM: online.SVMConfig{Rate: 1, Lambda: new(0.01)}},
 }
 
 // A history is a seeded run of all that can happen to a model.

@@ -25,6 +25,9 @@ func (m *Model) Info(weights bool) Info {
 		if weights && l.Weights != nil {
 			li = m.describe(l)
 		}
+		if l.Trees != nil {
+			li.Trees = l.Trees()
+		}
 		li.Updates = l.updates
 		li.Accuracy, li.RecentAccuracy = l.record.shares(&m.scored)
 		info.Learners[l.name] = li

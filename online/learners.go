@@ -1,6 +1,7 @@
 package online
 
 import (
+	"github.com/margin/margin/online/forest"
 	"github.com/margin/margin/online/kernel"
 	"github.com/margin/margin/online/learner"
 	"github.com/margin/margin/online/svm"
@@ -14,6 +15,7 @@ var constructors = map[Learner]learner.New{
 	Perceptron: textbook.NewPerceptron,
 	SVM:        chooseSVM,
 	Kernel:     kernel.New,
+	Forest:     forest.New,
 }
 
 var learnerNames = plain.AllLearners()

@@ -5,13 +5,15 @@ import (
 
 	"github.com/margin/margin/internal/page"
 	"github.com/margin/margin/online/learner"
+	"github.com/margin/margin/online/vec"
 )
 
 // A member is a learner with its standing in the model.
 type member struct {
 	learner.Learner
 	learner.Traits
-	base        *member // the one that Base names, if the model has it
+	base        *member // the one that Base names
+	heir        *member // the one that defers to it
 	name        Learner
 	set         LearnerSet // of itself alone
 	steady      bool       // whether it is shielded from odd runs of points
@@ -25,28 +27,47 @@ type member struct {
 	answer int
 }
 
-// addMembers makes the learners that the config names.
-func (m *Model) addMembers(table *learner.SlotTable) {
-	m.members = make([]member, len(m.config.Learners))
-	for i, name := range m.config.Learners {
+// setMembers makes the learners that the config names. The model keeps those that
+// it has, which must be the first of them, or drops its last.
+func (m *Model) setMembers(table *learner.SlotTable) {
+	names, had := m.config.Learners, len(m.members)
+	m.members = vec.Extend(m.members[:min(had, len(names)):min(had, len(names))], len(names), member{})
+	earlier := func(name Learner) learner.Traits { return m.members[slices.Index(names, name)].Traits }
+	for i, name := range names {
 		l := &m.members[i]
-		l.Learner, l.Traits = constructors[name](learner.Setup{Config: m.config, Table: table, Number: i})
-		l.name, l.set, l.scores = name, setOf(name), []float64{0}
-		if at := slices.Index(m.config.Learners[:i], l.Base); at >= 0 {
-			l.base = &m.members[at]
+		if i >= had {
+			l.Learner, l.Traits = constructors[name](learner.Setup{Config: m.config, Table: table, Number: i, Earlier: earlier})
+			l.name, l.set, l.scores = name, setOf(name), make([]float64, m.shape().Scores())
 		}
-		switch {
-		case l.Relies != nil:
-		case l.base != nil:
-			l.Relies = l.base.Relies
-		default:
+		if l.base, l.heir = nil, nil; l.Base != "" {
+			l.base = &m.members[slices.Index(names, l.Base)]
+		}
+		if l.Defers != nil {
+			l.base.heir = l
+		}
+		if i >= had && l.base != nil { // it starts out with its base's answers
+			l.record, l.calibration, l.Relies = l.base.record, l.base.calibration, l.base.Relies
+		}
+		if l.Relies == nil {
 			l.Relies = func([]float64) bool { return false }
 		}
 		m.scales = m.scales || l.Scales
 	}
+	m.steady = m.scales && m.config.Preset != Tracking
+	for i := range m.members {
+		m.members[i].steady = m.steady && m.members[i].Scales
+	}
 	if len(m.members) == 1 && m.members[0].Repeat != nil {
 		m.alone = &m.members[0]
 	}
+}
+
+// speaker returns the learner that answers for l: its heir, unless that defers to it.
+func (l *member) speaker() *member {
+	if l.heir != nil && !l.heir.Defers() {
+		return l.heir
+	}
+	return l
 }
 
 // reshape tells every learner of a change.

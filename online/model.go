@@ -1,8 +1,9 @@
 package online
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/margin/margin/online/learner"
@@ -63,8 +64,7 @@ func New(c Config) (*Model, error) {
 	m := &Model{config: c, configDirty: true, dirty: true, lastScored: learner.NoClass, lastTrained: learner.NoClass}
 	m.classes.dirty, m.scaler.Dirty, m.classes.rule = true, true, c.Labels
 	table := new(learner.SlotTable)
-	m.addMembers(table)
-	m.setSteady()
+	m.setMembers(table)
 	m.memory.whole, m.memory.dirty = true, true
 	m.scaler.SlotInverse = table.AddBand()
 	m.leader = slices.Index(c.Learners, SVM)
@@ -108,7 +108,7 @@ func (m *Model) champion() *member {
 	if m.pinned >= 0 {
 		return &m.members[m.pinned]
 	}
-	return &m.members[m.leader]
+	return m.members[m.leader].speaker()
 }
 
 // member returns the learner of that name, or the champion for no name.
@@ -134,29 +134,28 @@ func (m *Model) SetChampion(name Learner) error {
 	return nil
 }
 
-// setSteady follows the preset.
-func (m *Model) setSteady() {
-	m.steady = m.scales && m.config.Preset != Tracking
-	for i := range m.members {
-		m.members[i].steady = m.steady && m.members[i].Scales
+// SetConfig gives the model another config with the same [Config.Core], and keeps what it has learned.
+func (m *Model) SetConfig(c Config) error {
+	if err := c.Validate(); err != nil {
+		return err
 	}
-}
-
-// SetPreset changes between [Default], [Linear] and [Tracking], and keeps what the model has learned.
-func (m *Model) SetPreset(p Preset) error {
-	p = cmp.Or(p, Default)
-	if p == m.config.Preset {
+	if c = c.Resolved(); reflect.DeepEqual(c, m.config) {
 		return nil
 	}
-	if p.Family() != m.config.Preset.Family() {
-		return fmt.Errorf("a model cannot change from the preset %s to %s", m.config.Preset, p)
+	if !reflect.DeepEqual(c.Core(), m.config.Core()) {
+		return errors.New("the config differs in more than the champion, the forest, or the choice among default, linear and tracking")
 	}
-	m.config.Preset, m.configDirty = p, true
-	was := m.steady
-	if m.setSteady(); m.steady != was {
+	wasSteady := m.steady
+	m.config, m.configDirty, m.dirty, m.pinned = c, true, true, slices.Index(c.Learners, c.Champion)
+	if m.setMembers(m.scaler.SlotInverse.Table); m.steady != wasSteady {
 		m.memory.clear()
 	}
+	m.configureMembers()
 	return nil
+}
+
+func (m *Model) configureMembers() {
+	m.reshape(learner.Change{Kind: learner.Configured, Tracks: !m.steady, KeepsPoints: !m.memory.off})
 }
 
 // AddZeroColumns adds n columns that were zero in every earlier point, up to

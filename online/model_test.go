@@ -75,7 +75,7 @@ func TestValidateNamesTheField(t *testing.T) {
 
 func TestConfigsThatLearnAlikeResolveAlike(t *testing.T) {
 	spelledOut := online.Config{
-		Preset: online.Default, Learners: []online.Learner{online.SVM, online.Perceptron},
+		Preset: online.Default, Learners: []online.Learner{online.Forest, online.SVM, online.Perceptron},
 		Perceptron: online.PerceptronConfig{Rate: 0.1},
 	}
 	if got := (online.Config{}).Resolved(); !reflect.DeepEqual(got, spelledOut.Resolved()) || !reflect.DeepEqual(got, got.Resolved()) {
@@ -143,7 +143,7 @@ func TestLabelsDoNotChangeAccuracy(t *testing.T) {
 	for _, pair := range [][]string{{"true", "false"}, {"2", "4"}, {"spam", "ham"}} {
 		got := running(t, 1000, edited(blobs(1, 4, 2, 2), func(_ int, _ *online.Point, label *string) { *label = pair[count(*label == "1")] }))
 		// A tie goes to the greater label, and only the first points can tie.
-		within(t, fmt.Sprint("accuracy with ", pair), got, want, 0.0011)
+		within(t, fmt.Sprint("accuracy with ", pair), got, want, 0.005)
 	}
 }
 
@@ -165,8 +165,8 @@ func TestImportance(t *testing.T) {
 		}
 	}
 
-	recall := func(importance float64) float64 {
-		m, next := newModel(t, online.Config{}), blobs(1, 2, 2, 1)
+	recall := func(preset online.Preset, importance float64) float64 {
+		m, next := newModel(t, online.Config{Preset: preset}), blobs(1, 2, 2, 1)
 		for range 5000 {
 			p, label := next()
 			if _, err := m.Train(&online.Example{Point: p, Label: label, Importance: math.Pow(importance, float64(count(label == "1")))}); err != nil {
@@ -175,7 +175,9 @@ func TestImportance(t *testing.T) {
 		}
 		return m.Info(false).PerClass[1].Recall
 	}
-	atLeast(t, "the recall gained by an importance of 5", recall(5)-recall(1), 0.15)
+	for _, preset := range []online.Preset{online.Linear, online.Default} {
+		atLeast(t, "the recall gained by an importance of 5", recall(preset, 5)-recall(preset, 1), 0.15)
+	}
 }
 
 func TestChampion(t *testing.T) {

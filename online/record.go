@@ -37,7 +37,10 @@ func (r *record) code(p *page.Coder) {
 
 // A challenge is a sign test of a learner against the leader, over the recent
 // points that only one of the two got right.
-type challenge struct{ lead, variance float64 }
+type challenge struct {
+	lead, variance float64
+	clearAt        int64 // the step since which the lead has lasted, or 0
+}
 
 const (
 	challengeFade = 0.99
@@ -45,9 +48,16 @@ const (
 	clearErrors, clearAccuracy = 3, 0.005
 )
 
-// add counts a win (+1) or a loss (−1), and reports whether the lead is clear.
-func (c *challenge) add(result float64) bool {
+// add counts a win (+1) or a loss (−1) at some step, and reports whether the lead
+// is clear, and has been for so many steps.
+func (c *challenge) add(result float64, step, hold int64) bool {
 	c.lead = c.lead*challengeFade + result
 	c.variance = c.variance*challengeFade*challengeFade + 1
-	return c.lead*vec.Abs(c.lead) > clearErrors*clearErrors*c.variance
+	isClear := c.lead*vec.Abs(c.lead) > clearErrors*clearErrors*c.variance
+	if c.lead <= 0 {
+		c.clearAt = 0
+	} else if isClear && c.clearAt == 0 {
+		c.clearAt = step
+	}
+	return isClear && step >= c.clearAt+hold
 }

@@ -12,6 +12,8 @@ const (
 	lagShare = 16
 	// refitWork is how many lessons each point may cost a young model in starting over.
 	refitWork = 32
+	// Starting over costs about columnWork lessons for each of the first costlyColumns, whose covariance is learned anew.
+	columnWork, costlyColumns = 8, 128
 	// doubtedEvery is how many points pass for each that is let in despite doubt,
 	// and repairTurns how many turns then undo what harm it does.
 	doubtedEvery, repairTurns = 100, 16
@@ -35,21 +37,22 @@ func (s *schedule) code(p *page.Coder) {
 func (m *Model) KeepPoints(keep bool) {
 	if m.memory.off == keep {
 		m.memory.clear()
-		m.memory.off = !keep
+		m.memory.off, m.dirty = !keep, true
+		m.configureMembers()
 	}
 }
 
 // plan decides when the steady learners get a point, and reports whether that is now.
 // A point in doubt is set aside, and one in a run waits for its class's turn.
-func (m *Model) plan(e *Example, class int, doubted bool) (now bool) {
+func (m *Model) plan(p *Point, class int, importance float64, doubted bool) (now bool) {
 	memory := &m.memory
 	switch {
 	case memory.off && doubted:
 		return m.timeForDoubted()
 	case doubted:
-		p := memory.copyOf(&e.Point, m.lesson.Importance)
-		p.class, p.step = class, m.watch.step
-		memory.setAside(p)
+		kept := memory.copyOf(p, importance)
+		kept.class, kept.step = class, m.watch.step
+		memory.setAside(kept)
 		return false
 	}
 	m.mix.add(class)
@@ -57,10 +60,10 @@ func (m *Model) plan(e *Example, class int, doubted bool) (now bool) {
 	case memory.off:
 		return !m.mix.scarce(class) && (len(m.mix.classes) > 1 || !m.mix.inRuns())
 	case m.mix.inRuns() || m.mix.scarce(class):
-		memory.queue(class, memory.copyOf(&e.Point, m.lesson.Importance))
+		memory.queue(class, memory.copyOf(p, importance))
 		return false
 	}
-	memory.keep(class, &e.Point, m.lesson.Importance, m.mix.step)
+	memory.keep(class, p, importance, m.mix.step)
 	return true
 }
 
@@ -74,33 +77,33 @@ func (m *Model) timeForDoubted() bool {
 }
 
 // replay teaches from the memory, after a point has come.
-func (m *Model) replay(out *Outcome) {
+func (m *Model) replay() {
 	memory, s := &m.memory, &m.schedule
 	if memory.aside.points > 0 && m.watch.step > m.watch.doubtAt+doubtedEvery && m.timeForDoubted() {
 		p := memory.popDoubted()
 		m.queueDoubted(p)
-		m.teachKept(p.class, memory.take(p.class), out)
+		m.teachKept(p.class, memory.take(p.class))
 		s.turns += repairTurns
 	}
 	young := memory.whole && m.mix.inRuns() && m.mix.step <= int64(mostQueued.points) && memory.size() <= int64(mostQueued.bytes)
 	if young {
 		s.refit += refitWork
 	}
-	switch held := int64(memory.learned.points + memory.queued.points); {
+	switch work := int64(memory.learned.points + memory.queued.points + columnWork*min(m.Columns(), costlyColumns)); {
 	case len(m.mix.classes) == 1: // there is nothing to tell it from yet
-	case young && s.refit >= held:
-		s.refit -= held
-		m.startOver(out)
+	case young && s.refit >= work:
+		s.refit -= work
+		m.startOver()
 	case memory.queued.points > 0:
 		s.turns += 1 + lagShare*float64(memory.queued.points)/m.mix.total
 	}
 	for ; s.turns >= 1; s.turns-- {
-		m.takeTurn(out)
+		m.takeTurn()
 	}
 	for memory.queued.exceeds(mostQueued) {
 		class := memory.most(func(c *classMemory) int { return c.queued })
 		if p := memory.take(class); len(m.mix.classes) > 1 {
-			m.teachKept(class, p, out)
+			m.teachKept(class, p)
 		}
 	}
 	if !young {
@@ -113,27 +116,31 @@ func (m *Model) queueDoubted(p keptPoint) {
 	m.mix.classes[p.class].count++
 	m.mix.total++
 	m.memory.queue(p.class, p)
+	m.look(&p.Point, p.class)
+	m.setLesson(p.class, p.importance, false)
+	m.teach(pupils{once: true})
 }
 
 // takeTurn teaches a point of the class whose turn it is: one that waits, or else one that is learned.
-func (m *Model) takeTurn(out *Outcome) {
+func (m *Model) takeTurn() {
 	class := m.mix.turn()
 	switch c := &m.memory.classes[class]; {
 	case c.queued > 0:
-		m.teachKept(class, m.memory.take(class), out)
+		m.teachKept(class, m.memory.take(class))
 	case c.learned() > 0:
 		m.schedule.draws++
-		m.teachKept(class, &c.points.Items()[vec.Scramble(uint64(m.schedule.draws))%uint64(c.learned())], out)
+		m.teachKept(class, &c.points.Items()[vec.Scramble(uint64(m.schedule.draws))%uint64(c.learned())])
 	}
 }
 
 // startOver teaches every point afresh, with the classes in turn. In a first
 // batch that is sorted by class no share is known in time, and what was learned
 // before the last class came would mislead.
-func (m *Model) startOver(out *Outcome) {
+func (m *Model) startOver() {
 	for i := range m.members {
 		if l := &m.members[i]; l.steady {
 			l.Reshape(learner.Change{Kind: learner.Afresh, Shape: m.shape()})
+			l.challenge = challenge{} // or the same points would count again
 		}
 	}
 	for k := range m.mix.classes {
@@ -141,22 +148,20 @@ func (m *Model) startOver(out *Outcome) {
 	}
 	m.memory.requeue()
 	for range m.memory.queued.points {
-		m.takeTurn(out)
+		m.takeTurn()
 	}
 }
 
 // teachKept gives a point of the memory to the steady learners.
-func (m *Model) teachKept(class int, p *keptPoint, out *Outcome) {
+func (m *Model) teachKept(class int, p *keptPoint) {
 	// Were it to keep its time, a clock would tell the latest run from the others.
 	now := p.Point
 	if len(m.scaler.Clocks) > 0 {
 		m.present = append(m.present[:0], p.Dense...)
 		now.Dense = m.scaler.AdvanceClocks(m.present)
 	}
-	m.view.Read(&m.scaler, &now, true)
-	m.score()
-	m.clipWild(class)
-	m.challengeLeader(class, out)
+	m.look(&now, class)
+	m.challengeLeader(class)
 	m.setLesson(class, p.importance, true)
-	m.teach(false, true)
+	m.teach(pupils{steady: true})
 }

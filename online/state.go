@@ -29,7 +29,17 @@ func (m *Model) Save(put func(key string, data []byte), all bool) {
 	w := &learner.Walker{Put: put, All: all, Format: format}
 	m.walkConfig(w)
 	m.walk(w)
+	m.walkPoints(w)
+}
+
+// walkPoints visits the pages that hold raw points.
+func (m *Model) walkPoints(w *learner.Walker) {
 	m.memory.walk(w, len(m.classes.labels), m.shape())
+	for i := range m.members {
+		if l := &m.members[i]; l.WalkPoints != nil && w.Err == nil {
+			l.WalkPoints(w, string(l.name))
+		}
+	}
 }
 
 func (m *Model) walkConfig(w *learner.Walker) {
@@ -57,7 +67,7 @@ func loadWith(w *learner.Walker) (*Model, error) {
 		return nil, fmt.Errorf("%w: %w", page.ErrDamaged, err)
 	}
 	m.walk(w)
-	if m.memory.walk(w, len(m.classes.labels), m.shape()); w.Err != nil {
+	if m.walkPoints(w); w.Err != nil {
 		return nil, w.Err
 	}
 	if m.configDirty = false; w.Format == 1 {
@@ -125,6 +135,9 @@ func (m *Model) codeCounts(p *page.Coder, format int) {
 		m.watch.code(p, len(m.classes.labels))
 		m.mix.code(p, len(m.classes.labels))
 		m.schedule.code(p)
+		for i := range m.members {
+			learner.CodeCounts(p, &m.members[i].challenge.clearAt)
+		}
 	}
 	for i := range m.members {
 		m.members[i].code(p)

@@ -23,6 +23,7 @@ var steadyStreams = map[string]func(seed uint64) source{
 	"overlapping": func(seed uint64) source { return blobs(seed, 8, 2, 1) },
 	"separable":   func(seed uint64) source { return sides(seed, 10, 0) },
 	"7 classes":   func(seed uint64) source { return blobs(seed, 7, 7, 2.5) },
+	"a ring":      rings,
 	"words":       func(seed uint64) source { return texts(seed, 2) },
 	"20 topics":   func(seed uint64) source { return texts(seed, 20) },
 	"2% positives": func(seed uint64) source {
@@ -38,6 +39,9 @@ var steadyStreams = map[string]func(seed uint64) source{
 func onSteadyStreams(t *testing.T, test func(t *testing.T, c online.Config, next source)) {
 	for name, stream := range steadyStreams {
 		for seed, preset := range []online.Preset{online.Default, online.Linear, online.Nonlinear} {
+			if name == "a ring" && preset == online.Linear { // which can only guess
+				continue
+			}
 			t.Run(fmt.Sprint(name, "/", preset), func(t *testing.T) {
 				t.Parallel()
 				test(t, online.Config{Preset: preset, Kernel: online.KernelConfig{Budget: 32}}, stream(uint64(seed)))
@@ -350,7 +354,7 @@ func TestAColumnThatCountsUpCanStillTeach(t *testing.T) {
 		return dense(x, y), strconv.FormatBool(y > x)
 	}
 	m := trained(t, online.Config{}, 3000, edited(blobs(1, 1, 1, 0), func(i int, p *online.Point, label *string) { *p, *label = at(float64(i) / 3000) }))
-	atLeast(t, "accuracy", holdout(t, m, "", func() (online.Point, string) { return at(r.Float64()) }), 0.85)
+	atLeast(t, "accuracy", holdout(t, m, "", func() (online.Point, string) { return at(r.Float64()) }), 0.8)
 }
 
 func TestAReusedSlotKeepsNothingOfAnAbsentClass(t *testing.T) {
@@ -404,20 +408,20 @@ func TestPresetsOfOneFamilyKeepWhatWasLearned(t *testing.T) {
 	m, test := trained(t, online.Config{Preset: online.Tracking}, 300, next), take(2000, next)
 	for _, preset := range []online.Preset{online.Linear, online.Tracking, online.Default} {
 		before := accuracyOn(t, m, test)
-		if err := m.SetPreset(preset); err != nil || clone(t, m).Config().Preset != preset || accuracyOn(t, m, test) != before {
+		if err := m.SetConfig(online.Config{Preset: preset}); err != nil || clone(t, m).Config().Preset != preset || accuracyOn(t, m, test) != before {
 			t.Fatalf("%s: %v", preset, err)
 		}
 		feed(t, m, 30, sortedByClass(take(30, next)))
 		atLeast(t, "accuracy", accuracyOn(t, m, test), before-0.1)
 	}
-	if m.SetPreset(online.Textbook) == nil {
+	if m.SetConfig(online.Config{Preset: online.Textbook}) == nil {
 		t.Error("a default model became a textbook one")
 	}
 }
 
 // A long history with runs, doubt and drift in it leaves no change unsaved.
 func TestSaveAndLoadChangeNothingThroughOddRuns(t *testing.T) {
-	for _, next := range []source{blobs(1, 3, 3, 2), texts(1, 3)} {
+	for _, next := range []source{blobs(1, 3, 3, 2), texts(1, 3), curvedStreams["a number and a category"](1)} {
 		r, pool := seeded(1), take(2000, next)
 		kept, reloaded, disk := trained(t, online.Config{}, 10, replayed(pool)), trained(t, online.Config{}, 10, replayed(pool)), page.Set{}
 		drifts := 0

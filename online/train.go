@@ -79,29 +79,39 @@ func (m *Model) Train(e *Example) (Outcome, error) {
 		m.view.Read(&m.scaler, &e.Point, m.scales)
 		m.score()
 	}
-	m.lesson.Importance = vec.Clamp(e.Importance, 1/learner.MaxImportance, learner.MaxImportance)
+	champion := m.champion()
 	m.learn(e, class, &out)
+	out.NewChampion = m.champion() != champion
 	return out, nil
 }
 
 // learn teaches the point that was last scored, now or in its turn.
 func (m *Model) learn(e *Example, class int, out *Outcome) {
 	m.clipWild(class)
-	doubted := !e.Repeat && m.watchFor(class, out)
-	if out.Drift {
-		m.view.Read(&m.scaler, &e.Point, m.scales)
-		m.score()
-		m.clipWild(class)
+	var doubted, changed bool
+	if !e.Repeat {
+		doubted, changed = m.watchFor(class, out)
 	}
-	now := !m.steady || m.plan(e, class, doubted)
+	importance := vec.Clamp(e.Importance, 1/learner.MaxImportance, learner.MaxImportance)
+	if changed {
+		m.look(&e.Point, class)
+	}
+	now := !m.steady || m.plan(&e.Point, class, importance, doubted)
 	if now && !e.Repeat {
-		m.challengeLeader(class, out)
+		m.challengeLeader(class)
 	}
-	m.setLesson(class, m.lesson.Importance, e.Repeat)
-	out.Updated = m.teach(true, now)
+	m.setLesson(class, importance, e.Repeat)
+	out.Updated = m.teach(pupils{eager: true, steady: now, once: now || !doubted})
 	if m.steady && !m.memory.off {
-		m.replay(out)
+		m.replay()
 	}
+}
+
+// look reads and scores a point of a class, for it to be taught.
+func (m *Model) look(p *Point, class int) {
+	m.view.Read(&m.scaler, p, m.scales)
+	m.score()
+	m.clipWild(class)
 }
 
 // clipWild brings in the values that lie far from all others, so that they bend no
@@ -187,19 +197,33 @@ func (m *Model) observe(e *Example, labelChanged, sampled bool) bool {
 	})
 }
 
-// teach gives the lesson to the learners that are not steady, to those that are, or to both.
-func (m *Model) teach(eager, steady bool) (updated LearnerSet) {
+// pupils says which learners get a lesson: those that take every point as it
+// comes, the steady ones, and those that want each point once.
+type pupils struct{ eager, steady, once bool }
+
+func (p pupils) include(l *member) bool {
+	switch {
+	case l.Once:
+		return p.once
+	case l.steady:
+		return p.steady
+	}
+	return p.eager
+}
+
+// teach gives the lesson in hand to some of the learners.
+func (m *Model) teach(to pupils) (updated LearnerSet) {
 	v := &m.view
-	if len(v.Raw.Index) > 0 && steady {
+	if len(v.Raw.Index) > 0 && to.steady {
 		m.scaler.ObserveSlots(v, m.watched().Relies)
 	}
 	for i := range m.members {
-		if l := &m.members[i]; (l.steady && steady || !l.steady && eager) && l.learn(v, &m.lesson) {
+		if l := &m.members[i]; to.include(l) && l.learn(v, &m.lesson) {
 			l.updates++
 			updated |= l.set
 		}
 	}
-	if steady {
+	if to.steady {
 		m.lastTrained = m.lesson.Class
 	}
 	return updated
@@ -208,7 +232,7 @@ func (m *Model) teach(eager, steady bool) (updated LearnerSet) {
 func (m *Model) setLesson(class int, importance float64, repeat bool) {
 	l := &m.lesson
 	l.Class, l.Side, l.Importance, l.Repeat = class, m.side(class), importance, repeat
-	l.Tracks = !m.steady && !repeat
+	l.Tracks, l.InRuns = !m.steady && !repeat, m.mix.inRuns()
 	if len(l.Order) != len(m.classes.sorted) {
 		l.Order = m.classes.sorted
 	}

@@ -67,6 +67,7 @@ const (
 	Perceptron = plain.Perceptron
 	SVM        = plain.SVM
 	Kernel     = plain.Kernel
+	Forest     = plain.Forest
 )
 
 // The limits of one model.

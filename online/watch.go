@@ -9,13 +9,16 @@ import (
 )
 
 const (
-	// changedShare is the share of wrong answers that is looked for on top of the usual ones.
-	changedShare = 1.0 / 3
+	// The change that is looked for makes these shares of all points near and sure misses.
+	changedNear, changedSure = 1.0 / 6, 1.0 / 3
+	unchanged                = 1 - changedNear - changedSure
 	// Points are in doubt while the odds of a change exceed doubtOdds, and alarmOdds
 	// starts the hold. A steady stream reaches either less than once in so many points.
 	doubtOdds, alarmOdds = 100, 2e5
 	// An alarm lapses after maxTrail points. The trail lasts trailFor points past the latest doubt.
 	maxTrail, trailFor = 2048, 256
+	// A class is insisted on once it has raised so many alarms, each within burstGap points of the last.
+	insistAfter, burstGap = 3, 2000
 	// watchFrom is the first point that may raise doubt. A first batch that is
 	// sorted by class says nothing of how often a class is usually missed.
 	watchFrom = 1000
@@ -50,8 +53,10 @@ type watch struct {
 
 type classWatch struct {
 	gauge
-	points float64
-	misses [2]float64 // by whether the answer was sure
+	// bursts counts its latest alarms that each came soon after the one before, and burstAt is the step of the last.
+	bursts, burstAt int64
+	points          float64
+	misses          [2]float64 // by whether the answer was sure
 }
 
 // A result is how one point was answered.
@@ -75,11 +80,11 @@ func (c *classWatch) scale(by float64) {
 // evidence returns how much likelier a miss is after a change than usually.
 func (c *classWatch) evidence(sure bool) float64 {
 	// The rate is taken on the high side, since it is only an estimate.
-	n, usual := c.misses[vec.Count(sure)], [2]float64{1.0 / 4, 1.0 / 16}[vec.Count(sure)]
+	n, usual := c.misses[vec.Count(sure)], [2]float64{1.0 / 8, 1.0 / 16}[vec.Count(sure)]
 	if c.points >= knownAfter {
 		usual = (n + math.Sqrt(n) + 4*usual) / (c.points + 4)
 	}
-	return 1 - changedShare + changedShare/2/usual
+	return unchanged + [2]float64{changedNear, changedSure}[vec.Count(sure)]/usual
 }
 
 // add takes an answer and its lead. It reports whether the point is in doubt,
@@ -92,7 +97,7 @@ func (w *watch) add(class, answer int, lead float64, wild, steady bool) (doubted
 		r.sure, wait = lead > vec.Clamp(w.typical, leastSure, alwaysSure), learner.HoldFor(w.step)
 	}
 	r.sure = r.sure && !wild // a faulty column says nothing of the classes
-	factor := 1 - changedShare
+	factor := unchanged
 	if answer != class && w.step > watchFrom {
 		if factor = 1; !steady || lead >= tossUp {
 			factor = c.evidence(r.sure)
@@ -102,6 +107,9 @@ func (w *watch) add(class, answer int, lead float64, wild, steady bool) (doubted
 	// still learned, or the class would lose ground for want of points.
 	doubted = w.all.add(factor, w.step, wait)
 	classDoubted := c.add(factor, w.step, wait)
+	if since := w.step - c.burstAt; c.alarm == w.step && since > wait {
+		c.bursts, c.burstAt = 1+c.bursts*int64(vec.Count(since < burstGap)), w.step
+	}
 	switch {
 	case w.all.confirmed():
 		lasting = &w.all
@@ -120,6 +128,12 @@ func (w *watch) add(class, answer int, lead float64, wild, steady bool) (doubted
 		w.extendTrail(r)
 	}
 	return lasting == nil && (doubted || classDoubted && answer != class), lasting
+}
+
+// insists reports whether a class's misses keep coming in bursts, none of which lasts by itself.
+func (w *watch) insists(class int) bool {
+	c := &w.classes[class]
+	return c.bursts >= insistAfter && w.step-c.burstAt < burstGap
 }
 
 func (w *watch) noteUsual(r result, lead float64) {
@@ -157,6 +171,7 @@ func (w *watch) code(p *page.Coder, classes int) {
 	for k := range w.classes {
 		c := &w.classes[k]
 		c.code(p)
+		learner.CodeCounts(p, &c.bursts, &c.burstAt)
 		learner.CodeFloats(p, 0, 2*rateMemory, &c.points, &c.misses[0], &c.misses[1])
 	}
 }

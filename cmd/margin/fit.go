@@ -21,7 +21,7 @@ import (
 type fitCmd struct {
 	File string `arg:"" help:"A file of labelled points; - is standard input."`
 	specifying
-	Learner online.Learner `placeholder:"NAME" help:"Run only perceptron, svm or kernel; or exact, which adds the exact SVM."`
+	Learner online.Learner `placeholder:"NAME" help:"Run only perceptron, svm, kernel or forest; or exact, which adds the exact SVM."`
 	Rate    *float64       `placeholder:"R" help:"The step of the perceptron and of the svm."`
 	Lambda  *float64       `placeholder:"L" help:"How strongly the svm shrinks its weights."`
 	C       *float64       `name:"c" placeholder:"C" help:"For exact: the cost of a margin error (default: a hard margin, if there is one)."`
@@ -95,11 +95,14 @@ func (c *fitCmd) plan() (o fit.Options, err error) {
 	if o.Name = notInName.ReplaceAllString(stem, "_"); !wire.ValidName(o.Name) || c.File == "-" {
 		o.Name = "fit"
 	}
-	if !slices.Contains([]online.Learner{"", online.Perceptron, online.SVM, online.Kernel, plot.Exact}, c.Learner) {
-		return o, usage("--learner %s is not perceptron, svm, kernel or exact", c.Learner)
+	if !slices.Contains([]online.Learner{"", online.Perceptron, online.SVM, online.Kernel, online.Forest, plot.Exact}, c.Learner) {
+		return o, usage("--learner %s is not perceptron, svm, kernel, forest or exact", c.Learner)
 	}
 	if o.Solve = c.Learner == plot.Exact; !o.Solve && c.Learner != "" {
 		o.Spec.Learners, o.Spec.Champion = []online.Learner{c.Learner}, ""
+		if c.Learner == online.Forest { // which brings the SVM along
+			o.Spec.Champion = c.Learner
+		}
 	}
 	if c.Rate != nil {
 		o.Spec.Perceptron.Rate, o.Spec.SVM.Rate = *c.Rate, *c.Rate

@@ -52,12 +52,12 @@ func printInfo(info wire.Info) {
 	printf("\n")
 	printClasses(info.PerClass)
 	for _, name := range names {
-		if l := info.Learners[name]; small(info) && l.RBF == nil {
+		if l := info.Learners[name]; small(info) && l.RBF == nil && name != online.Forest {
 			printf("\n")
 			printPlanes(string(name), info.Features, l.Weights, l.Bias, l.Hyperplanes)
 		}
 	}
-	if info.FeatureCount > maxRows {
+	if info.FeatureCount > maxRows || info.Champion == online.Forest {
 		printf("\n")
 		printStrongest(info.Strongest)
 	}
@@ -72,9 +72,9 @@ func printClasses(classes []online.ClassScore) {
 }
 
 func printStrongest(strongest []wire.Strength) {
-	rows := [][]string{{"strongest feature", "class", "weight"}}
+	rows := [][]string{{"strongest feature", "class", "weight", "influence"}}
 	for _, s := range strongest {
-		rows = append(rows, []string{s.Name, s.Class.String(), number(s.Weight)})
+		rows = append(rows, []string{s.Name, s.Class.String(), number(s.Weight), number(s.Influence)})
 	}
 	printTable(rows)
 }

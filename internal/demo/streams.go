@@ -5,8 +5,8 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"github.com/margin/margin/online"
 	"github.com/margin/margin/wire"
+	"github.com/margin/margin/wire/plain"
 )
 
 // A Stream is an endless source of labelled 2-D points for one model.
@@ -23,9 +23,9 @@ const blobSpread = 1.05
 // Streams returns the demo's streams.
 func Streams() []Stream {
 	return []Stream{
-		{"blobs", "two blobs that circle each other", wire.Spec{Window: new(300)}, blobs},
+		{"blobs", "two blobs that circle each other", wire.Spec{Config: plain.Config{Preset: plain.Tracking}, Window: new(300)}, blobs},
 		{"three", "three classes", wire.Spec{Window: new(600)}, three},
-		{"rings", "a curved boundary", wire.Spec{Config: online.Config{Preset: online.Nonlinear}, Window: new(600)}, rings},
+		{"rings", "a curved boundary", wire.Spec{Window: new(600)}, rings},
 	}
 }
 

@@ -49,7 +49,7 @@ func trial() Finished {
 		points = fmt.Appendf(points, `null],"t":"Word%d, w%d!"},"label":%d}`+"\n", random.IntN(4)+class, random.IntN(50), class)
 	}
 	var en entry.Entry
-	for _, preset := range []online.Preset{online.Textbook, online.Nonlinear} {
+	for _, preset := range []online.Preset{online.Textbook, online.Nonlinear, online.Default, online.Tracking} {
 		en.Messages = append(en.Messages,
 			entry.Message{Verb: wire.Define, Model: string(preset), Data: fmt.Appendf(nil, `{"preset":%q}`, preset)},
 			entry.Message{Verb: entry.Learn, Model: string(preset), Data: points})

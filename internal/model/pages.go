@@ -163,6 +163,10 @@ func loadState(pages page.Set) (s *state, err error) {
 		return nil, err
 	}
 	s.spec.Labels = s.learner.Config().Labels
+	// A model that was stored before its preset had a forest gains one.
+	if err := s.learner.SetConfig(s.spec.Config); err != nil {
+		return nil, fmt.Errorf("%w: %w", page.ErrDamaged, err)
+	}
 	if s.binder, err = features.Load(s.spec, pages.Sub(binderPrefix)); err != nil {
 		return nil, err
 	}

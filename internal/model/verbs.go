@@ -2,7 +2,6 @@ package model
 
 import (
 	"bytes"
-	"errors"
 
 	"github.com/margin/margin/internal/entry"
 	"github.com/margin/margin/internal/features"
@@ -71,8 +70,7 @@ func (u *Unit) define(m *entry.Message) (wire.Changed, error) {
 
 // learningPart is the part of a spec that learning depends on.
 func learningPart(spec wire.Spec) []byte {
-	spec.Champion, spec.Preset = "", spec.Preset.Family()
-	return encode(wire.Spec{Config: spec.Resolved(), Features: spec.Features, Fields: spec.Fields})
+	return encode(wire.Spec{Config: spec.Core(), Features: spec.Features, Fields: spec.Fields})
 }
 
 // adjust gives a model a spec with the same learning part, and keeps what it has learned.
@@ -91,7 +89,7 @@ func (u *Unit) adjust(model *Model, spec wire.Spec) (wire.Changed, error) {
 		}
 	}
 	if model.write(func() {
-		err = errors.Join(model.learner.SetPreset(spec.Preset), model.learner.SetChampion(spec.Champion))
+		err = model.learner.SetConfig(spec.Config)
 	}); err != nil {
 		return wire.Changed{}, err
 	}

@@ -72,7 +72,7 @@ func Capture(s Subject) *Captured {
 	c.subject.Model = nil
 	if s.Model != nil && s.Model.Size() <= copyBytes {
 		c.pages = page.Set{}
-		s.Model.Save(c.pages.Put, true)
+		s.Model.Hosted().SaveLearned(c.pages.Put)
 	} else {
 		c.sketch, c.err = newSketch(s)
 	}
@@ -101,7 +101,7 @@ func Compose(ctx context.Context, s Subject) (*Scene, error) { return Capture(s)
 
 // SuitsExact reports whether the exact SVM would be a rival to the lines drawn.
 func (s *Scene) SuitsExact() bool {
-	return (s.View == Plane || s.View == Strip) && len(s.Classes) == 2 && s.Learner != online.Kernel
+	return (s.View == Plane || s.View == Strip) && len(s.Classes) == 2 && !curved(s.Learner)
 }
 
 func (k *sketch) solve(ctx context.Context) error {

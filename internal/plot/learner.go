@@ -15,7 +15,7 @@ type learner struct {
 	// scores gives each class a score, and the highest is the answer. Of two
 	// classes, the first always scores 0. The result lasts until the next call.
 	scores func(online.Point) []float64
-	// planes gives the same as formulas. It is nil for the kernel, and is for
+	// planes gives the same as formulas. It is nil for a curved learner, and is for
 	// use only with few features.
 	planes func() []hyperplane
 }
@@ -34,7 +34,8 @@ func learnersOf(s Subject) ([]learner, error) {
 	var learners []learner
 	names := []online.Learner{cmp.Or(s.Learner, s.Model.Champion())}
 	for _, name := range slices.Backward(s.Model.Learners()) {
-		if name != names[0] {
+		// Unless the forest answers, it would only draw the SVM again.
+		if name != names[0] && (name != online.Forest || name == s.Model.Champion()) {
 			names = append(names, name)
 		}
 	}
@@ -63,7 +64,7 @@ func modelLearner(m *online.Model, name online.Learner) (learner, error) {
 		scores[1] = classifier.Classify(p).Score
 		return scores
 	}}
-	if name == online.Kernel {
+	if curved(name) {
 		return l, nil
 	}
 	l.planes = func() []hyperplane {
@@ -79,6 +80,9 @@ func modelLearner(m *online.Model, name online.Learner) (learner, error) {
 	}
 	return l, nil
 }
+
+// curved reports whether a learner's boundaries are no hyperplanes.
+func curved(name online.Learner) bool { return name == online.Kernel || name == online.Forest }
 
 func exactLearner(e *online.Exact) learner {
 	var planes []hyperplane

@@ -91,6 +91,8 @@ func lineStyle(l Line) style {
 		s = style{class: "boundary perceptron", stroke: "#8a5a2b", width: 2, dash: []float64{2, 3}}
 	case online.Kernel:
 		s = style{class: "boundary kernel", stroke: "#0b5c63", width: 2, dash: []float64{5, 3}}
+	case online.Forest:
+		s = style{class: "boundary forest", stroke: "#1f6b2a", width: 2, dash: []float64{9, 2}}
 	default:
 	}
 	if l.Margins {

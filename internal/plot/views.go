@@ -97,7 +97,7 @@ func (k *sketch) trace(l learner, leads bool, f field) {
 	k.scene.Lines = append(k.scene.Lines, boundary)
 	// The scores ±1 mean nothing to a perceptron, and beside a curve they are only clutter.
 	flat, ok := f.(flatField)
-	if !ok || classes > 2 || l.name == online.Perceptron || !leads && k.scene.Learner == online.Kernel {
+	if !ok || classes > 2 || l.name == online.Perceptron || !leads && curved(k.scene.Learner) {
 		return
 	}
 	margins := Line{Learner: l.name, Margins: true}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/margin/margin/online"
 	"github.com/margin/margin/wire"
+	"github.com/margin/margin/wire/plain"
 )
 
 // The bounds on what a Monitor remembers.
@@ -160,7 +161,7 @@ func (t *track) read(now time.Time, info online.Info) {
 }
 
 func learnersIn(info online.Info) (learners []online.Learner) {
-	for _, learner := range []online.Learner{online.Perceptron, online.SVM, online.Kernel} {
+	for _, learner := range plain.AllLearners() {
 		if _, ok := info.Learners[learner]; ok {
 			learners = append(learners, learner)
 		}

@@ -19,6 +19,8 @@ const (
 	ClassesOutdated
 	// Afresh says to forget all that was learned, and keep the shape.
 	Afresh
+	// Configured says whether the model tracks, and whether it may keep raw points.
+	Configured
 )
 
 // A Change is something that happened to a model, other than a point.
@@ -27,12 +29,13 @@ type Change struct {
 	// The model's shape, after the change.
 	Shape
 
-	WasPositive int       // ClassAdded: the positive class before
-	Taught      int64     // ClassAdded: how many points came before
-	Slot        int32     // SlotForgotten
-	Rescaling   Rescaling // ColumnRescaled
-	Pair        [2]int    // ClassesSwapped
-	Outdated    []bool    // ClassesOutdated: by class
+	WasPositive         int       // ClassAdded: the positive class before
+	Taught              int64     // ClassAdded: how many points came before
+	Slot                int32     // SlotForgotten
+	Rescaling           Rescaling // ColumnRescaled
+	Pair                [2]int    // ClassesSwapped
+	Outdated            []bool    // ClassesOutdated: by class
+	Tracks, KeepsPoints bool      // Configured
 	// ZeroColumns says, for Grown, that the new columns were zero in earlier points, and not missing.
 	ZeroColumns bool
 }

@@ -32,15 +32,19 @@ type column struct {
 	mean, squares float64
 
 	// A majority vote (Boyer and Moore, 1981) finds the value that a rare
-	// indicator usually has.
+	// indicator usually has. Only its mark is kept.
 	usual float64
 	lead  int64
 
 	// The current run of wild values: its last step, its length, how often
-	// both value and label changed during it, and its last value.
+	// both value and label changed during it, and the mark of its last value.
 	wildAt, wildRun, wildLabels int64
 	wildValue                   float64
 }
+
+// markOf returns a number that tells a value from others and does not give it
+// away, since the columns' values together would be a raw point. That of 0 is 0.
+func markOf(x float64) float64 { return float64(vec.Scramble(math.Float64bits(x + 0))) }
 
 // zeroColumn returns the column that n zeros leave.
 func zeroColumn(n int64) column { return column{n: n, lead: n, lows: n, fresh: n > 0} }
@@ -50,10 +54,10 @@ func zeroColumn(n int64) column { return column{n: n, lead: n, lows: n, fresh: n
 func (c *column) add(x, centre, reach float64) {
 	c.n++
 	c.fresh = true
-	switch {
+	switch mark := markOf(x); {
 	case c.lead == 0:
-		c.usual, c.lead = x, 1
-	case x == c.usual:
+		c.usual, c.lead = mark, 1
+	case mark == c.usual:
 		c.lead++
 	default:
 		c.lead--
@@ -111,11 +115,8 @@ func (c *column) estimate() (centre, spread float64) {
 		times int64
 	}
 	n, mean, squares := c.n-c.lows-c.highs, c.mean, c.squares
-	ends, middle := [2]end{{c.low, c.lows}, {c.high, c.highs}}, c.usual
-	if n > 0 {
-		middle = mean
-	}
-	if middle-c.low > c.high-middle { // the nearer end helps to tell whether the other is absurd
+	ends := [2]end{{c.low, c.lows}, {c.high, c.highs}}
+	if mean-c.low > c.high-mean { // the nearer end helps to tell whether the other is absurd
 		ends[0], ends[1] = ends[1], ends[0]
 	}
 	for _, e := range ends {
@@ -155,8 +156,8 @@ func (c *column) moved(step int64, labelChanged bool, x float64) bool {
 	}
 	c.wildAt = step
 	c.wildRun++
-	c.wildLabels += int64(vec.Count(labelChanged && x != c.wildValue && c.wildRun > 1))
-	c.wildValue = x
+	c.wildLabels += int64(vec.Count(labelChanged && markOf(x) != c.wildValue && c.wildRun > 1))
+	c.wildValue = markOf(x)
 	return c.wildRun >= movedRun+HoldFor(step) && c.wildLabels >= movedLabels
 }
 
@@ -164,6 +165,9 @@ func (c *column) code(p *page.Coder, format int) {
 	CodeCounts(p, &c.n, &c.lead, &c.wildAt, &c.wildRun, &c.wildLabels)
 	CodeFloats(p, -2*MaxValue, 2*MaxValue, &c.low, &c.high, &c.mean, &c.usual)
 	CodeFloats(p, 0, MaxValue*MaxWeight, &c.squares)
+	if format == 1 {
+		c.usual = markOf(c.usual)
+	}
 	switch {
 	case format > 1:
 		CodeCounts(p, &c.lows, &c.highs, &c.rises)

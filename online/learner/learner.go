@@ -43,6 +43,8 @@ type Setup struct {
 	Table *SlotTable
 	// Number is the learner's place in the model, for [View.Scratch].
 	Number int
+	// Earlier returns the traits of a learner that the model made before this one.
+	Earlier func(plain.Learner) Traits
 }
 
 // New makes a learner that has no columns, slots or classes yet.
@@ -56,6 +58,19 @@ type Traits struct {
 	Scales bool
 	// Base names an earlier learner whose scores it wants in [View.Base].
 	Base plain.Learner
+	// Defers reports whether its scores are for now those of its base. While they
+	// are not, it answers in the base's place.
+	Defers func() bool
+	// Once says that it wants each point once, as soon as the point is not in
+	// doubt, whatever the order of the classes.
+	Once bool
+	// WalkPoints visits its pages of raw points, which an export leaves out.
+	WalkPoints func(w *Walker, name string)
+	// Influence returns what it multiplies its base's scores by, and how far each
+	// feature moves its own part of the score. Slots follow the columns.
+	Influence func() (base float64, own map[int]float64)
+	// Trees returns how many trees it has.
+	Trees func() int
 	// Counts codes the little that any point may change, which then needs no page of its own.
 	Counts func(*page.Coder)
 	// Weights returns the hyperplane behind score k.
@@ -102,6 +117,7 @@ type Lesson struct {
 	Importance float64
 	Repeat     bool
 	Tracks     bool  // the point is the latest of a stream whose order is to be followed
+	InRuns     bool  // the latest points came in runs of one class
 	Order      []int // all the classes
 }
 

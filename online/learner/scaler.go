@@ -147,8 +147,14 @@ func (s *Scaler) Observe(dense []float64, sampled, labelChanged bool, keep func(
 func (s *Scaler) refresh(j int, keep func(Rescaling)) {
 	c := &s.columns[j]
 	centre, spread := c.estimate()
-	change := Rescaling{j, spread * s.Inverse[j], (centre - s.Centre[j]) * s.Inverse[j], false}
-	if c.n > stableAfter && s.Inverse[j] != Constant && (c.n > eagerSteps || change.Ratio > 1/maxRescale && change.Ratio < maxRescale) {
+	ratio := spread * s.Inverse[j]
+	slight := ratio > 1/maxRescale && ratio < maxRescale
+	// A learner that measures distances cannot make up for a new spread, so a grown column keeps one that will do.
+	if c.n > eagerSteps && slight {
+		spread, ratio = 0, 1
+	}
+	change := Rescaling{j, ratio, (centre - s.Centre[j]) * s.Inverse[j], false}
+	if c.n > stableAfter && s.Inverse[j] != Constant && (c.n > eagerSteps || slight) {
 		keep(change)
 	}
 	s.Centre[j] = vec.Clamp(centre, -MaxValue, MaxValue)

@@ -29,6 +29,8 @@ type View struct {
 	// Given holds the point's own columns, with NaN for a missing value. There may be
 	// fewer than the model has and, in a point to classify, more, or infinite ones.
 	Given []float64
+	// Clocks lists the columns that only count up.
+	Clocks []plain.Clock
 	// Base holds the scores that the learner's [Traits.Base] gave this point, or nil if the model lacks it.
 	Base []float64
 
@@ -57,8 +59,8 @@ func (v *View) Scratch(number int) *Scratch {
 // Read takes in p. It standardises the columns only if asked to.
 func (v *View) Read(s *Scaler, p *plain.Point, standardise bool) {
 	dense := p.Dense
-	if len(s.Clocks) > 0 && standardise {
-		dense = v.StopClocks(s, dense)
+	if len(s.Clocks)+len(v.Clocks) > 0 && standardise {
+		v.Clocks, dense = s.Clocks, v.StopClocks(s, dense)
 	}
 	v.Wild = false
 	switch {

@@ -67,3 +67,17 @@ func (w *Walker) VisitIf(dirty *bool, key string, code func(*page.Coder)) {
 		*dirty = false
 	}
 }
+
+// Drop deletes the stored pages of the items of a list that has shrunk to n. Stored
+// counts the items that have pages in the store, and each key names one of an item's.
+func (w *Walker) Drop(stored *int, n int, keys ...func(item int) string) {
+	if w.All {
+		return
+	}
+	for item := n; item < *stored; item++ {
+		for _, key := range keys {
+			w.Put(key(item), nil)
+		}
+	}
+	*stored = n
+}

@@ -4,9 +4,12 @@ import "github.com/margin/margin/online/learner"
 
 const (
 	// slotPrior is the variance of a new slot's weight.
-	slotPrior = 0.6
+	slotPrior = 0.25
 	// slotCaution is how fast a slot's steps shorten, relative to what Σ's diagonal says.
-	slotCaution = 1.5
+	slotCaution = 2.2
+	// slotOverlap is the share of a point's leverage in its slots that damps its step.
+	// Its words, pairs and parts say much the same, so the whole would damp too much.
+	slotOverlap = 0.25
 	// slotReliance is the gain in a slot's 1/Σ from which its scale stays as it is.
 	slotReliance = 0.5
 )

@@ -147,7 +147,7 @@ func (a *SVM) pull(k int, residual float64, in *learner.Input, l *learner.Lesson
 	weight := a.rate * l.Importance
 	if len(in.Index) > 0 {
 		// The slots will explain part of the residual, so the columns learn less.
-		weight /= 1 + weight*a.slotLeverage(k, in)
+		weight /= 1 + weight*slotOverlap*a.slotLeverage(k, in)
 	}
 	if f.add(in.Dense, residual, weight) {
 		a.step = vec.Resize(a.step, len(f.gradient))

@@ -5,21 +5,12 @@ type Preset string
 
 // The presets.
 const (
-	Default   Preset = "default"   // the perceptron, and an SVM that needs no tuning and takes labels in any order
-	Linear    Preset = "linear"    // the same two, and never more than weights to score by hand
+	Default   Preset = "default"   // the perceptron, an SVM that needs no tuning, and the forest; for labels in any order
+	Linear    Preset = "linear"    // the default without the forest: the most speed, and weights to score by hand
 	Tracking  Preset = "tracking"  // the default's, following the latest labels
 	Textbook  Preset = "textbook"  // the perceptron and the SGD-SVM, as taught
-	Nonlinear Preset = "nonlinear" // the default's, and the kernel learner
+	Nonlinear Preset = "nonlinear" // the linear two, and the kernel learner
 )
-
-// Family returns the same preset for all those that a model can change between
-// without starting afresh.
-func (p Preset) Family() Preset {
-	if p == "" || p == Linear || p == Tracking {
-		return Default
-	}
-	return p
-}
 
 // Learner names a way of learning.
 type Learner string
@@ -29,6 +20,7 @@ const (
 	Perceptron Learner = "perceptron"
 	SVM        Learner = "svm"
 	Kernel     Learner = "kernel"
+	Forest     Learner = "forest" // trees, blended with the SVM
 )
 
 // Config describes a model. All of it is optional.

@@ -41,6 +41,9 @@ type LearnerInfo struct {
 	// RBF holds what the kernel learner adds to w·x + b.
 	RBF *RBF `json:"rbf,omitempty"`
 
+	// Trees counts the forest's trees. It has none while it rests.
+	Trees int `json:"trees,omitempty"`
+
 	Updates        int64   `json:"updates"`
 	Accuracy       float64 `json:"accuracy"`
 	RecentAccuracy float64 `json:"recent_accuracy"`

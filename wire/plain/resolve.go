@@ -15,6 +15,7 @@ var learners = []struct {
 	{Perceptron, presets},
 	{SVM, presets},
 	{Kernel, []Preset{Nonlinear}},
+	{Forest, []Preset{Default, Tracking}},
 }
 
 var presets = []Preset{Default, Linear, Tracking, Textbook, Nonlinear}
@@ -52,6 +53,9 @@ const (
 func (c Config) Resolved() Config {
 	c.Preset = cmp.Or(c.Preset, Default)
 	named := c.Learners
+	if slices.Contains(named, Forest) {
+		named = append(slices.Clone(named), SVM)
+	}
 	c.Learners = nil
 	for _, l := range learners {
 		if slices.Contains(named, l.name) || len(named) == 0 && slices.Contains(l.presets, c.Preset) {
@@ -73,6 +77,17 @@ func (c Config) Resolved() Config {
 	return c
 }
 
+// Core returns the part of c that a model cannot change without starting afresh.
+// It leaves out the champion, the forest, and the choice among default, linear and tracking.
+func (c Config) Core() Config {
+	c = c.Resolved()
+	if c.Champion = ""; c.Preset == Linear || c.Preset == Tracking {
+		c.Preset = Default
+	}
+	c.Learners = slices.DeleteFunc(c.Learners, func(l Learner) bool { return l == Forest })
+	return c
+}
+
 // Validate returns an error that names the first field that is wrong.
 func (c Config) Validate() error {
 	r := c.Resolved()
@@ -83,6 +98,9 @@ func (c Config) Validate() error {
 		if !slices.Contains(AllLearners(), l) {
 			return fmt.Errorf("learners: %q is not one of %s", l, listed(AllLearners()))
 		}
+	}
+	if r.Preset == Textbook && slices.Contains(r.Learners, Forest) {
+		return fmt.Errorf("learners: %s needs the default SVM, which the preset %s lacks", Forest, Textbook)
 	}
 	if c.Champion != "" && !slices.Contains(r.Learners, c.Champion) {
 		return fmt.Errorf("champion: %q is not among the model's learners, %v", c.Champion, r.Learners)

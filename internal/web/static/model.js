@@ -29,6 +29,11 @@ function showLearners(model) {
   fill(byId("learners").tBodies[0], model.past.learners.map(row));
 }
 
+const beyondWeights = {
+  kernel: " These are only the kernel learner's linear part.",
+  forest: " The forest adds each feature's influence through its trees.",
+};
+
 function weights({ strongest, classes, champion }) {
   if (!strongest?.length) return quiet("No weights yet.");
   const top = Math.max(...strongest.map((s) => Math.abs(s.influence))) || 1;
@@ -43,7 +48,7 @@ function weights({ strongest, classes, champion }) {
   const meaning = `A positive weight speaks for ${positive}. Influence is the weight times the feature's spread.`;
   return [
     html("table", { class: classes > 2 ? "weights" : "weights two" }, html("thead", {}, html("tr", {}, head)), html("tbody", {}, strongest.map(row))),
-    quiet(champion === "kernel" ? meaning + " These are only the kernel learner's linear part." : meaning),
+    quiet(meaning + (beyondWeights[champion] ?? "")),
   ];
 }
 
