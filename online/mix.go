@@ -91,7 +91,9 @@ func (x *mix) turn() int {
 }
 
 func (x *mix) code(p *page.Coder, classes int) {
-	x.classes = vec.Extend(x.classes, classes, share{})
+	if p.Reading() {
+		x.classes = vec.Extend(x.classes, classes, share{})
+	}
 	learner.CodeCounts(p, &x.step, &x.until)
 	learner.CodeFloats(p, 0, 2*mixMemory, &x.total)
 	for k := range x.classes {

@@ -163,7 +163,9 @@ func (w *watch) extendTrail(r result) {
 func (w *watch) selected() bool { return w.typical < min(w.peak, alwaysSure)/2 }
 
 func (w *watch) code(p *page.Coder, classes int) {
-	w.classes = vec.Extend(w.classes, classes, classWatch{})
+	if p.Reading() {
+		w.classes = vec.Extend(w.classes, classes, classWatch{})
+	}
 	learner.CodeCounts(p, &w.step, &w.born, &w.doubtAt, &w.trailUntil)
 	p.Check(w.born <= w.step, "a drift in the future")
 	learner.CodeFloats(p, 0, 1e300, &w.typical, &w.peak)
