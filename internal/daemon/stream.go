@@ -39,7 +39,7 @@ func (r *streamReader) run(ctx context.Context) {
 		// What is still queued would ask for another start.
 		_ = r.d.awaitApplied(ctx) // it fails only when the source or the daemon stops
 		select {
-		case <-r.unread:
+		case <-r.unread: //nolint:errcheck // the next try meets that obstacle again, if it lasts
 		default:
 		}
 	}
