@@ -22,8 +22,8 @@ func TestPublicSets(t *testing.T) {
 		t.Fatal(err)
 	}
 	floors := map[string]float64{
-		"banana": 88, "diamonds": 63, "digits": 92, "heart_scale": 79, "iris": 82, "mammography": 98, "penguins": 95,
-		"phishing": 88, "segment": 88, "wdbc": 94, "wine": 91, "sms": 97.8, "zh_waimai": 88,
+		"banana": 88, "diamonds": 72, "digits": 92, "heart_scale": 79, "iris": 82, "mammography": 98, "penguins": 95,
+		"phishing": 88, "segment": 94, "wdbc": 94, "wine": 91, "sms": 98.1, "zh_waimai": 88,
 	}
 	for _, s := range streams {
 		t.Run(s.name, func(t *testing.T) {
@@ -31,11 +31,7 @@ func TestPublicSets(t *testing.T) {
 			if guess := constantGuess(s); floor <= guess {
 				t.Fatalf("a constant guess, at %.2f, would pass the floor of %v", guess, floor)
 			}
-			preset := online.Default
-			if s.name == "banana" {
-				preset = online.Nonlinear
-			}
-			if got := s.play(newModel(preset), shuffles(len(s.rows))).accuracy(instant); got < floor {
+			if got := s.play(newModel(online.Default), shuffles(len(s.rows))).accuracy(instant); got < floor {
 				t.Errorf("accuracy %.2f is below %v", got, floor)
 			}
 			if len(s.rows) < minCalibrated {
@@ -43,7 +39,7 @@ func TestPublicSets(t *testing.T) {
 			}
 			for k, e := range s.calibrationErrors() {
 				if e >= 0.05 {
-					t.Errorf("%s has a calibration error of %.3f", newModel(online.Nonlinear).Learners()[k], e)
+					t.Errorf("%s has a calibration error of %.3f", calibrated[k], e)
 				}
 			}
 		})

@@ -77,7 +77,7 @@ func TestPublicSets(t *testing.T) {
 		rng         *rand.Rand
 		least       float64
 	}{
-		{"sms.tsv", "", point.TSV, nil, 0.978},
+		{"sms.tsv", "", point.TSV, nil, 0.981},
 		{"penguins.csv", "species", point.CSV, rand.New(rand.NewPCG(1, 1)), 0.95},
 		{"heart_scale", "", point.LIBSVM, nil, 0.78},
 	} {
