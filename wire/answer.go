@@ -14,7 +14,7 @@ type Answer struct {
 	// ID echoes the point's id, if it had one.
 	ID    json.RawMessage `json:"id,omitempty"`
 	Label plain.Label     `json:"label"`
-	// Score is w·x + b; with more than two classes, that of the answered class.
+	// Score is w·x + b for a linear learner; with more than two classes, that of the answered class.
 	Score float64 `json:"score"`
 	// Probability is the calibrated chance that Label is right. It is never 0
 	// but from the exact SVM, which gives none.

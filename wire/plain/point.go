@@ -20,7 +20,7 @@ type Sample struct {
 // An Answer is what a learner says to a point.
 type Answer struct {
 	Label Label `json:"label"`
-	// Score is w·x + b; with more than two classes, that of the answered class.
+	// Score is w·x + b for a linear learner; with more than two classes, that of the answered class.
 	Score float64 `json:"score"`
 	// Probability is the calibrated chance that Label is right.
 	Probability float64 `json:"probability"`
