@@ -11,7 +11,7 @@ import (
 )
 
 func TestOddColumnsDoNoHarm(t *testing.T) {
-	r, linear := seeded(1), online.Config{Preset: online.Linear}
+	r := seeded(1)
 	extra := func(value func(i int) float64) func(int, *online.Point) {
 		return func(i int, p *online.Point) { p.Dense = append(p.Dense, value(i)) }
 	}
@@ -87,7 +87,7 @@ func TestNearsTheBestPossibleOnNoisyStreams(t *testing.T) {
 
 func TestWideNoisyStream(t *testing.T) {
 	next := blobs(1, 1024, 2, 2)
-	atLeast(t, "accuracy", holdout(t, trained(t, online.Config{}, 8000, next), online.SVM, next), 0.89)
+	atLeast(t, "accuracy", holdout(t, trained(t, linear, 8000, next), online.SVM, next), 0.89)
 }
 
 func TestCorrelatedColumns(t *testing.T) {
@@ -161,7 +161,7 @@ func TestFewPositives(t *testing.T) {
 
 func TestRepeatsDoNotFavourTheLastRun(t *testing.T) {
 	for seed := range uint64(4) {
-		r, m := seeded(seed), newModel(t, online.Config{})
+		r, m := seeded(seed), newModel(t, linear)
 		examples := make([]online.Example, 5000)
 		for i := range examples {
 			class := count(i%500 >= 475)

@@ -54,7 +54,7 @@ func TestNoDriftOnASteadyStream(t *testing.T) {
 		}
 	}
 	for seed := range uint64(100) {
-		if n := feed(t, newModel(t, online.Config{}), 500, blobs(seed, 6, 2+int(seed%5), 2)); n != 0 {
+		if n := feed(t, newModel(t, linear), 500, blobs(seed, 6, 2+int(seed%5), 2)); n != 0 {
 			t.Errorf("seed %d: %d drifts while the model was new", seed, n)
 		}
 	}
@@ -63,7 +63,7 @@ func TestNoDriftOnASteadyStream(t *testing.T) {
 func TestWildValuesDoNotSwapTheSides(t *testing.T) {
 	for seed := range uint64(150) {
 		r := seeded(seed)
-		m := trained(t, online.Config{}, 1030, edited(blobs(seed, 2, 2, 3), func(i int, p *online.Point, _ *string) {
+		m := trained(t, linear, 1030, edited(blobs(seed, 2, 2, 3), func(i int, p *online.Point, _ *string) {
 			p.Dense = append(p.Dense, math.Pow(1e6, float64(i/1000))*r.NormFloat64())
 		}))
 		w := m.Info(true).Learners[online.SVM].Weights

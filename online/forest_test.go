@@ -63,9 +63,9 @@ func TestTheDefaultFollowsCurves(t *testing.T) {
 
 func TestTheForestRestsWhereALineDoesAsWellAndWakesForACurve(t *testing.T) {
 	line := sides(1, 2, 0.3)
-	m, linear := trained(t, online.Config{}, 4000, line), trained(t, online.Config{Preset: online.Linear}, 4000, sides(1, 2, 0.3))
-	if trees(m) > 0 || m.Size() > 2*linear.Size() || m.Champion() != online.SVM {
-		t.Fatalf("%d trees, %d bytes against %d, and the champion %s", trees(m), m.Size(), linear.Size(), m.Champion())
+	m, plain := trained(t, online.Config{}, 4000, line), trained(t, linear, 4000, sides(1, 2, 0.3))
+	if trees(m) > 0 || m.Size() > 2*plain.Size() || m.Champion() != online.SVM {
+		t.Fatalf("%d trees, %d bytes against %d, and the champion %s", trees(m), m.Size(), plain.Size(), m.Champion())
 	}
 	p, _ := line()
 	if own, svm := classifier(t, m, online.Forest).Classify(p), classifier(t, m, online.SVM).Classify(p); own.Score != svm.Score {

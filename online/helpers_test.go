@@ -129,10 +129,13 @@ func trained(tb testing.TB, c online.Config, n int, next source) *online.Model {
 	return m
 }
 
-// running returns the default model's test-then-train accuracy.
+// linear is for the tests of the SVM and of steadiness that the forest would only slow.
+var linear = online.Config{Preset: online.Linear}
+
+// running returns the linear preset's test-then-train accuracy.
 func running(tb testing.TB, n int, next source) float64 {
 	tb.Helper()
-	return trained(tb, online.Config{}, n, next).Info(false).Accuracy
+	return trained(tb, linear, n, next).Info(false).Accuracy
 }
 
 func classifier(tb testing.TB, m *online.Model, l online.Learner) *online.Classifier {

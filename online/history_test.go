@@ -87,6 +87,9 @@ func count(b bool) int {
 func forAll(t *testing.T, law func(t *testing.T, c online.Config, h *history)) {
 	for _, name := range slices.Sorted(maps.Keys(lawConfigs)) {
 		for i, width := range []int{0, 1, 2, 5, 15, 140} {
+			if width == 140 && name != "nonlinear" && name != "textbook" { // past the SVM's full block once is enough
+				continue
+			}
 			for _, wild := range []bool{false, true} {
 				t.Run(fmt.Sprintf("%s/width %d/wild %v", name, width, wild), func(t *testing.T) {
 					law(t, lawConfigs[name], &history{seeded(uint64(i)), width, 1 + i%3, i % 2 * 10, wild})

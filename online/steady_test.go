@@ -318,9 +318,10 @@ func TestASentinelLeavesItsColumnUseful(t *testing.T) {
 				})
 			}
 			test := take(2000, next)
-			m := trained(t, online.Config{}, 4000, next)
+			c := []online.Config{{}, linear, linear, linear, linear}[seed%5]
+			m := trained(t, c, 4000, next)
 			want := accuracyOn(t, m, test)
-			atLeast(t, fmt.Sprint("accuracy with ", sentinel, " in 5% of rows"), accuracyOn(t, trained(t, online.Config{}, 4000, faulty(0.05)), test), want-0.02)
+			atLeast(t, fmt.Sprint("accuracy with ", sentinel, " in 5% of rows"), accuracyOn(t, trained(t, c, 4000, faulty(0.05)), test), want-0.02)
 			feed(t, m, 1000, faulty(1))
 			feed(t, m, 1000, next)
 			atLeast(t, fmt.Sprint("accuracy after an outage that read ", sentinel), accuracyOn(t, m, test), want-0.02)

@@ -166,5 +166,5 @@ func TestTheOldestAutomaticSnapshotsAreEvictedFirst(t *testing.T) {
 
 func TestTheFingerprintComesFromATrialThatLearns(t *testing.T) {
 	equal(t, "a second trial", Fingerprint(), Fingerprint())
-	equal(t, "points learned", trial().Learned, 600)
+	equal(t, "points learned", trial().Learned, 1200)
 }

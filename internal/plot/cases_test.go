@@ -109,7 +109,7 @@ type testCase struct {
 }
 
 func cases(tb testing.TB) []testCase {
-	plain := func(samples []online.Sample) plot.Subject { return trained(tb, online.Config{}, 3, samples) }
+	plain := func(samples []online.Sample) plot.Subject { return trained(tb, online.Config{Preset: online.Linear}, 3, samples) }
 	curved := func(samples []online.Sample) plot.Subject {
 		return trained(tb, online.Config{Preset: online.Nonlinear, Champion: online.Kernel}, 1, samples)
 	}
@@ -139,6 +139,9 @@ func cases(tb testing.TB) []testCase {
 		{"three", plain(blobs(600, 2, 3, 3)), plot.Plane, 600, "svm answers"},
 		{"three-exact", solved(tb, blobs(90, 2, 3, 4)), plot.Plane, 90, "exact SVM answers"},
 		{"twenty", plain(blobs(2000, 2, 20, 15)), plot.Plane, 2000, "and 4 more"},
+		{"forest", trained(tb, online.Config{}, 1, circles(1500, 2)), plot.Plane, 1500, "forest answers"},
+		{"forest-wide", trained(tb, online.Config{Champion: online.Forest}, 1, blobs(300, 5, 2, 2)), plot.Scores, 300, "forest score"},
+		{"resting-forest", trained(tb, online.Config{}, 3, blobs(50, 2, 2, 3.5)), plot.Plane, 50, "hard margin"},
 		{"kernel", curved(circles(1500, 2)), plot.Plane, 1500, "kernel answers"},
 		{"kernel-three", curved(circles(1500, 3)), plot.Plane, 1500, "kernel boundary"},
 		{"wide", plain(blobs(500, 30, 2, 0.7)), plot.Scores, 500, "Score view of 30 features"},

@@ -32,7 +32,7 @@ func TestPageFollowsAModel(t *testing.T) {
 	b.await(`shown("#welcome").includes("pub margin.learn.demo") && shown("#connection") == "Live"`)
 	b.look("no-models")
 
-	d.request("margin.model.define.blobs", "")
+	d.request("margin.model.define.blobs", `{"preset":"linear"}`)
 	b.await(`shown("#name") == "blobs" && $("#picture").textContent.includes("No points yet")`)
 	b.look("no-points")
 
@@ -83,6 +83,21 @@ func TestPageFollowsAModel(t *testing.T) {
 	if !evaluate[bool](b, `performance.getEntriesByType("resource").every((r) => r.name.startsWith(location.origin))`) {
 		t.Error("the page made an outside request")
 	}
+}
+
+func TestPageShowsTheForestAndWhyAccuracyMayMislead(t *testing.T) {
+	d, b := startDaemon(t), newBrowser(t)
+	random := rand.New(rand.NewPCG(1, 0))
+	var rows strings.Builder
+	for i := range 3000 { // two rings, in runs of 100
+		radius, angle := float64(1+3*(i/100%2))+0.4*random.NormFloat64(), 2*math.Pi*random.Float64()
+		fmt.Fprintf(&rows, "%.3f,%.3f,%d\n", radius*math.Cos(angle), radius*math.Sin(angle), i/100%2)
+	}
+	d.request("margin.learn.rings", rows.String())
+	b.do(chromedp.Navigate(d.Page + "#rings"))
+	b.await(`$("#picture .boundary.forest") && $("#learners .badge").parentNode.textContent.startsWith("forest")`)
+	b.await(`shown("#caveats").includes("labels come in runs") && shown("#weights").includes("through its trees")`)
+	b.look("forest")
 }
 
 func TestPageKeepsUsersTextAsText(t *testing.T) {

@@ -12,7 +12,7 @@ export function showModel(model) {
   showLearners(model);
   showHistory(byId("history"), model.past);
   fill(byId("baselines"), model.seen ? `Always answering the commonest class would score ${percent(model.majority)}, and repeating the last label ${percent(model.last_label)}.` : "");
-  fill(byId("notes"), (model.notes ?? []).map((note) => html("p", {}, `Note: ${note}.`)));
+  fill(byId("caveats"), (model.notes ?? []).map((note) => html("p", {}, `Note: ${note}.`)));
   fill(byId("weights"), weights(model));
   byId("confusion-key").hidden = !model.seen;
   fill(byId("confusion"), model.seen ? confusion(model.confusion) : quiet("No answers yet."));
