@@ -29,7 +29,7 @@ func TestWrongUsageExitsWithTwo(t *testing.T) {
 	lab := "fit " + example("lab.csv")
 	for command, phrase := range map[string]string{
 		"": "Usage", "frob": "frob", "learn m": "file", "learn a.b f": "model name", "learn m f --epochs 0": "pass", "plot m -o m.gif": ".svg",
-		lab + " --preset best": "best", lab + " --learner forest": "forest", lab + " --rate=-1": "rate", lab + " --epochs 0": "pass",
+		lab + " --preset best": "best", lab + " --learner oracle": "oracle", lab + " --rate=-1": "rate", lab + " --epochs 0": "pass",
 		lab + " --c 1": "exact", lab + " --learner svm --trace": "perceptron", lab + " --plot lab.pdf": ".png", "serve --seed": "--replicated",
 	} {
 		got := testenv.Run(t, testenv.Command(t, strings.Fields(command)...))

@@ -215,9 +215,12 @@ func TestACountOfSortedRowsIsLeftOut(t *testing.T) {
 	for model, form := range map[string][2]string{
 		"header": {"row,noise,label\n", "%d,%.3f,%d\n"}, "bare": {"", "%d,%.3f,%d\n"}, "json": {"", `{"row":%d,"noise":%.3f,"label":%d}` + "\n"},
 	} {
-		rng, text := rand.New(rand.NewPCG(1, 2)), form[0]
+		rng, text, unseen := rand.New(rand.NewPCG(1, 2)), form[0], form[0]
 		for i := range 400 {
 			text += fmt.Sprintf(form[1], 1+i+i/9, rng.Float64(), i/200)
+		}
+		for i := range 400 { // the same counts with other noise, since a forest remembers some of what it learned
+			unseen += fmt.Sprintf(form[1], 1+i+i/9, rng.Float64(), i/200)
 		}
 		path := file(t, text)
 		notes(t, d.Try("learn", model, path), "only counts the points")
@@ -225,7 +228,7 @@ func TestACountOfSortedRowsIsLeftOut(t *testing.T) {
 		if slices.Contains(got.Features, "row") || got.Digest != testenv.JSON[wire.Info](t, tryFit(t, path, "--json").Stdout).Digest {
 			t.Errorf("%s: the features are %q, or fit differs", model, got.Features)
 		}
-		if accuracy := heldOutAccuracy(t, d, model, text); accuracy > 0.65 {
+		if accuracy := heldOutAccuracy(t, d, model, unseen); accuracy > 0.65 {
 			t.Errorf("%s: noise gave the accuracy %v", model, accuracy)
 		}
 		if kept := tryFit(t, path, "--spec", file(t, "fields.row = \"number\"\nfields.x1 = \"number\"")); strings.Contains(kept.Stderr, "only counts") {

@@ -74,6 +74,7 @@ func TestAStreamWithASizeIsPurgedBeforeItIsFull(t *testing.T) {
 	t.Parallel()
 	d := serverDaemon(t, "accounts { A { users: [{user: u, password: p}], jetstream { max_bytes_required: true, max_file: 9MB } } }, no_auth_user: u, jetstream {}", "--replicated")
 	d.Start()
+	d.Margin("model", "define", "m", "--preset", "linear") // a forest's points would not fit in the checkpoints' 2 MiB
 	conn := d.Conn()
 	for size := streamNamed(t, d.URL, "margin-entries"); size.State.Bytes < uint64(size.Config.MaxBytes)*6/10 && size.State.FirstSeq <= 1; size = streamNamed(t, d.URL, "margin-entries") {
 		var rows strings.Builder

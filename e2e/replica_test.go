@@ -173,9 +173,10 @@ func TestLatecomersStartFromACheckpoint(t *testing.T) {
 	}
 	must(t, writer.Close())
 	stream := g.stream()
+	// Messages that were sent again are entries too, so any amount up to the manual's 32 MiB may follow the last checkpoint.
 	testenv.Eventually(t, "a purge", func() bool {
 		info, err := stream.Info(t.Context())
-		return err == nil && info.State.Bytes < 8*points*width/2
+		return err == nil && info.State.FirstSeq > 1 && info.State.Bytes <= 32<<20
 	})
 	g.teach(10)
 	for _, d := range []*testenv.Daemon{away, g.add()} {

@@ -32,6 +32,8 @@ func valuesIn(data []byte, values []float64) (n int) {
 
 func TestEachSettingStoresThePointsThatTheManualSays(t *testing.T) {
 	t.Parallel()
+	// A value under 1 has the same top byte as most weights, so its four-byte form would turn up among them by chance.
+	const scale = 1e6
 	for spec, want := range map[string]struct{ learned, waiting, centres bool }{
 		`{}`:                                {learned: true},
 		`{"window":1}`:                      {learned: true},
@@ -46,12 +48,12 @@ func TestEachSettingStoresThePointsThatTheManualSays(t *testing.T) {
 		var values []float64
 		var rows strings.Builder
 		for range 400 {
-			v := random.Float64()
+			v := scale * random.Float64()
 			values = append(values, v)
-			fmt.Fprintf(&rows, "%v,%t\n", v, v+random.Float64() > 1)
+			fmt.Fprintf(&rows, "%v,%t\n", v, v/scale+random.Float64() > 1)
 		}
 		answer[wire.Learned](t, request(t, conn, "margin.learn.m", rows.String()))
-		asked := random.Float64()
+		asked := scale * random.Float64()
 		request(t, conn, "margin.classify.m", fmt.Sprintf(`{"id":1,"x":[%v]}`, asked))
 		export := testenv.JSON[wire.Export](t, d.Margin("model", "export", "m"))
 		d.Stop()
@@ -66,7 +68,7 @@ func TestEachSettingStoresThePointsThatTheManualSays(t *testing.T) {
 		if kernel := export.Learners["kernel"]; kernel.RBF != nil {
 			for _, centre := range kernel.RBF.Centres {
 				x := centre.Z[0]/kernel.RBF.Scale[0] + kernel.Fill[0]
-				if slices.ContainsFunc(inner, func(v float64) bool { return math.Abs(v-x) < 1e-7 }) {
+				if slices.ContainsFunc(inner, func(v float64) bool { return math.Abs(v-x) < 1e-7*scale }) {
 					centres++
 				}
 			}

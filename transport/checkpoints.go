@@ -120,7 +120,7 @@ func (e *Entries) SaveCheckpoint(ctx context.Context, stream jetstream.Stream, c
 	info := jetstream.ObjectInfo{Bucket: e.bucket(), NUID: c.Name + "_" + rand.Text(), ObjectMeta: jetstream.ObjectMeta{Name: c.Name, Description: string(description)}}
 	if err := e.putChunks(ctx, &info, file); err != nil {
 		_ = objects.Purge(ctx, jetstream.WithPurgeSubject(e.chunkSubject(info.NUID))) // or else DeleteCheckpoints does it
-		return err
+		return fmt.Errorf("the object store %s took only %d bytes of the checkpoint: %w", e.bucket(), info.Size, err)
 	}
 	listing := &nats.Msg{Subject: e.listingSubject(c.Name), Header: nats.Header{jetstream.MsgRollup: {jetstream.MsgRollupSubject}}}
 	if listing.Data, err = json.Marshal(info); err == nil {
