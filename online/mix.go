@@ -18,6 +18,8 @@ const (
 	afterRun = 200
 	// A class with under fewPoints points, and under one in rareClass of all, may be a typing error.
 	fewPoints, rareClass = 5, 200
+	// usualShare is the share above which long runs of a class are to be expected.
+	usualShare = 0.75
 )
 
 // A mix follows the classes' long-run shares of a stream, and notices a run of
@@ -58,6 +60,18 @@ func (x *mix) add(class int) {
 
 // inRuns reports whether the latest points came in runs of one class.
 func (x *mix) inRuns() bool { return x.step < x.until }
+
+// worth returns what the latest point, of this class, tells of the stream. A run
+// of a class with a small share says little, however long it is.
+func (x *mix) worth(class int) float64 {
+	if s := &x.classes[class]; s.ahead > runLength && s.at == x.step {
+		return min(1, 2*s.count/x.total)
+	}
+	return 1
+}
+
+// usual reports whether a class has most of the stream.
+func (x *mix) usual(class int) bool { return x.classes[class].count > usualShare*x.total }
 
 // scarce reports whether a class has too few points to be taught out of turn.
 func (x *mix) scarce(class int) bool {

@@ -18,8 +18,9 @@ import (
 type Model struct {
 	config      Config // resolved
 	configDirty bool
-	upgraded    bool // from an earlier format, whose pages are still the stored ones
-	dirty       bool // of the counts, which every point changes
+	upgraded    bool     // from an earlier format, whose pages are still the stored ones
+	disowned    []string // the keys of pages that the next save deletes
+	dirty       bool     // of the counts, which every point changes
 
 	classes  classes
 	positive int // the class on the positive side of a lone plane
@@ -145,6 +146,7 @@ func (m *Model) SetConfig(c Config) error {
 	if !reflect.DeepEqual(c.Core(), m.config.Core()) {
 		return errors.New("the config differs in more than the champion, the forest, or the choice among default, linear and tracking")
 	}
+	m.disown(m.members[min(len(c.Learners), len(m.members)):])
 	wasSteady := m.steady
 	m.config, m.configDirty, m.dirty, m.pinned = c, true, true, slices.Index(c.Learners, c.Champion)
 	if m.setMembers(m.scaler.SlotInverse.Table); m.steady != wasSteady {

@@ -94,7 +94,7 @@ func (m *Model) replay() {
 	case young && s.refit >= work:
 		s.refit -= work
 		m.startOver()
-	case memory.queued.points > 0:
+	case memory.queued.points > 0 && m.canTakeTurns():
 		s.turns += 1 + lagShare*float64(memory.queued.points)/m.mix.total
 	}
 	for ; s.turns >= 1; s.turns-- {
@@ -109,6 +109,18 @@ func (m *Model) replay() {
 	if !young {
 		memory.trim()
 	}
+}
+
+// canTakeTurns reports whether the classes that have a point in the memory make
+// up most of the stream. After an import they may not, and the others' turns would pass empty.
+func (m *Model) canTakeTurns() bool {
+	var held float64
+	for k := range m.memory.classes {
+		if len(m.memory.classes[k].points.Items()) > 0 {
+			held += m.mix.classes[k].count
+		}
+	}
+	return held > usualShare*m.mix.total
 }
 
 // queueDoubted has a point that was set aside wait for its turn.

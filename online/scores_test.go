@@ -39,16 +39,21 @@ func TestServedAnswersAreWhatIsScored(t *testing.T) {
 }
 
 func TestRepeatsAreNotScored(t *testing.T) {
-	m, examples := newModel(t, online.Config{}), benchExamples(50, blobs(1, 100, 2, 0))
-	for pass := range 100 {
-		for _, e := range examples {
-			e.Repeat = pass > 0
-			if _, err := m.Train(&e); err != nil {
-				t.Fatal(err)
+	const seeds = 40
+	var mean float64
+	for seed := range uint64(seeds) {
+		m, examples := newModel(t, online.Config{}), benchExamples(50, blobs(seed, 100, 2, 0))
+		for pass := range 10 {
+			for _, e := range examples {
+				e.Repeat = pass > 0
+				if _, err := m.Train(&e); err != nil {
+					t.Fatal(err)
+				}
 			}
 		}
+		mean += m.Info(false).Accuracy / seeds
 	}
-	within(t, "accuracy on noise", m.Info(false).Accuracy, 0.5, 0.15)
+	within(t, "accuracy on noise", mean, 0.5, 0.04)
 }
 
 func TestLastLabelBaseline(t *testing.T) {

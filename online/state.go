@@ -26,10 +26,29 @@ func (m *Model) Save(put func(key string, data []byte), all bool) {
 		}
 		m.Save(put, true)
 	}
+	if !all {
+		for _, key := range m.disowned {
+			put(key, nil)
+		}
+		m.disowned = nil
+	}
 	w := &learner.Walker{Put: put, All: all, Format: format}
 	m.walkConfig(w)
 	m.walk(w)
 	m.walkPoints(w)
+}
+
+// disown notes the pages of learners that are about to be dropped, for the next save to delete.
+func (m *Model) disown(dropped []member) {
+	for _, all := range []bool{false, true} { // the first walk names the pages that they had outgrown
+		w := &learner.Walker{Put: func(key string, _ []byte) { m.disowned = append(m.disowned, key) }, All: all, Format: format}
+		for i := range dropped {
+			l := &dropped[i]
+			if l.Walk(w, string(l.name), m.shape()); l.WalkPoints != nil {
+				l.WalkPoints(w, string(l.name))
+			}
+		}
+	}
 }
 
 // walkPoints visits the pages that hold raw points.

@@ -101,6 +101,12 @@ func (m *Model) learn(e *Example, class int, out *Outcome) {
 		m.challengeLeader(class)
 	}
 	m.setLesson(class, importance, e.Repeat)
+	if l := &m.lesson; l.InRuns && m.steady {
+		l.Worth, l.Usual = m.mix.worth(class), m.mix.usual(class)
+		if m.memory.off { // the point cannot wait for its turn
+			l.Importance = max(l.Importance*l.Worth, 1/learner.MaxImportance)
+		}
+	}
 	out.Updated = m.teach(pupils{eager: true, steady: now, once: now || !doubted})
 	if m.steady && !m.memory.off {
 		m.replay()
@@ -232,7 +238,7 @@ func (m *Model) teach(to pupils) (updated LearnerSet) {
 func (m *Model) setLesson(class int, importance float64, repeat bool) {
 	l := &m.lesson
 	l.Class, l.Side, l.Importance, l.Repeat = class, m.side(class), importance, repeat
-	l.Tracks, l.InRuns = !m.steady && !repeat, m.mix.inRuns()
+	l.Tracks, l.InRuns, l.Worth, l.Usual = !m.steady && !repeat, m.steady && m.mix.inRuns(), 1, false
 	if len(l.Order) != len(m.classes.sorted) {
 		l.Order = m.classes.sorted
 	}

@@ -46,6 +46,30 @@ func TestPublicSets(t *testing.T) {
 	}
 }
 
+func TestOneRowRepeatedWithAWrongLabel(t *testing.T) {
+	streams, err := bench{data: testenv.Data(t, "")}.read(math.MaxInt, "diamonds.csv.gz")
+	if err != nil {
+		t.Fatal(err)
+	}
+	rows, grown := streams[0].sample(7000).rows, newModel(online.Default)
+	for _, r := range rows[:4000] {
+		grown.learn(r)
+	}
+	accuracy := func(l learner) float64 {
+		return 100 * float64(len(slices.DeleteFunc(slices.Clone(rows[5000:]), func(r row) bool { return !l.isRight(r) }))) / 2000
+	}
+	for _, r := range rows[4000:4006] {
+		m := grown.clone()
+		r.label = "Fair"
+		for range 200 {
+			m.learn(r)
+		}
+		if before, after := accuracy(grown), accuracy(m); after < before-2 {
+			t.Errorf("accuracy fell from %.1f to %.1f", before, after)
+		}
+	}
+}
+
 // A copier answers the last label that it learned.
 type copier struct{ last string }
 

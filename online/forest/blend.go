@@ -117,8 +117,8 @@ type verdict struct {
 	win           float64 // 1 if only the blend was right, and −1 if only the SVM
 }
 
-// learn takes a step toward the point's class.
-func (b *blend) learn(v ballot, class int, importance float64, age float64, tracks bool) (result verdict) {
+// learn takes a step toward the point's class, shortened by what the point is worth.
+func (b *blend) learn(v ballot, class int, importance, worth, age float64, tracks bool) (result verdict) {
 	chances, fade, used, most := v.part(shared), trackingFade, voters, 1.0
 	if !tracks {
 		fade, used, most = steadyFade, latestOf, max(longStep, youngFor*youngFor/(age*age+1))
@@ -127,7 +127,7 @@ func (b *blend) learn(v ballot, class int, importance float64, age float64, trac
 		gradient := importance * (part[class] - vec.Dot(part, chances))
 		// A number that fades for ever becomes subnormal, which is slow to compute with.
 		b.squares[n] = b.squares[n]*fade + gradient*gradient + learner.MinResidual
-		b.weights[n] = vec.Clamp(b.weights[n]+rate*vec.Clamp(gradient/math.Sqrt(b.squares[n]+4), -most, most), leastWeights[n], mostWeight)
+		b.weights[n] = vec.Clamp(b.weights[n]+worth*rate*vec.Clamp(gradient/math.Sqrt(b.squares[n]+4), -most, most), leastWeights[n], mostWeight)
 	}
 	svm, logits := v.part(svmPart), v.logits()
 	result.win = float64(vec.Count(logits[class] == slices.Max(logits)) - vec.Count(svm[class] == 0))
@@ -138,6 +138,7 @@ func (b *blend) learn(v ballot, class int, importance float64, age float64, trac
 	}
 	result.svmLoss = softmax(chances, svm, b.weights[voters], class)
 	step(voters, svm, 2*blendRate)
+	importance *= worth
 	result.loss, result.svmLoss, result.win = importance*result.loss, importance*result.svmLoss, importance*result.win
 	return result
 }

@@ -99,7 +99,7 @@ func (f *forest) Score(v *learner.View, scores []float64) {
 func (f *forest) Learn(v *learner.View, _ []float64, l *learner.Lesson) bool {
 	t := &f.trial
 	t.lessons++
-	if t.lessons < t.restUntil || f.noRoom {
+	if t.lessons < t.restUntil || f.noRoom && f.trees() == 0 {
 		return false
 	}
 	// A later pass holds nothing new, but gives the trees time to catch up.
@@ -129,15 +129,27 @@ func (f *forest) remember(v *learner.View, l *learner.Lesson) bool {
 		f.consult(v)
 		fallthrough
 	default:
-		if f.trial.add(f.blend.learn(b, l.Class, min(l.Importance, mostImportance), float64(f.memory.count), f.tracks), l.Class, l.InRuns) {
+		v := f.blend.learn(b, l.Class, min(l.Importance, mostImportance), l.Worth, f.age(), f.tracks)
+		if f.trial.add(v, l.Class, l.InRuns && !l.Usual) {
 			return false
 		}
 		if f.tracks {
 			f.noteLatest(b, l.Class)
 		}
 	}
-	f.memory.add(rowOf(b.Scratch), l.Class, l.Importance)
+	if !f.noRoom {
+		f.memory.add(rowOf(b.Scratch), l.Class, l.Importance)
+	}
 	return true
+}
+
+// age returns how many points the forest has learned from. After an import only its trees know.
+func (f *forest) age() float64 {
+	age := f.memory.count
+	if trees := f.groves[long].trees; len(trees) > 0 {
+		age = max(age, int64(trees[0].points))
+	}
+	return float64(age)
 }
 
 // inFirstRuns reports whether each class has come in one run so far, as in a first batch that is sorted.
@@ -190,7 +202,7 @@ func (f *forest) Reshape(c learner.Change) {
 }
 
 func (f *forest) configure(tracks, noRoom bool) {
-	if f.noRoom = noRoom; noRoom {
+	if f.noRoom, f.memory.headDirty = noRoom, true; noRoom {
 		f.memory.clear(f.shape)
 	}
 	if tracks != f.tracks {

@@ -97,7 +97,8 @@ func (f *forest) startJob(number int, inRuns bool) {
 		return
 	}
 	// A tree is not replaced by the same again, nor, as after an import, by one that knows far less.
-	if len(g.trees) == p.trees && 2*rows < g.trees[g.turn].points || m.count == g.job.end && f.trial.lessons > m.count*catchUp {
+	knowsLess := len(g.trees) == p.trees && 2*rows < min(g.trees[g.turn].points, p.window, m.room)
+	if knowsLess || m.count == g.job.end && f.trial.lessons > m.count*catchUp {
 		return
 	}
 	turnover := p.turnover
