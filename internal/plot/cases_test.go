@@ -109,7 +109,9 @@ type testCase struct {
 }
 
 func cases(tb testing.TB) []testCase {
-	plain := func(samples []online.Sample) plot.Subject { return trained(tb, online.Config{Preset: online.Linear}, 3, samples) }
+	plain := func(samples []online.Sample) plot.Subject {
+		return trained(tb, online.Config{Preset: online.Linear}, 3, samples)
+	}
 	curved := func(samples []online.Sample) plot.Subject {
 		return trained(tb, online.Config{Preset: online.Nonlinear, Champion: online.Kernel}, 1, samples)
 	}
