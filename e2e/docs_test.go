@@ -87,6 +87,13 @@ func replay(t *testing.T, script string) {
 	}
 }
 
+var notInAnchors = regexp.MustCompile(`[^\pL\pN_ -]`)
+
+// anchor returns the name by which a link reaches a heading.
+func anchor(title string) string {
+	return strings.ReplaceAll(notInAnchors.ReplaceAllString(strings.ToLower(title), ""), " ", "-")
+}
+
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	t.Parallel()
 	pages := manual(t)
@@ -99,7 +106,7 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 			_, err := os.Stat(target)
 			found := link[2] == ""
 			for _, title := range heading.FindAllStringSubmatch(pages[target], -1) {
-				found = found || strings.NewReplacer(" ", "-", ",", "").Replace(strings.ToLower(title[1])) == link[2]
+				found = found || anchor(title[1]) == link[2]
 			}
 			if err != nil || !found {
 				t.Errorf("%s: %s leads nowhere", filepath.Base(path), link[0])
