@@ -14,7 +14,9 @@ const memoryPrefix = "memory/"
 
 // walk visits the memory's pages. A model may be loaded without them.
 func (m *memory) walk(w *learner.Walker, classes int, size learner.Shape) {
-	m.classes = vec.Extend(m.classes, classes, classMemory{})
+	if w.Loading() {
+		m.classes = vec.Extend(m.classes, classes, classMemory{})
+	}
 	if w.Loading() && w.Pages[memoryPrefix+"counts"] == nil {
 		m.whole = false
 		return
