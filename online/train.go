@@ -101,7 +101,7 @@ func (m *Model) learn(e *Example, class int, out *Outcome) {
 		m.challengeLeader(class)
 	}
 	m.setLesson(class, importance, e.Repeat)
-	if l := &m.lesson; l.InRuns && m.steady {
+	if l := &m.lesson; l.InRuns {
 		l.Worth, l.Usual = m.mix.worth(class), m.mix.usual(class)
 		if m.memory.off { // the point cannot wait for its turn
 			l.Importance = max(l.Importance*l.Worth, 1/learner.MaxImportance)
