@@ -18,13 +18,13 @@ func TestALargeBatchKeepsItsOrderAndNamesItsFirstFault(t *testing.T) {
 	t.Parallel()
 	c := connect(t, testenv.StartDaemon(t).URL, client.Options{})
 	_, err := c.Learn(t.Context(), "m", run(100)...)
-	must(t, err)
+	testenv.Must(t, err)
 	batch := &point.Batch{Points: run(30_000)}
 	for i := range batch.Points {
 		batch.Points[i].ID, batch.Points[i].Line = strconv.Itoa(i), i+1
 	}
 	answers, err := c.ClassifyBatch(t.Context(), "m", batch, client.Question{})
-	must(t, err)
+	testenv.Must(t, err)
 	for i := range batch.Points {
 		if string(answers[i].ID) != strconv.Itoa(i) {
 			t.Fatalf("answer %d is for the point %s", i, answers[i].ID)
@@ -35,7 +35,7 @@ func TestALargeBatchKeepsItsOrderAndNamesItsFirstFault(t *testing.T) {
 		batch.Points[i].Values = make([]float64, 9)
 	}
 	_, err = c.ClassifyBatch(t.Context(), "m", batch, client.Question{})
-	if is(t, err, client.ErrBadInput); !strings.HasPrefix(err.Error(), "line 12346:") {
+	if testenv.Is(t, err, client.ErrBadInput); !strings.HasPrefix(err.Error(), "line 12346:") {
 		t.Error(err)
 	}
 }
@@ -43,17 +43,17 @@ func TestALargeBatchKeepsItsOrderAndNamesItsFirstFault(t *testing.T) {
 func TestExplanationsAreAskedForInSmallerParts(t *testing.T) {
 	t.Parallel()
 	conn, err := nats.Connect(testenv.StartDaemon(t).URL)
-	must(t, err)
+	testenv.Must(t, err)
 	defer conn.Close()
 	c := client.New(conn, client.Options{})
 	_, err = c.Learn(t.Context(), "m", run(100)...)
-	must(t, err)
+	testenv.Must(t, err)
 	largestPart := func(q client.Question) (size int) {
 		parts := make(chan *nats.Msg, 100)
 		sub, err := conn.ChanSubscribe(wire.DefaultPrefix.Classify("m"), parts)
-		must(t, err)
+		testenv.Must(t, err)
 		_, err = c.ClassifyBatch(t.Context(), "m", &point.Batch{Points: run(5000)}, q)
-		must(t, errors.Join(err, conn.Flush(), sub.Unsubscribe()))
+		testenv.Must(t, errors.Join(err, conn.Flush(), sub.Unsubscribe()))
 		for len(parts) > 0 {
 			size = max(size, len((<-parts).Data))
 		}

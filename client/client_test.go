@@ -17,27 +17,13 @@ import (
 	"github.com/margin/margin/wire"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func is(t *testing.T, err, want error) {
-	t.Helper()
-	if !errors.Is(err, want) {
-		t.Errorf("got %v, want %v", err, want)
-	}
-}
-
 func connect(t *testing.T, url string, o client.Options) *client.Client {
 	t.Helper()
 	if o.Patience == 0 {
 		o.Patience = testenv.Patience
 	}
 	c, err := client.Connect(url, o)
-	must(t, err)
+	testenv.Must(t, err)
 	t.Cleanup(c.Close)
 	return c
 }
@@ -57,7 +43,7 @@ func run(count int) (points []point.Point) {
 func brief(t *testing.T, c *client.Client, model string) wire.Info {
 	t.Helper()
 	info, err := c.Brief(t.Context(), model)
-	must(t, err)
+	testenv.Must(t, err)
 	return info
 }
 
@@ -65,19 +51,19 @@ func TestRefusalsMatchTheirKind(t *testing.T) {
 	t.Parallel()
 	c, ctx := connect(t, testenv.StartDaemon(t).URL, client.Options{}), t.Context()
 	_, err := c.Classify(ctx, "m", nth(0))
-	is(t, err, client.ErrNotFound)
+	testenv.Is(t, err, client.ErrNotFound)
 	_, err = c.Define(ctx, "m", wire.Spec{})
-	must(t, err)
+	testenv.Must(t, err)
 	_, err = c.Classify(ctx, "m", nth(0))
-	is(t, err, client.ErrWrongState)
+	testenv.Is(t, err, client.ErrWrongState)
 	_, err = c.Learn(ctx, "m", point.Vector(1, 2))
-	is(t, err, client.ErrBadInput)
+	testenv.Is(t, err, client.ErrBadInput)
 	_, err = c.Learn(ctx, "m", nth(0).Labelled(strings.Repeat("l", online.MaxLabel+1)))
-	is(t, err, client.ErrTooLarge)
+	testenv.Is(t, err, client.ErrTooLarge)
 	_, err = c.LearnMessage(ctx, "m", client.Message{Data: make([]byte, 3*wire.MaxMessage)})
-	is(t, err, client.ErrTooLarge)
+	testenv.Is(t, err, client.ErrTooLarge)
 	_, err = c.LearnMessage(ctx, "m", client.Message{Data: []byte("1,2,a"), ID: "a\r\nMargin-Repeat: true"})
-	if must(t, err); brief(t, c, "m").Seen != 1 {
+	if testenv.Must(t, err); brief(t, c, "m").Seen != 1 {
 		t.Error("an id became a header")
 	}
 }
@@ -85,16 +71,16 @@ func TestRefusalsMatchTheirKind(t *testing.T) {
 func TestNoDaemonIsSaidAtOnce(t *testing.T) {
 	t.Parallel()
 	_, err := client.Connect("nats://"+testenv.FreeAddress(t), client.Options{})
-	is(t, err, client.ErrNoDaemon)
+	testenv.Is(t, err, client.ErrNoDaemon)
 	c := connect(t, testenv.StartDaemon(t).URL, client.Options{Prefix: "other", Retrying: func(err error) {
 		if errors.Is(err, client.ErrNoDaemon) {
 			t.Error("it waited for a daemon that never answered")
 		}
 	}})
 	_, err = c.Reset(t.Context(), "m")
-	is(t, err, client.ErrNoDaemon)
+	testenv.Is(t, err, client.ErrNoDaemon)
 	_, err = c.Status(t.Context())
-	is(t, err, client.ErrNoDaemon)
+	testenv.Is(t, err, client.ErrNoDaemon)
 }
 
 // Once a learn has gone out, no error may say that nothing was changed.
@@ -107,13 +93,13 @@ func TestSilenceIsNeverReportedAsARefusal(t *testing.T) {
 		func() error { _, err := c.Learn(t.Context(), "m", nth(0)); return err },
 		func() error {
 			w, err := c.NewWriter(t.Context(), "m")
-			must(t, err)
+			testenv.Must(t, err)
 			return errors.Join(w.Write(nth(0)), w.Close())
 		},
 	} {
 		// A daemon that takes one message and dies.
 		sub, err := conn.SubscribeSync("mute.learn.m")
-		must(t, errors.Join(err, sub.AutoUnsubscribe(1), conn.Flush()))
+		testenv.Must(t, errors.Join(err, sub.AutoUnsubscribe(1), conn.Flush()))
 		if err := learn(); !errors.Is(err, client.ErrNoAnswer) || errors.Is(err, client.ErrNoDaemon) {
 			t.Errorf("got %v", err)
 		}
@@ -126,14 +112,14 @@ func TestContextEndsAWait(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	c := connect(t, d.URL, client.Options{Retrying: func(error) { cancel() }})
 	_, err := c.Learn(t.Context(), "m", nth(0))
-	must(t, err)
+	testenv.Must(t, err)
 	d.Kill()
 	_, err = c.Learn(ctx, "m", nth(0))
-	is(t, err, context.Canceled)
+	testenv.Is(t, err, context.Canceled)
 	ctx, release := context.WithTimeout(t.Context(), 100*time.Millisecond)
 	defer release()
 	_, err = c.Learn(ctx, "m", nth(0))
-	is(t, err, context.DeadlineExceeded)
+	testenv.Is(t, err, context.DeadlineExceeded)
 }
 
 func TestForbiddenRequestSaysSo(t *testing.T) {
@@ -148,17 +134,17 @@ func TestForbiddenRequestSaysSo(t *testing.T) {
 	c, ctx := as("asker"), t.Context()
 	for range 2 { // one refusal must not be taken for the next request's
 		_, err := c.Classify(ctx, "m", nth(0))
-		is(t, err, client.ErrNotFound)
+		testenv.Is(t, err, client.ErrNotFound)
 		_, err = c.Learn(ctx, "m", nth(0))
-		is(t, err, nats.ErrPermissionViolation)
+		testenv.Is(t, err, nats.ErrPermissionViolation)
 		_, err = c.Delete(ctx, "m")
-		is(t, err, nats.ErrPermissionViolation)
+		testenv.Is(t, err, nats.ErrPermissionViolation)
 	}
 	w, err := c.NewWriter(ctx, "m")
-	must(t, err)
-	is(t, errors.Join(w.Write(nth(0)), w.Close()), nats.ErrPermissionViolation)
+	testenv.Must(t, err)
+	testenv.Is(t, errors.Join(w.Write(nth(0)), w.Close()), nats.ErrPermissionViolation)
 	_, err = as("deaf").List(ctx)
-	is(t, err, nats.ErrPermissionViolation)
+	testenv.Is(t, err, nats.ErrPermissionViolation)
 }
 
 func TestLargeThingsPassASmallServer(t *testing.T) {
@@ -166,24 +152,24 @@ func TestLargeThingsPassASmallServer(t *testing.T) {
 	server := testenv.StartNATS(t, "-c", testenv.File(t, "nats.conf", "max_payload: 64KB"))
 	c, ctx := connect(t, testenv.StartDaemon(t, "--server", server.URL).URL, client.Options{}), t.Context()
 	w, err := c.NewWriter(ctx, "m")
-	must(t, err)
+	testenv.Must(t, err)
 	var batch point.Batch
 	for n := range 5000 {
 		batch.Points = append(batch.Points, point.SparseVector(map[int32]float64{int32(n): 1}).Labelled(fmt.Sprint(n%2)).WithID(fmt.Sprint(n)))
 	}
-	must(t, errors.Join(w.Write(batch.Points...), w.Close()))
+	testenv.Must(t, errors.Join(w.Write(batch.Points...), w.Close()))
 
 	answers, err := c.ClassifyBatch(ctx, "m", &batch, client.Question{Explain: true})
-	must(t, err)
+	testenv.Must(t, err)
 	for i, p := range batch.Points {
 		if string(answers[i].ID) != p.ID {
 			t.Fatalf("answer %d has the id %s", i, answers[i].ID)
 		}
 	}
 	export, err := c.Export(ctx, "m")
-	must(t, err)
+	testenv.Must(t, err)
 	_, err = c.Import(ctx, "copy", export)
-	if must(t, err); len(export) < 200<<10 || brief(t, c, "copy").Digest != brief(t, c, "m").Digest {
+	if testenv.Must(t, err); len(export) < 200<<10 || brief(t, c, "copy").Digest != brief(t, c, "m").Digest {
 		t.Errorf("an export of %d bytes did not come back", len(export))
 	}
 }

@@ -22,7 +22,7 @@ import (
 func newWriter(t *testing.T, c *client.Client) *client.Writer {
 	t.Helper()
 	w, err := c.NewWriter(t.Context(), "m")
-	must(t, err)
+	testenv.Must(t, err)
 	return w
 }
 
@@ -34,7 +34,7 @@ func alone(p point.Point) client.Message {
 func sameAsOneLearn(t *testing.T, c *client.Client, count int) {
 	t.Helper()
 	_, err := c.Learn(t.Context(), "whole", run(count)...)
-	must(t, err)
+	testenv.Must(t, err)
 	if got, want := brief(t, c, "m"), brief(t, c, "whole"); got.Seen != want.Seen || got.Digest != want.Digest {
 		t.Errorf("seen %d with the digest %s, want %d with %s", got.Seen, got.Digest, want.Seen, want.Digest)
 	}
@@ -46,30 +46,30 @@ func TestWriterKeepsOrderHoweverItIsCalled(t *testing.T) {
 	w, points, r := newWriter(t, c), run(40_000), rand.New(rand.NewPCG(1, 1))
 	for rest := points; len(rest) > 0; {
 		n := min(len(rest), r.IntN(1<<r.IntN(16)))
-		must(t, w.Write(rest[:n]...))
+		testenv.Must(t, w.Write(rest[:n]...))
 		if rest = rest[n:]; len(rest) > 0 && r.IntN(2) == 0 {
-			must(t, w.WriteMessage(alone(rest[0])))
+			testenv.Must(t, w.WriteMessage(alone(rest[0])))
 			rest = rest[1:]
 		}
 		if r.IntN(5) == 0 {
-			if must(t, w.Flush()); w.Learned().Learned != len(points)-len(rest) {
+			if testenv.Must(t, w.Flush()); w.Learned().Learned != len(points)-len(rest) {
 				t.Fatalf("after a flush of %d points: %+v", len(points)-len(rest), w.Learned())
 			}
 		}
 	}
-	must(t, w.Close())
+	testenv.Must(t, w.Close())
 	sameAsOneLearn(t, c, len(points))
-	is(t, w.Write(nth(0)), client.ErrClosed)
+	testenv.Is(t, w.Write(nth(0)), client.ErrClosed)
 }
 
 func TestWriterSendsALonePointByItself(t *testing.T) {
 	t.Parallel()
 	w := newWriter(t, connect(t, testenv.StartDaemon(t).URL, client.Options{}))
 	for n := range 3 {
-		must(t, w.Write(nth(n)))
+		testenv.Must(t, w.Write(nth(n)))
 		testenv.Eventually(t, "the point", func() bool { return w.Learned().Learned == n+1 })
 	}
-	must(t, w.Close())
+	testenv.Must(t, w.Close())
 }
 
 func TestWriterTakesManyGoroutines(t *testing.T) {
@@ -80,13 +80,13 @@ func TestWriterTakesManyGoroutines(t *testing.T) {
 	for range 8 {
 		writing.Go(func() {
 			for n := range 2000 {
-				is(t, w.Write(nth(n)), nil)
+				testenv.Is(t, w.Write(nth(n)), nil)
 			}
-			is(t, w.Flush(), nil)
+			testenv.Is(t, w.Flush(), nil)
 		})
 	}
 	writing.Wait()
-	if must(t, w.Close()); brief(t, c, "m").Seen != 16_000 {
+	if testenv.Must(t, w.Close()); brief(t, c, "m").Seen != 16_000 {
 		t.Errorf("got %+v", w.Learned())
 	}
 }
@@ -101,14 +101,14 @@ func TestWriterLearnsNothingAfterABadMessage(t *testing.T) {
 		w := newWriter(t, c)
 		for n := range 200 {
 			if n == 100 {
-				must(t, w.WriteMessage(bad))
+				testenv.Must(t, w.WriteMessage(bad))
 			}
 			if err := w.WriteMessage(alone(nth(n))); err != nil {
-				is(t, err, want)
+				testenv.Is(t, err, want)
 			}
 		}
-		is(t, w.Close(), want)
-		is(t, w.Write(nth(0)), want)
+		testenv.Is(t, w.Close(), want)
+		testenv.Is(t, w.Write(nth(0)), want)
 		if got := w.Learned().Learned; got != 100 {
 			t.Errorf("it counts %d points, want 100", got)
 		}
@@ -136,7 +136,7 @@ func lossyLink(t *testing.T, conn *nats.Conn) (faults *atomic.Int64) {
 				_ = conn.PublishMsg(next) // a failure is one more loss
 			}
 		})
-		must(t, errors.Join(err, conn.Flush()))
+		testenv.Must(t, errors.Join(err, conn.Flush()))
 	}
 	return faults
 }
@@ -147,9 +147,9 @@ func TestWriterSurvivesLostAndRepeatedMessages(t *testing.T) {
 	faults := lossyLink(t, d.Conn())
 	w := newWriter(t, connect(t, d.URL, client.Options{Prefix: "lossy"}))
 	for n := range 600 {
-		must(t, w.WriteMessage(alone(nth(n))))
+		testenv.Must(t, w.WriteMessage(alone(nth(n))))
 	}
-	if must(t, w.Close()); w.Learned().Learned != 600 || faults.Load() < 10 {
+	if testenv.Must(t, w.Close()); w.Learned().Learned != 600 || faults.Load() < 10 {
 		t.Errorf("got %+v after %d faults", w.Learned(), faults.Load())
 	}
 	sameAsOneLearn(t, connect(t, d.URL, client.Options{}), 600)
@@ -179,7 +179,7 @@ func TestWriterWaitsForAStalledDaemonAndOutlivesIt(t *testing.T) {
 	}
 	d.Kill()
 	d.Start()
-	must(t, <-done)
+	testenv.Must(t, <-done)
 	sameAsOneLearn(t, c, count)
 }
 
@@ -189,13 +189,13 @@ func TestWriterEndsWithItsContext(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	w, err := connect(t, d.URL, client.Options{Retrying: func(error) { cancel() }}).NewWriter(ctx, "m")
-	must(t, errors.Join(err, w.Write(nth(0)), w.Flush()))
+	testenv.Must(t, errors.Join(err, w.Write(nth(0)), w.Flush()))
 	d.Kill()
 	for n := 0; err == nil; n++ {
 		err = w.WriteMessage(client.Message{Data: fmt.Appendf(nil, "%d,2,a", n)})
 	}
-	is(t, err, context.Canceled)
-	is(t, w.Close(), context.Canceled)
+	testenv.Is(t, err, context.Canceled)
+	testenv.Is(t, w.Close(), context.Canceled)
 }
 
 // The first server stands for one that is cut off from its cluster: it takes learns, and nobody answers.
@@ -204,9 +204,9 @@ func TestWriterLeavesAServerThroughWhichNothingGetsDone(t *testing.T) {
 	cutOff, d := testenv.StartDaemon(t, "--prefix", "other"), testenv.StartDaemon(t)
 	conn := cutOff.Conn()
 	_, err := conn.SubscribeSync("margin.learn.m")
-	must(t, errors.Join(err, conn.Flush()))
+	testenv.Must(t, errors.Join(err, conn.Flush()))
 	c := connect(t, cutOff.URL+","+d.URL, client.Options{NATS: []nats.Option{nats.DontRandomize()}})
 	w := newWriter(t, c)
-	must(t, errors.Join(w.Write(run(10)...), w.Close()))
+	testenv.Must(t, errors.Join(w.Write(run(10)...), w.Close()))
 	sameAsOneLearn(t, c, 10)
 }

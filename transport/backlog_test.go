@@ -10,6 +10,7 @@ import (
 	"testing/synctest"
 
 	"github.com/margin/margin/internal/entry"
+	"github.com/margin/margin/internal/testenv"
 	"github.com/margin/margin/wire"
 )
 
@@ -64,19 +65,19 @@ func TestTheBacklogKeepsEachModelsOrderAndEveryMessage(t *testing.T) {
 func fillPast(t *testing.T, b *Backlog, bytes int64) {
 	t.Helper()
 	for m := (entry.Message{Verb: entry.Learn, Data: make([]byte, b.bundleLimit)}); b.bytes.Load() <= bytes; {
-		must(t, b.Add(&m))
+		testenv.Must(t, b.Add(&m))
 	}
 }
 
 func TestTheBacklogIsBounded(t *testing.T) {
 	b := NewBacklog(maxBundle)
-	is(t, b.Add(&entry.Message{Data: make([]byte, maxBundle+headerRoom)}), wire.ErrTooLarge)
+	testenv.Is(t, b.Add(&entry.Message{Data: make([]byte, maxBundle+headerRoom)}), wire.ErrTooLarge)
 	equal(t, "messages after a refusal", b.Len(), 0)
 	fillPast(t, b, maxBacklog)
-	is(t, b.Add(&entry.Message{}), wire.ErrBusy)
+	testenv.Is(t, b.Add(&entry.Message{}), wire.ErrBusy)
 	e, _ := b.Take()
 	equal(t, "messages in a full bundle", len(e.Messages), 1)
-	must(t, b.Add(&entry.Message{}))
+	testenv.Must(t, b.Add(&entry.Message{}))
 }
 
 func TestAddWhenFreeWaitsForRoomOrItsContext(t *testing.T) {
@@ -91,9 +92,9 @@ func TestAddWhenFreeWaitsForRoomOrItsContext(t *testing.T) {
 		synctest.Wait()
 		equal(t, "messages while there is no room", b.Len(), before)
 		cancel()
-		is(t, <-results, context.Canceled)
+		testenv.Is(t, <-results, context.Canceled)
 		b.Take()
-		must(t, <-results)
+		testenv.Must(t, <-results)
 		equal(t, "messages", b.Len(), before+1)
 	})
 }
@@ -101,10 +102,10 @@ func TestAddWhenFreeWaitsForRoomOrItsContext(t *testing.T) {
 func TestAMarkPassesOnceAllBeforeItIsDone(t *testing.T) {
 	b := NewBacklog(maxBundle)
 	equal(t, "a mark on an empty backlog", b.Mark()(), true)
-	must(t, b.Add(&entry.Message{}))
+	testenv.Must(t, b.Add(&entry.Message{}))
 	passed := b.Mark()
 	e, _ := b.Take()
-	must(t, b.Add(&entry.Message{}))
+	testenv.Must(t, b.Add(&entry.Message{}))
 	equal(t, "the mark, with its message taken", passed(), false)
 	b.Done(e)
 	equal(t, "the mark, with its message done", passed(), true)
@@ -137,7 +138,7 @@ func TestOnlyLearnsAreGroupedByModel(t *testing.T) {
 			if i == worthGrouping/2 {
 				m.Verb = verb
 			}
-			must(t, b.Add(&m))
+			testenv.Must(t, b.Add(&m))
 		}
 		e, _ := b.Take()
 		runs := slices.CompactFunc(e.Messages, func(a, b entry.Message) bool { return a.Model == b.Model })

@@ -10,6 +10,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/margin/margin/internal/entry"
+	"github.com/margin/margin/internal/testenv"
 )
 
 func checkpointAt(name string, began int64, sequence uint64) Checkpoint {
@@ -19,7 +20,7 @@ func checkpointAt(name string, began int64, sequence uint64) Checkpoint {
 func listCheckpoints(t *testing.T, e *Entries) []Checkpoint {
 	t.Helper()
 	list, err := e.Checkpoints(patient(t))
-	must(t, err)
+	testenv.Must(t, err)
 	return list
 }
 
@@ -27,7 +28,7 @@ func listCheckpoints(t *testing.T, e *Entries) []Checkpoint {
 func storedMessages(t *testing.T, e *Entries) uint64 {
 	t.Helper()
 	objects, err := e.objectStream(patient(t))
-	must(t, err)
+	testenv.Must(t, err)
 	return objects.CachedInfo().State.Msgs
 }
 
@@ -38,12 +39,12 @@ func TestCheckpointsComeBackWholeAndInTheOrderOfTheirPlaces(t *testing.T) {
 	want := []Checkpoint{checkpointAt("z", 1, 9), checkpointAt("y", 1, 16), checkpointAt("x", 2, 1)}
 	sizes := []int{0, 64 << 10, 200_001}
 	for _, i := range []int{2, 0, 1} {
-		must(t, e.SaveCheckpoint(patient(t), stream, want[i], bytes.NewReader(noise(sizes[i]))))
+		testenv.Must(t, e.SaveCheckpoint(patient(t), stream, want[i], bytes.NewReader(noise(sizes[i]))))
 	}
 	library, err := e.js.ObjectStore(patient(t), e.bucket())
-	must(t, err)
+	testenv.Must(t, err)
 	_, err = library.PutString(patient(t), "a stranger's object", "no checkpoint")
-	must(t, err)
+	testenv.Must(t, err)
 
 	list := listCheckpoints(t, e)
 	if len(list) != len(want) {
@@ -51,7 +52,7 @@ func TestCheckpointsComeBackWholeAndInTheOrderOfTheirPlaces(t *testing.T) {
 	}
 	for i, c := range list {
 		var fetched bytes.Buffer
-		must(t, e.FetchCheckpoint(patient(t), c, &fetched))
+		testenv.Must(t, e.FetchCheckpoint(patient(t), c, &fetched))
 		if c.Name != want[i].Name || c.Place != want[i].Place || c.Size != uint64(sizes[i]) || !bytes.Equal(fetched.Bytes(), noise(sizes[i])) {
 			t.Errorf("checkpoint %d is %+v, and came as %d bytes", i, c, fetched.Len())
 		}
@@ -67,7 +68,7 @@ func TestASaveThatFailsLeavesNothing(t *testing.T) {
 	e, stream := createEntries(t, withJetStream)
 	broken := errors.New("the disk failed")
 	file := io.MultiReader(bytes.NewReader(noise(2*checkpointChunk)), iotest.ErrReader(broken))
-	is(t, e.SaveCheckpoint(patient(t), stream, checkpointAt("a", 1, 1), file), broken)
+	testenv.Is(t, e.SaveCheckpoint(patient(t), stream, checkpointAt("a", 1, 1), file), broken)
 	equal(t, "checkpoints", len(listCheckpoints(t, e)), 0)
 	equal(t, "stored messages", storedMessages(t, e), 0)
 }
@@ -75,31 +76,31 @@ func TestASaveThatFailsLeavesNothing(t *testing.T) {
 func TestADamagedCheckpointIsNotFetchedInSilence(t *testing.T) {
 	t.Parallel()
 	e, stream := createEntries(t, withJetStream)
-	must(t, e.SaveCheckpoint(patient(t), stream, checkpointAt("a", 1, 1), bytes.NewReader(noise(2*checkpointChunk))))
+	testenv.Must(t, e.SaveCheckpoint(patient(t), stream, checkpointAt("a", 1, 1), bytes.NewReader(noise(2*checkpointChunk))))
 	c := listCheckpoints(t, e)[0]
 	objects, err := e.objectStream(patient(t))
-	must(t, err)
-	must(t, objects.DeleteMsg(patient(t), 2))
-	is(t, e.FetchCheckpoint(patient(t), c, io.Discard), jetstream.ErrMsgNotFound)
+	testenv.Must(t, err)
+	testenv.Must(t, objects.DeleteMsg(patient(t), 2))
+	testenv.Is(t, e.FetchCheckpoint(patient(t), c, io.Discard), jetstream.ErrMsgNotFound)
 	_, err = e.js.Publish(patient(t), e.chunkSubject(c.object.NUID), []byte("another chunk"))
-	must(t, err)
-	is(t, e.FetchCheckpoint(patient(t), c, io.Discard), jetstream.ErrDigestMismatch)
+	testenv.Must(t, err)
+	testenv.Is(t, e.FetchCheckpoint(patient(t), c, io.Discard), jetstream.ErrDigestMismatch)
 }
 
 func TestDeleteLeavesOnlyTheKeptCheckpointAndSavesThatGoOn(t *testing.T) {
 	t.Parallel()
 	e, stream := createEntries(t, withJetStream)
 	for i, name := range []string{"old", "kept"} {
-		must(t, e.SaveCheckpoint(patient(t), stream, checkpointAt(name, 1, uint64(i)), bytes.NewReader(noise(10))))
+		testenv.Must(t, e.SaveCheckpoint(patient(t), stream, checkpointAt(name, 1, uint64(i)), bytes.NewReader(noise(10))))
 	}
 	for _, id := range []string{"earlier_X", "later_X", "unnamed"} {
 		_, err := e.js.Publish(patient(t), e.chunkSubject(id), []byte("a chunk"))
-		must(t, err)
+		testenv.Must(t, err)
 	}
 	list := listCheckpoints(t, e)
-	must(t, e.DeleteCheckpoints(patient(t), list[:1], list[1]))
+	testenv.Must(t, e.DeleteCheckpoints(patient(t), list[:1], list[1]))
 	equal(t, "a listing and a chunk, and the chunk of a later save", storedMessages(t, e), 3)
 	list = listCheckpoints(t, e)
 	equal(t, "the checkpoint", list[0].Name, "kept")
-	must(t, e.FetchCheckpoint(patient(t), list[0], io.Discard))
+	testenv.Must(t, e.FetchCheckpoint(patient(t), list[0], io.Discard))
 }

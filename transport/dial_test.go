@@ -31,7 +31,7 @@ func TestDialWaitsForAServerAndOutlivesItsRestart(t *testing.T) {
 	watcher := Watcher{Lost: func() { events <- "lost" }, Back: func() { events <- "back" }, Closed: func(error) { events <- "closed" }}
 	background(t, func(ctx context.Context) {
 		conn, err := Dial(ctx, Target{URL: "nats://u:s3cret@" + o.Listen, Ping: time.Hour}, "test", watcher, zerolog.New(lines))
-		is(t, err, nil)
+		testenv.Is(t, err, nil)
 		dialled <- conn
 	})
 	logged := func(phrase string) {
@@ -58,11 +58,11 @@ func TestDialEndsWithARefusalOrItsContext(t *testing.T) {
 	t.Parallel()
 	s := startServer(t, "authorization { token: t }")
 	_, err := Dial(patient(t), Target{URL: s.URL()}, "test", unwatched, zerolog.Nop())
-	is(t, err, nats.ErrAuthorization)
+	testenv.Is(t, err, nats.ErrAuthorization)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	_, err = Dial(ctx, Target{URL: "nats://" + testenv.FreeAddress(t)}, "test", unwatched, zerolog.Nop())
-	is(t, err, context.Canceled)
+	testenv.Is(t, err, context.Canceled)
 }
 
 func TestAConnectionThatEndsForGoodIsReported(t *testing.T) {
@@ -71,9 +71,9 @@ func TestAConnectionThatEndsForGoodIsReported(t *testing.T) {
 	watcher := unwatched
 	watcher.Closed = func(err error) { closed <- err }
 	conn, err := Dial(patient(t), Target{URL: s.URL()}, "test", watcher, zerolog.Nop())
-	must(t, err)
+	testenv.Must(t, err)
 	defer conn.Close()
-	must(t, conn.Publish(strings.Repeat("s", 600), nil))
+	testenv.Must(t, conn.Publish(strings.Repeat("s", 600), nil))
 	says(t, next(t, closed), "control line")
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/margin/margin/internal/entry"
+	"github.com/margin/margin/internal/testenv"
 	"github.com/margin/margin/wire"
 )
 
@@ -16,10 +17,10 @@ import (
 func createEntries(t *testing.T, config string) (*Entries, jetstream.Stream) {
 	t.Helper()
 	e, err := NewEntries(startServer(t, config).daemonConn(t), prefix)
-	must(t, err)
-	must(t, e.Create(patient(t)))
+	testenv.Must(t, err)
+	testenv.Must(t, e.Create(patient(t)))
 	stream, err := e.Stream(patient(t))
-	must(t, err)
+	testenv.Must(t, err)
 	return e, stream
 }
 
@@ -28,9 +29,9 @@ func TestEntriesKeepTheirOrderAndOutliveASecondCreate(t *testing.T) {
 	e, _ := createEntries(t, withJetStream)
 	for i, body := range []string{"a", "b", "c"} {
 		sequence, err := e.Append(patient(t), []byte(body))
-		must(t, err)
+		testenv.Must(t, err)
 		equal(t, "the sequence number", sequence, uint64(i+1))
-		must(t, e.Create(patient(t)))
+		testenv.Must(t, e.Create(patient(t)))
 	}
 	handlers, delivered, _ := newFollower(nil, func(string) error { return nil })
 	f := e.Follower()
@@ -38,11 +39,11 @@ func TestEntriesKeepTheirOrderAndOutliveASecondCreate(t *testing.T) {
 	background(t, f.Run)
 	expect(t, delivered, "1:a 2:b 3:c")
 
-	must(t, e.js.DeleteStream(patient(t), e.Name()))
+	testenv.Must(t, e.js.DeleteStream(patient(t), e.Name()))
 	_, err := e.Append(patient(t), nil)
-	is(t, err, jetstream.ErrNoStreamResponse)
+	testenv.Is(t, err, jetstream.ErrNoStreamResponse)
 	_, err = e.Stream(patient(t))
-	is(t, err, jetstream.ErrStreamNotFound)
+	testenv.Is(t, err, jetstream.ErrStreamNotFound)
 }
 
 func TestNoTwoPrefixesShareAStream(t *testing.T) {
@@ -58,7 +59,7 @@ func TestNoTwoPrefixesShareAStream(t *testing.T) {
 			continue
 		}
 		e, err := NewEntries(conn, p)
-		must(t, err)
+		testenv.Must(t, err)
 		for _, name := range []string{e.Name(), e.bucket()} {
 			if owner, taken := owners[name]; taken && owner != p || strings.Contains(name, ".") {
 				t.Fatalf("%q gets the name %q, whose owner is %q", p, name, owner)
@@ -72,8 +73,8 @@ func TestCreateSaysWhenJetStreamIsOff(t *testing.T) {
 	t.Parallel()
 	for _, config := range []string{"", withJetStream + "\naccounts { A { users: [{user: u, password: p}] } }"} {
 		e, err := NewEntries(startServer(t, config).daemonConn(t), prefix)
-		must(t, err)
-		is(t, e.Create(patient(t)), ErrNoJetStream)
+		testenv.Must(t, err)
+		testenv.Is(t, e.Create(patient(t)), ErrNoJetStream)
 	}
 }
 
@@ -93,7 +94,7 @@ func TestAStreamThatWouldDropEntriesIsRefused(t *testing.T) {
 		config := stream.CachedInfo().Config
 		c.edit(&config)
 		_, err := e.js.UpdateStream(patient(t), config)
-		must(t, err)
+		testenv.Must(t, err)
 		if _, err = e.Stream(patient(t)); c.drops != (err != nil && strings.Contains(err.Error(), "would drop")) {
 			t.Errorf("%s: got %v", name, err)
 		}
@@ -105,16 +106,16 @@ func TestPurgeStopsAtAnEntryThatTheStreamHolds(t *testing.T) {
 	e, stream := createEntries(t, withJetStream)
 	for range 5 {
 		_, err := e.Append(patient(t), nil)
-		must(t, err)
+		testenv.Must(t, err)
 	}
 	third := positionOf(t, stream, 3)
 	for _, c := range []struct {
 		keep  entry.Position
 		first uint64
 	}{{entry.Position{Sequence: 9}, 1}, {entry.Position{Sequence: 3, Time: third.Time - 1}, 1}, {third, 3}} {
-		must(t, e.Purge(patient(t), stream, c.keep))
+		testenv.Must(t, e.Purge(patient(t), stream, c.keep))
 		info, err := stream.Info(patient(t))
-		must(t, err)
+		testenv.Must(t, err)
 		equal(t, "the first entry", info.State.FirstSeq, c.first)
 	}
 }

@@ -25,12 +25,12 @@ import (
 func tlsFiles(t *testing.T) string {
 	t.Helper()
 	private, err := ecdsa.GenerateKey(elliptic.P256(), cryptorand.Reader)
-	must(t, err)
+	testenv.Must(t, err)
 	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true}
 	public, err := x509.CreateCertificate(cryptorand.Reader, template, template, &private.PublicKey, private)
-	must(t, err)
+	testenv.Must(t, err)
 	secret, err := x509.MarshalPKCS8PrivateKey(private)
-	must(t, err)
+	testenv.Must(t, err)
 	file := func(kind string, der []byte) string {
 		return testenv.File(t, "tls.pem", string(pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der})))
 	}
@@ -92,9 +92,9 @@ type visit struct {
 // getsIn reports whether the server takes the client. Any fault on the way is a refusal.
 func (v visit) getsIn(t *testing.T, address string) bool {
 	socket, err := new(net.Dialer).DialContext(t.Context(), "tcp", address)
-	must(t, err)
+	testenv.Must(t, err)
 	defer socket.Close()
-	must(t, socket.SetDeadline(time.Now().Add(testenv.Patience)))
+	testenv.Must(t, socket.SetDeadline(time.Now().Add(testenv.Patience)))
 	conn := socket
 	if v.tls {
 		if !v.websocket && v.protocol != "mqtt" && v.protocol != "route" && v.protocol != "gateway" { // there the server speaks first, in plain text

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/nats-io/nats-server/v2/server"
+
+	"github.com/margin/margin/internal/testenv"
 )
 
 // These options are only checked: nothing listens.
@@ -49,9 +51,9 @@ func TestEveryListenerOffLoopbackNeedsALogin(t *testing.T) {
 	} {
 		t.Run(config, func(t *testing.T) {
 			if err := CheckServer(serverOptions(t, config)); open == "" {
-				is(t, err, nil)
+				testenv.Is(t, err, nil)
 			} else {
-				is(t, err, ErrUnsafe)
+				testenv.Is(t, err, ErrUnsafe)
 				says(t, err, open)
 			}
 		})
@@ -62,16 +64,16 @@ func TestTLSIsALoginOnlyIfItVerifiesClients(t *testing.T) {
 	for auth, want := range map[tls.ClientAuthType]error{
 		tls.NoClientCert: ErrUnsafe, tls.RequireAnyClientCert: ErrUnsafe, tls.VerifyClientCertIfGiven: ErrUnsafe, tls.RequireAndVerifyClientCert: nil,
 	} {
-		is(t, checkExposure(&server.Options{Host: "0.0.0.0", Port: 14222, TLSConfig: &tls.Config{ClientAuth: auth, ClientCAs: x509.NewCertPool()}}), want)
+		testenv.Is(t, checkExposure(&server.Options{Host: "0.0.0.0", Port: 14222, TLSConfig: &tls.Config{ClientAuth: auth, ClientCAs: x509.NewCertPool()}}), want)
 	}
 	anyAuthority := &tls.Config{ClientAuth: tls.RequireAndVerifyClientCert}
-	is(t, checkExposure(&server.Options{Host: "0.0.0.0", Port: 14222, TLSConfig: anyAuthority}), ErrUnsafe)
+	testenv.Is(t, checkExposure(&server.Options{Host: "0.0.0.0", Port: 14222, TLSConfig: anyAuthority}), ErrUnsafe)
 }
 
 func TestVerifyIsNoLoginBesideNoTLS(t *testing.T) {
 	config := "websocket { port: 14223, tls { " + tlsFiles(t) + ", verify: true }, no_tls: "
-	is(t, CheckServer(serverOptions(t, config+"false }")), nil)
-	is(t, CheckServer(serverOptions(t, config+"true }")), ErrUnsafe)
+	testenv.Is(t, CheckServer(serverOptions(t, config+"false }")), nil)
+	testenv.Is(t, CheckServer(serverOptions(t, config+"true }")), ErrUnsafe)
 }
 
 func TestLoopback(t *testing.T) {

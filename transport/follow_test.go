@@ -24,7 +24,7 @@ func createStream(t *testing.T, conn *nats.Conn, retention jetstream.RetentionPo
 	t.Helper()
 	js := newJetStream(t, conn)
 	stream, err := js.CreateStream(patient(t), jetstream.StreamConfig{Name: "orders", Subjects: []string{"orders.>"}, Retention: retention})
-	must(t, err)
+	testenv.Must(t, err)
 	return testStream{stream, js}
 }
 
@@ -32,7 +32,7 @@ func createStream(t *testing.T, conn *nats.Conn, retention jetstream.RetentionPo
 func (s testStream) store(t *testing.T, msg *nats.Msg) entry.Position {
 	t.Helper()
 	ack, err := s.js.PublishMsg(patient(t), msg)
-	must(t, err)
+	testenv.Must(t, err)
 	return positionOf(t, s, ack.Sequence)
 }
 
@@ -48,14 +48,14 @@ func (s testStream) add(t *testing.T, words string) (last entry.Position) {
 // recreate replaces the stream with an empty one, which uses the same sequence numbers again.
 func (s testStream) recreate(t *testing.T) testStream {
 	t.Helper()
-	must(t, s.js.DeleteStream(patient(t), "orders"))
+	testenv.Must(t, s.js.DeleteStream(patient(t), "orders"))
 	return createStream(t, s.js.Conn(), jetstream.LimitsPolicy)
 }
 
 func positionOf(t *testing.T, stream jetstream.Stream, sequence uint64) entry.Position {
 	t.Helper()
 	msg, err := stream.GetMsg(patient(t), sequence)
-	must(t, err)
+	testenv.Must(t, err)
 	return entry.Position{Sequence: sequence, Time: msg.Time.UnixNano()}
 }
 
@@ -154,7 +154,7 @@ func TestAFollowerStartsAnewAfterItsConnectionBreaks(t *testing.T) {
 	background(t, f.Run)
 	stream.add(t, "a")
 	expect(t, delivered, "1:a")
-	must(t, conn.ForceReconnect())
+	testenv.Must(t, conn.ForceReconnect())
 	testenv.Eventually(t, "the connection", func() bool { return conn.Stats().Reconnects > 0 })
 	stream.add(t, "b c")
 	expect(t, delivered, "2:b 3:c")
@@ -170,7 +170,7 @@ func TestHoldsKnowsAMessageFromAnotherWithItsNumber(t *testing.T) {
 	holds := func(what string, want bool) {
 		t.Helper()
 		held, err := Holds(patient(t), stream, at)
-		must(t, err)
+		testenv.Must(t, err)
 		equal(t, what, held, want)
 	}
 	holds("its own stream", true)
@@ -180,5 +180,5 @@ func TestHoldsKnowsAMessageFromAnotherWithItsNumber(t *testing.T) {
 	holds("a stream that was made again", false)
 	stream.js.Conn().Close()
 	_, err := Holds(patient(t), stream, at)
-	is(t, err, nats.ErrConnectionClosed)
+	testenv.Is(t, err, nats.ErrConnectionClosed)
 }

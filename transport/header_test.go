@@ -7,6 +7,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/margin/margin/internal/testenv"
 	"github.com/margin/margin/wire"
 )
 
@@ -21,7 +22,7 @@ func TestHeadersMatchInAnyLetterCase(t *testing.T) {
 			header[spell(name)] = []string{value, "a second value"}
 		}
 		got, err := readHeaders(header)
-		must(t, err)
+		testenv.Must(t, err)
 		equal(t, "the headers", got, want)
 	}
 }
@@ -41,7 +42,7 @@ func TestOnlyMarginsOwnHeadersCanBeWrong(t *testing.T) {
 		{"Traceparent", []string{longest + "x"}, nil},
 	} {
 		_, err := readHeaders(nats.Header{c.name: c.values})
-		if is(t, err, c.want); c.want != nil {
+		if testenv.Is(t, err, c.want); c.want != nil {
 			says(t, err, c.name)
 		}
 	}

@@ -3,7 +3,6 @@ package transport
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"strconv"
 	"strings"
 	"testing"
@@ -24,20 +23,6 @@ const (
 	// withJetStream states its limits, so that the server does not size itself to the machine.
 	withJetStream = "jetstream { max_mem: 64MB, max_file: 256MB }"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func is(t *testing.T, err, want error) {
-	t.Helper()
-	if !errors.Is(err, want) {
-		t.Errorf("got %v, want %v", err, want)
-	}
-}
 
 func says(t *testing.T, err error, phrase string) {
 	t.Helper()
@@ -106,7 +91,7 @@ func (s *testServer) Shutdown() {
 func startWith(t *testing.T, o ServerOptions) *testServer {
 	t.Helper()
 	started, err := StartServer(o, zerolog.Nop())
-	must(t, err)
+	testenv.Must(t, err)
 	s := &testServer{Server: started}
 	t.Cleanup(s.Shutdown)
 	return s
@@ -125,7 +110,7 @@ func (s *testServer) daemonConn(t *testing.T) *nats.Conn {
 	target := s.Target()
 	target.Options = append(target.Options, nats.Timeout(testenv.Patience))
 	conn, err := Dial(patient(t), target, "test", unwatched, zerolog.Nop())
-	must(t, err)
+	testenv.Must(t, err)
 	t.Cleanup(conn.Close)
 	return conn
 }
@@ -138,7 +123,7 @@ func (s *testServer) userConn(t *testing.T, options ...nats.Option) *nats.Conn {
 
 func flush(t *testing.T, conn *nats.Conn) {
 	t.Helper()
-	must(t, conn.FlushTimeout(testenv.Patience))
+	testenv.Must(t, conn.FlushTimeout(testenv.Patience))
 }
 
 // message returns a message with the headers, given as pairs.
@@ -155,7 +140,7 @@ func subscribe(t *testing.T, conn *nats.Conn, subject string) <-chan *nats.Msg {
 	t.Helper()
 	messages := make(chan *nats.Msg, 1<<14)
 	_, err := conn.ChanSubscribe(subject, messages)
-	must(t, err)
+	testenv.Must(t, err)
 	flush(t, conn)
 	return messages
 }
@@ -168,7 +153,7 @@ func refusal(t *testing.T, reply *nats.Msg) error {
 		return nil
 	}
 	var body wire.ErrorReply
-	must(t, json.Unmarshal(reply.Data, &body))
+	testenv.Must(t, json.Unmarshal(reply.Data, &body))
 	equal(t, "the code in the header", code, strconv.Itoa(body.Error.Code))
 	return body.Error
 }
@@ -176,6 +161,6 @@ func refusal(t *testing.T, reply *nats.Msg) error {
 func newJetStream(t *testing.T, conn *nats.Conn) jetstream.JetStream {
 	t.Helper()
 	js, err := jetstream.New(conn)
-	must(t, err)
+	testenv.Must(t, err)
 	return js
 }

@@ -58,10 +58,10 @@ func TestIntakeQueuesALearnWithItsHeadersAndParsesNothing(t *testing.T) {
 	t.Parallel()
 	s := startServer(t, "")
 	in, user := newIntake(t, s, IntakeOptions{}), s.daemonConn(t)
-	must(t, in.Listen())
+	testenv.Must(t, in.Listen())
 	msg := message("margin.learn.m", "not a point", "content-type", "text/csv", wire.HeaderID, "b", wire.HeaderFollows, "a", wire.HeaderRepeat, "true")
 	msg.Reply = "inbox"
-	must(t, user.PublishMsg(msg))
+	testenv.Must(t, user.PublishMsg(msg))
 	want := []entry.Message{{Verb: entry.Learn, Model: "m", Data: msg.Data, Reply: "inbox", ContentType: "text/csv", ID: "b", Follows: "a", Repeat: true}}
 	if got := in.take(t, 1); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)
@@ -72,7 +72,7 @@ func TestIntakeRefusesWithAReasonAndGoesOn(t *testing.T) {
 	t.Parallel()
 	s := startServer(t, smallServer)
 	in, user := newIntake(t, s, IntakeOptions{}), s.userConn(t)
-	must(t, in.Listen())
+	testenv.Must(t, in.Listen())
 	largest := strings.Repeat("x", wire.MessageLimit(user.MaxPayload()))
 	for msg, want := range map[*nats.Msg]error{
 		message("margin.learn.a.b", ""):                                  wire.ErrBadInput,
@@ -80,11 +80,11 @@ func TestIntakeRefusesWithAReasonAndGoesOn(t *testing.T) {
 		message("margin.learn.m", "", wire.HeaderRepeat, "perhaps"):      wire.ErrBadInput,
 		message("margin.learn.m", largest+"x"):                           wire.ErrTooLarge,
 	} {
-		must(t, user.PublishMsg(msg))
-		is(t, next(t, in.refused), want)
+		testenv.Must(t, user.PublishMsg(msg))
+		testenv.Is(t, next(t, in.refused), want)
 	}
 	longest := strings.Repeat("h", wire.MaxHeader)
-	must(t, user.PublishMsg(message("margin.learn.m", largest, wire.HeaderID, longest, wire.HeaderFollows, longest, wire.HeaderContentType, longest)))
+	testenv.Must(t, user.PublishMsg(message("margin.learn.m", largest, wire.HeaderID, longest, wire.HeaderFollows, longest, wire.HeaderContentType, longest)))
 	equal(t, "the bytes queued", len(bodies(in.take(t, 1))), len(largest))
 	equal(t, "lost", in.Lost(), 0)
 }
@@ -93,9 +93,9 @@ func TestAnObstacleRefusesOnlyWhatCanBeSentAgain(t *testing.T) {
 	t.Parallel()
 	full := wire.ErrBusy.With("the disk is full")
 	in := newIntake(t, startServer(t, ""), IntakeOptions{Obstacle: func(string) error { return full }})
-	is(t, in.Submit(&entry.Message{Verb: entry.Learn, Reply: "inbox", Data: []byte("request")}), full)
-	must(t, in.Submit(&entry.Message{Verb: entry.Learn, Data: []byte("publish")}))
-	must(t, in.Submit(&entry.Message{Verb: entry.Observe, Reply: "answers", Data: []byte("observed")}))
+	testenv.Is(t, in.Submit(&entry.Message{Verb: entry.Learn, Reply: "inbox", Data: []byte("request")}), full)
+	testenv.Must(t, in.Submit(&entry.Message{Verb: entry.Learn, Data: []byte("publish")}))
+	testenv.Must(t, in.Submit(&entry.Message{Verb: entry.Observe, Reply: "answers", Data: []byte("observed")}))
 	equal(t, "queued", bodies(in.take(t, 2)), "publish observed")
 }
 
@@ -108,9 +108,9 @@ func TestAFullBacklogLosesPublishesOnlyWithoutTheRelay(t *testing.T) {
 	}{{"", nil, 0}, {"max_payload: 2MB", wire.ErrBusy, 1}} {
 		in := newIntake(t, startServer(t, c.config), IntakeOptions{})
 		fillPast(t, in.Backlog, maxBacklog)
-		is(t, in.Submit(&entry.Message{Verb: entry.Learn, Reply: "inbox"}), wire.ErrBusy)
-		is(t, in.Submit(&entry.Message{Verb: entry.Tick}), c.want)
-		is(t, in.Submit(&entry.Message{Verb: entry.Learn}), c.want)
+		testenv.Is(t, in.Submit(&entry.Message{Verb: entry.Learn, Reply: "inbox"}), wire.ErrBusy)
+		testenv.Is(t, in.Submit(&entry.Message{Verb: entry.Tick}), c.want)
+		testenv.Is(t, in.Submit(&entry.Message{Verb: entry.Learn}), c.want)
 		equal(t, "lost", in.Lost(), c.lost)
 	}
 }
@@ -122,16 +122,16 @@ func TestReplicasShareLearnsAndEachHasAWayOfItsOwn(t *testing.T) {
 	user := s.daemonConn(t)
 	a, b := newIntake(t, s, IntakeOptions{Queue: "q", ID: "a"}), newIntake(t, s, IntakeOptions{Queue: "q", ID: "b"})
 	for _, in := range []testIntake{a, b} {
-		must(t, in.Listen())
+		testenv.Must(t, in.Listen())
 		for _, model := range []string{"one", "two"} {
 			_, err := in.Observe(model, "orders", "")
-			must(t, err)
+			testenv.Must(t, err)
 		}
 	}
 	for range count {
-		must(t, user.Publish(prefix.Learn("shared"), nil))
-		must(t, user.Publish(prefix.LearnVia("b", "routed"), nil))
-		must(t, user.Publish("orders", nil))
+		testenv.Must(t, user.Publish(prefix.Learn("shared"), nil))
+		testenv.Must(t, user.Publish(prefix.LearnVia("b", "routed"), nil))
+		testenv.Must(t, user.Publish("orders", nil))
 	}
 	flush(t, user)
 	got := map[string]int{}
@@ -152,15 +152,15 @@ func TestAnObservedRequestIsNotMarginsToAnswer(t *testing.T) {
 	s := startServer(t, "")
 	in, user := newIntake(t, s, IntakeOptions{}), s.daemonConn(t)
 	stop, err := in.Observe("m", "orders.*", "answers")
-	must(t, err)
-	must(t, user.PublishRequest("orders.new", "their.inbox", []byte("1")))
+	testenv.Must(t, err)
+	testenv.Must(t, user.PublishRequest("orders.new", "their.inbox", []byte("1")))
 	flush(t, user)
 	stop()
 	if got, want := in.take(t, 0), []entry.Message{{Verb: entry.Observe, Model: "m", Data: []byte("1"), Reply: "answers"}}; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)
 	}
 	_, err = user.RequestWithContext(patient(t), "orders.new", nil)
-	is(t, err, nats.ErrNoResponders)
+	testenv.Is(t, err, nats.ErrNoResponders)
 }
 
 func TestDrainKeepsAllThatHadArrivedAndListenStartsAgain(t *testing.T) {
@@ -168,17 +168,17 @@ func TestDrainKeepsAllThatHadArrivedAndListenStartsAgain(t *testing.T) {
 	s := startServer(t, "")
 	in, user := newIntake(t, s, IntakeOptions{}), s.daemonConn(t)
 	for range 2 {
-		must(t, in.Listen())
+		testenv.Must(t, in.Listen())
 		var want []string
 		for i := range 1000 {
 			want = append(want, fmt.Sprint(i))
-			must(t, user.Publish("margin.learn.m", []byte(want[i])))
+			testenv.Must(t, user.Publish("margin.learn.m", []byte(want[i])))
 		}
 		flush(t, user)
 		in.Drain()
 		equal(t, "queued", bodies(in.take(t, 0)), strings.Join(want, " "))
 		_, err := user.RequestWithContext(patient(t), "margin.learn.m", nil)
-		is(t, err, nats.ErrNoResponders)
+		testenv.Is(t, err, nats.ErrNoResponders)
 	}
 	equal(t, "subjects that the relay looks for", len(*in.subjectStarts.Load()), 1)
 }
@@ -190,19 +190,19 @@ func TestAForbiddenSubjectIsRefusedAndSpoilsNoOther(t *testing.T) {
 	in := newIntake(t, s, IntakeOptions{Conn: conn})
 	for range 2 {
 		_, err := in.Observe("m", "secret", "")
-		is(t, err, nats.ErrPermissionViolation)
+		testenv.Is(t, err, nats.ErrPermissionViolation)
 		equal(t, "subscriptions after a refusal", conn.NumSubscriptions(), 0)
 	}
 	_, err := in.Observe("m", "orders", "")
-	must(t, err)
+	testenv.Must(t, err)
 }
 
 func TestIntakeTellsTheRelayWhoTeachesAndWhenToWait(t *testing.T) {
 	t.Parallel()
 	in := newIntake(t, startServer(t, ""), IntakeOptions{})
-	must(t, in.Listen())
+	testenv.Must(t, in.Listen())
 	_, err := in.Observe("m", "orders.*.new", "")
-	must(t, err)
+	testenv.Must(t, err)
 	for chunk, want := range map[string]bool{
 		"PUB margin.learn.m 1\r\n": true, "PING\r\nHPUB orders.eu.new 12 13\r\n": true, "PUB margin.classify.m inbox 1\r\n": false, "": false,
 	} {
@@ -220,9 +220,9 @@ func TestWhatIntakeHasYetToReceiveCountsAsCongestion(t *testing.T) {
 	s, release := startServer(t, ""), make(chan struct{})
 	defer close(release)
 	in, user := newIntake(t, s, IntakeOptions{Obstacle: func(string) error { <-release; return nil }}), s.daemonConn(t)
-	must(t, in.Listen())
+	testenv.Must(t, in.Listen())
 	for range highWater/maxBundle + 2 {
-		must(t, user.PublishRequest("margin.learn.m", "inbox", make([]byte, maxBundle)))
+		testenv.Must(t, user.PublishRequest("margin.learn.m", "inbox", make([]byte, maxBundle)))
 	}
 	testenv.Eventually(t, "congestion", in.Congested)
 	equal(t, "messages in the backlog", in.Len(), 0)

@@ -53,7 +53,7 @@ func startRelay(t *testing.T) (*testServer, *testGate, <-chan *nats.Msg) {
 func dialSocket(t *testing.T, s *testServer) *net.TCPConn {
 	t.Helper()
 	socket, err := new(net.Dialer).DialContext(t.Context(), "tcp", strings.TrimPrefix(s.URL(), "nats://"))
-	must(t, err)
+	testenv.Must(t, err)
 	t.Cleanup(func() { socket.Close() })
 	return socket.(*net.TCPConn)
 }
@@ -88,7 +88,7 @@ func TestAFloodIsHeldUpAloneAndLosesNothing(t *testing.T) {
 
 			// One who only asks is not held up, however much is sent.
 			asker := s.userConn(t)
-			must(t, asker.Publish("classify", make([]byte, 2*gateCheckBytes)))
+			testenv.Must(t, asker.Publish("classify", make([]byte, 2*gateCheckBytes)))
 			flush(t, asker)
 			if got := len(learns) * size; got > total/2 {
 				t.Errorf("%d of %d bytes passed while intake was congested", got, total)
@@ -108,7 +108,7 @@ func TestALonePointPassesAFlood(t *testing.T) {
 	gate.congested.Store(true)
 	flood(t, dialSocket(t, s), 2*gateCheckBytes>>10, 1<<10)
 	gate.awaitHeld(t)
-	must(t, s.userConn(t).Publish("learn", []byte("lone")))
+	testenv.Must(t, s.userConn(t).Publish("learn", []byte("lone")))
 	testenv.Eventually(t, "the lone point", func() bool {
 		for len(learns) > 0 {
 			if string((<-learns).Data) == "lone" {
@@ -134,7 +134,7 @@ func TestAClientThatComesBeforeAdmitLosesNothing(t *testing.T) {
 	t.Parallel()
 	s := startServer(t, "")
 	_, err := dialSocket(t, s).Write([]byte(hello + "PUB learn 5\r\nearly\r\n"))
-	must(t, err)
+	testenv.Must(t, err)
 	learns := subscribe(t, s.daemonConn(t), "learn")
 	s.Admit(new(testGate))
 	equal(t, "the message", string(next(t, learns).Data), "early")
@@ -144,14 +144,14 @@ func TestAfterQuiesceNoFlushConfirmsALearn(t *testing.T) {
 	t.Parallel()
 	s, gate, learns := startRelay(t)
 	teacher, asker := s.userConn(t), s.userConn(t)
-	must(t, teacher.Publish("learn", []byte("in time")))
+	testenv.Must(t, teacher.Publish("learn", []byte("in time")))
 	flush(t, teacher)
 	s.Quiesce()
 	equal(t, "the message", string(next(t, learns).Data), "in time")
 	_, err := s.relay.listener.Accept()
-	is(t, err, net.ErrClosed)
+	testenv.Is(t, err, net.ErrClosed)
 
-	must(t, teacher.Publish("learn", []byte("too late")))
+	testenv.Must(t, teacher.Publish("learn", []byte("too late")))
 	flushed := make(chan error, 1)
 	go func() { flushed <- teacher.FlushTimeout(testenv.Patience) }()
 	testenv.Eventually(t, "the late learn to reach the relay", func() bool { return gate.chunks.Load() == 2 })

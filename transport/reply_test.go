@@ -22,7 +22,7 @@ func TestNoReplyGoesToASubjectThatIsACommand(t *testing.T) {
 		for _, explain := range []string{"true", "a bad value"} {
 			msg := message("margin.classify.m", "", wire.HeaderExplain, explain)
 			msg.Reply = subject
-			must(t, s.user.PublishMsg(msg))
+			testenv.Must(t, s.user.PublishMsg(msg))
 		}
 	}
 	for range 4 {
@@ -37,7 +37,7 @@ func TestARefusalKeepsAUsersTextOutOfOtherHeaders(t *testing.T) {
 	s := startService(t, startServer(t, ""), func(o *ServiceOptions) { o.Classify, o.Read = refuse, refuse })
 	for _, subject := range []string{"margin.classify.m", "margin.model.info.m"} { // answered in line, and in turn
 		reply := s.ask(t, subject, "")
-		is(t, refusal(t, reply), wire.ErrNotFound)
+		testenv.Is(t, refusal(t, reply), wire.ErrNotFound)
 		says(t, refusal(t, reply), text)
 		equal(t, "the header", reply.Header.Get(micro.ErrorHeader), "no model a  Margin-Chunked: true")
 		equal(t, "headers", len(reply.Header), 2)
@@ -58,7 +58,7 @@ func TestRespondAfterWaitsAsideAndKeepsItsOwnBody(t *testing.T) {
 		}
 	})
 	replies := s.askLater(t, 1, message("margin.classify.m", ""))
-	is(t, refusal(t, s.ask(t, "margin.classify.failing", "")), wire.ErrWrongState)
+	testenv.Is(t, refusal(t, s.ask(t, "margin.classify.failing", "")), wire.ErrWrongState)
 	equal(t, "replies before the wait is over", len(replies), 0)
 	close(commit.release)
 	equal(t, "the reply", string(next(t, replies).Data), "answer")
@@ -69,11 +69,11 @@ func TestAnnounceCarriesAnIDAndFlushSaysWhenNATSIsAway(t *testing.T) {
 	server := startServer(t, "")
 	s := startService(t, server, nil)
 	events := subscribe(t, s.user, "margin.events.m")
-	must(t, s.Announce("margin.events.m", "7", []byte("news")))
+	testenv.Must(t, s.Announce("margin.events.m", "7", []byte("news")))
 	event := next(t, events)
 	equal(t, "the event", event.Header.Get(wire.HeaderID)+" "+string(event.Data), "7 news")
 	testenv.Eventually(t, "a flush", func() bool { return s.Flush() == nil })
 	server.Shutdown()
 	testenv.Eventually(t, "the connection to break", func() bool { return !s.conn.IsConnected() })
-	is(t, s.Flush(), nats.ErrDisconnected)
+	testenv.Is(t, s.Flush(), nats.ErrDisconnected)
 }

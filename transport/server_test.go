@@ -18,7 +18,7 @@ func meet(t *testing.T, daemon, user *nats.Conn) {
 	t.Helper()
 	subject := nats.NewInbox()
 	heard := subscribe(t, daemon, subject)
-	must(t, user.Publish(subject, []byte("hello")))
+	testenv.Must(t, user.Publish(subject, []byte("hello")))
 	equal(t, "the message", string(next(t, heard).Data), "hello")
 }
 
@@ -44,7 +44,7 @@ func TestOnlyAServerWithoutAConfigFileIsLossless(t *testing.T) {
 		if user.MaxPayload() <= wire.MaxMessage {
 			t.Errorf("the server would hang up on a message of %d bytes before margin could refuse it", wire.MaxMessage+1)
 		}
-		must(t, s.Reload(confirmed))
+		testenv.Must(t, s.Reload(confirmed))
 		s.Quiesce()
 	}
 }
@@ -55,13 +55,13 @@ func TestAConfigFilesAddressWinsAndJetStreamGetsAFolder(t *testing.T) {
 	o := serverOptions(t, withJetStream+"\nlisten: "+address)
 	equal(t, "the URL", startWith(t, o).URL(), "nats://"+address)
 	_, err := os.Stat(filepath.Join(o.StoreDir, "jetstream"))
-	must(t, err)
+	testenv.Must(t, err)
 }
 
 func TestAPortInUseIsNamedWithTheWayOut(t *testing.T) {
 	t.Parallel()
 	taken, err := new(net.ListenConfig).Listen(t.Context(), "tcp", anyPort)
-	must(t, err)
+	testenv.Must(t, err)
 	defer taken.Close()
 	for _, config := range []string{"", "server_name: a"} {
 		o := serverOptions(t, config)
@@ -95,7 +95,7 @@ func TestBadOptionsAreRefusedWithTheirCause(t *testing.T) {
 		says(t, err, c.phrase)
 		if login, mends := map[string]Login{"--token": {Token: "t"}, "--user": {User: "b"}}[c.phrase]; mends {
 			o.Login = login
-			is(t, CheckServer(o), nil)
+			testenv.Is(t, CheckServer(o), nil)
 		}
 	}
 }
@@ -112,8 +112,8 @@ func TestTheDaemonGetsIntoTheAccountOfItsUsersAndStrangersDoNot(t *testing.T) {
 	} {
 		s := startServer(t, config)
 		meet(t, s.daemonConn(t), s.userConn(t, option))
-		is(t, tryLogin(s), nats.ErrAuthorization)
-		is(t, tryLogin(s, nats.UserInfo(ownUser, "")), nats.ErrAuthorization)
+		testenv.Is(t, tryLogin(s), nats.ErrAuthorization)
+		testenv.Is(t, tryLogin(s, nats.UserInfo(ownUser, "")), nats.ErrAuthorization)
 	}
 }
 
@@ -124,13 +124,13 @@ func TestReloadChangesUsersAndKeepsTheOldOnesAfterAnError(t *testing.T) {
 	s := startWith(t, o)
 	daemon := s.daemonConn(t)
 	reload := func(config string) error {
-		must(t, os.WriteFile(o.ConfigFile, []byte(config), 0o600))
+		testenv.Must(t, os.WriteFile(o.ConfigFile, []byte(config), 0o600))
 		return s.Reload(confirmed)
 	}
 	says(t, reload(users("new")+"no_such_option: 1"), "no_such_option")
-	must(t, tryLogin(s, nats.UserInfo("old", "p")))
-	must(t, reload(users("new")))
-	is(t, tryLogin(s, nats.UserInfo("old", "p")), nats.ErrAuthorization)
+	testenv.Must(t, tryLogin(s, nats.UserInfo("old", "p")))
+	testenv.Must(t, reload(users("new")))
+	testenv.Is(t, tryLogin(s, nats.UserInfo("old", "p")), nats.ErrAuthorization)
 	meet(t, daemon, s.userConn(t, nats.UserInfo("new", "p")))
 	equal(t, "the daemon's reconnects", daemon.Stats().Reconnects, 0)
 }

@@ -41,16 +41,16 @@ func startService(t *testing.T, s *testServer, adjust func(*ServiceOptions)) tes
 		adjust(&o)
 	}
 	service, err := NewService(o)
-	must(t, err)
+	testenv.Must(t, err)
 	t.Cleanup(service.Stop)
-	must(t, service.Start())
+	testenv.Must(t, service.Start())
 	return testService{service, s.daemonConn(t)}
 }
 
 func (s testService) ask(t *testing.T, subject, data string, headers ...string) *nats.Msg {
 	t.Helper()
 	reply, err := s.user.RequestMsgWithContext(patient(t), message(subject, data, headers...))
-	must(t, err)
+	testenv.Must(t, err)
 	return reply
 }
 
@@ -60,7 +60,7 @@ func (s testService) askLater(t *testing.T, n int, msg *nats.Msg) <-chan *nats.M
 	msg.Reply = nats.NewInbox()
 	replies := subscribe(t, s.user, msg.Reply)
 	for range n {
-		must(t, s.user.PublishMsg(msg))
+		testenv.Must(t, s.user.PublishMsg(msg))
 	}
 	return replies
 }
@@ -115,9 +115,9 @@ func TestEachSubjectReachesItsHandler(t *testing.T) {
 func TestABadRequestIsRefusedBeforeItsHandlerAndCounted(t *testing.T) {
 	t.Parallel()
 	s := startService(t, startServer(t, smallServer), nil)
-	is(t, refusal(t, s.ask(t, "margin.classify.m", "", wire.HeaderExplain, "please")), wire.ErrBadInput)
-	is(t, refusal(t, s.ask(t, "margin.classify.m", strings.Repeat("x", s.limit+1))), wire.ErrTooLarge)
-	is(t, refusal(t, s.ask(t, "margin.classify.m", strings.Repeat("x", s.limit))), nil)
+	testenv.Is(t, refusal(t, s.ask(t, "margin.classify.m", "", wire.HeaderExplain, "please")), wire.ErrBadInput)
+	testenv.Is(t, refusal(t, s.ask(t, "margin.classify.m", strings.Repeat("x", s.limit+1))), wire.ErrTooLarge)
+	testenv.Is(t, refusal(t, s.ask(t, "margin.classify.m", strings.Repeat("x", s.limit))), nil)
 	equal(t, "errors in the statistics", s.micro.Stats().Endpoints[0].NumErrors, 2)
 }
 
@@ -134,7 +134,7 @@ func TestLongReadsTakeTurnsAndHoldUpNothingElse(t *testing.T) {
 		reads.await(t, min(turns, turnsPerModel+i+1))
 	}
 	for _, subject := range []string{"margin.model.reset.m", "margin.classify.m", "margin.status"} {
-		is(t, refusal(t, s.ask(t, subject, strings.Repeat("x", smallRequest+1))), nil)
+		testenv.Is(t, refusal(t, s.ask(t, subject, strings.Repeat("x", smallRequest+1))), nil)
 	}
 	equal(t, "reads at once", reads.waiting.Load(), int64(turns))
 	close(reads.release)
@@ -169,9 +169,9 @@ func TestTheQueueOfRequestsIsBounded(t *testing.T) {
 	s := startService(t, startServer(t, ""), func(o *ServiceOptions) { o.Read = reads.handle })
 	s.queued.Add(maxQueued - queuedOverhead) // which leaves room for one
 	first := s.askLater(t, 1, message("margin.model.list", ""))
-	is(t, refusal(t, s.ask(t, "margin.model.list", "")), wire.ErrBusy)
+	testenv.Is(t, refusal(t, s.ask(t, "margin.model.list", "")), wire.ErrBusy)
 	close(reads.release)
-	is(t, refusal(t, next(t, first)), nil)
+	testenv.Is(t, refusal(t, next(t, first)), nil)
 	testenv.Eventually(t, "room again", func() bool { return refusal(t, s.ask(t, "margin.model.list", "")) == nil })
 }
 
@@ -190,13 +190,13 @@ func TestARequestWaitsForItsPositionWithoutTakingATurn(t *testing.T) {
 	for i, subject := range []string{"margin.classify.m", "margin.model.list"} {
 		waiting = append(waiting, s.askLater(t, n, message(subject, "", wire.HeaderAfter, "ahead")))
 		position.await(t, (i+1)*n)
-		is(t, refusal(t, s.ask(t, subject, "", wire.HeaderAfter, "passed")), nil)
-		is(t, refusal(t, s.ask(t, subject, "", wire.HeaderAfter, "never")), wire.ErrBusy)
+		testenv.Is(t, refusal(t, s.ask(t, subject, "", wire.HeaderAfter, "passed")), nil)
+		testenv.Is(t, refusal(t, s.ask(t, subject, "", wire.HeaderAfter, "never")), wire.ErrBusy)
 		equal(t, "replies before the position", len(waiting[i]), 0)
 	}
 	close(position.release)
 	for _, replies := range waiting {
-		is(t, refusal(t, next(t, replies)), nil)
+		testenv.Is(t, refusal(t, next(t, replies)), nil)
 	}
 }
 
@@ -209,9 +209,9 @@ func TestStopRefusesWhatIsRunningOrWaiting(t *testing.T) {
 	testenv.Eventually(t, "the requests", func() bool { return s.queued.Load() == int64(n*queuedOverhead) })
 	s.Stop()
 	for range n {
-		is(t, refusal(t, next(t, replies)), wire.ErrBusy)
+		testenv.Is(t, refusal(t, next(t, replies)), wire.ErrBusy)
 	}
-	is(t, s.runInTurn(&Request{}, nil, reads.handle), wire.ErrBusy)
+	testenv.Is(t, s.runInTurn(&Request{}, nil, reads.handle), wire.ErrBusy)
 }
 
 func TestAPausedReplicaLeavesItsShareToTheOther(t *testing.T) {
@@ -233,9 +233,9 @@ func TestAPausedReplicaLeavesItsShareToTheOther(t *testing.T) {
 	flush(t, b.conn)
 	equal(t, "who answers during a pause", answerers(), "map[a:true]")
 	statuses := a.askLater(t, 1, message("margin.status", ""))
-	is(t, refusal(t, next(t, statuses)), nil)
-	is(t, refusal(t, next(t, statuses)), nil)
-	must(t, b.Start())
+	testenv.Is(t, refusal(t, next(t, statuses)), nil)
+	testenv.Is(t, refusal(t, next(t, statuses)), nil)
+	testenv.Must(t, b.Start())
 	equal(t, "who answers after it", answerers(), "map[a:true b:true]")
 }
 
@@ -246,16 +246,16 @@ func TestAForbiddenReplyIsNoErrorOfALaterStart(t *testing.T) {
 	s := startService(t, server, func(o *ServiceOptions) { o.Conn = server.userConn(t, nats.UserInfo("u", "p")) })
 	s.Reply("secret", nil)
 	flush(t, s.conn)
-	is(t, s.conn.LastError(), nats.ErrPermissionViolation)
+	testenv.Is(t, s.conn.LastError(), nats.ErrPermissionViolation)
 	s.Pause()
-	must(t, s.Start())
+	testenv.Must(t, s.Start())
 }
 
 func TestStartNamesASubjectThatIsForbidden(t *testing.T) {
 	t.Parallel()
 	server := startServer(t, `authorization { users: [{user: u, password: p, permissions: {subscribe: {deny: "margin.backup"}}}] }`)
 	s, err := NewService(ServiceOptions{Conn: server.userConn(t, nats.UserInfo("u", "p")), Prefix: prefix, ID: "d", Version: "1.2.3"})
-	must(t, err)
+	testenv.Must(t, err)
 	defer s.Stop()
 	says(t, s.Start(), "margin.backup")
 }
@@ -265,7 +265,7 @@ func TestNeighbourFindsAnotherDaemonButNotItself(t *testing.T) {
 	server := startServer(t, "")
 	daemon := func(id string, p wire.Prefix) testService {
 		status, err := json.Marshal(wire.Status{ID: id})
-		must(t, err)
+		testenv.Must(t, err)
 		return startService(t, server, func(o *ServiceOptions) {
 			o.Prefix, o.Status = p, func(_ context.Context, r *Request) error { return r.Respond(status) }
 		})

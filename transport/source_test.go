@@ -73,13 +73,15 @@ func TestASourceQueuesItsSubjectsWithTheirPositionsAndPassesABadMessage(t *testi
 	if got[0].Source.Link = (entry.Link{}); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)
 	}
-	is(t, next(t, source.refused), wire.ErrBadInput)
+	testenv.Is(t, next(t, source.refused), wire.ErrBadInput)
 }
 
 func TestASourceResumesAfterWhatItHasRead(t *testing.T) {
 	t.Parallel()
 	purgeBefore := func(sequence uint64) func(*testing.T, testStream) {
-		return func(t *testing.T, s testStream) { must(t, s.Purge(patient(t), jetstream.WithPurgeSequence(sequence))) }
+		return func(t *testing.T, s testStream) {
+			testenv.Must(t, s.Purge(patient(t), jetstream.WithPurgeSequence(sequence)))
+		}
 	}
 	for name, c := range map[string]struct {
 		meanwhile func(*testing.T, testStream)
@@ -89,7 +91,7 @@ func TestASourceResumesAfterWhatItHasRead(t *testing.T) {
 		"nothing has happened":             {func(*testing.T, testStream) {}, "c d e", 0},
 		"what it had read is gone":         {purgeBefore(3), "c d e", 0},
 		"more than that is gone":           {purgeBefore(5), "e", 2},
-		"one in the middle is gone":        {func(t *testing.T, s testStream) { must(t, s.DeleteMsg(patient(t), 4)) }, "c e", 1},
+		"one in the middle is gone":        {func(t *testing.T, s testStream) { testenv.Must(t, s.DeleteMsg(patient(t), 4)) }, "c e", 1},
 		"it was made again, and lost some": {func(t *testing.T, s testStream) { s = s.recreate(t); s.add(t, "x y z"); purgeBefore(2)(t, s) }, "y z", 1},
 		"its numbers were used again":      {func(t *testing.T, s testStream) { s.recreate(t).add(t, "x y z") }, "x y z", 0},
 	} {
@@ -115,7 +117,7 @@ func TestASourceRepeatsAndSkipsNothingWhenReadingBreaksOff(t *testing.T) {
 	stream.add(t, "a b")
 	source := followSource(t, s, StreamSource{})
 	equal(t, "queued", source.bodies(t, 2), "a b")
-	must(t, source.o.Conn.ForceReconnect())
+	testenv.Must(t, source.o.Conn.ForceReconnect())
 	testenv.Eventually(t, "the connection", func() bool { return source.o.Conn.Stats().Reconnects > 0 })
 	stream.add(t, "c")
 	equal(t, "queued after a reconnect", source.bodies(t, 1), "c")
@@ -136,7 +138,7 @@ func TestASourceRefusesAStreamThatWouldDoHarm(t *testing.T) {
 			t.Parallel()
 			s := startServer(t, withJetStream)
 			_, err := createStream(t, s.daemonConn(t), c.retention).js.Publish(patient(t), "orders.new", nil)
-			must(t, err)
+			testenv.Must(t, err)
 			source := followSource(t, s, StreamSource{})
 			source.trouble.await(t, c.phrase)
 			equal(t, "queued", source.bodies(t, 0), "")

@@ -24,7 +24,7 @@ func noise(n int) []byte {
 
 func offered(t *testing.T, reply *nats.Msg) wire.Transfer {
 	t.Helper()
-	must(t, refusal(t, reply))
+	testenv.Must(t, refusal(t, reply))
 	equal(t, "the header of an offer", reply.Header.Get(wire.HeaderChunked), "true")
 	return testenv.JSON[wire.Transfer](t, string(reply.Data))
 }
@@ -32,7 +32,7 @@ func offered(t *testing.T, reply *nats.Msg) wire.Transfer {
 func (s testService) chunk(t *testing.T, offer wire.Transfer, offset int) *nats.Msg {
 	t.Helper()
 	body, err := json.Marshal(wire.Chunk{Token: offer.Token, Offset: int64(offset)})
-	must(t, err)
+	testenv.Must(t, err)
 	return s.ask(t, offer.Subject, string(body))
 }
 
@@ -51,13 +51,13 @@ func TestALargeReplyComesWholeInChunks(t *testing.T) {
 		t.Errorf("a reply that just fits came as %d bytes with %v", len(reply.Data), reply.Header)
 	}
 	for _, size := range []int{s.limit + 1, 3 * s.limit, 3*s.limit + 7} {
-		is(t, refusal(t, s.ask(t, subject(size), "")), wire.ErrTooLarge)
+		testenv.Is(t, refusal(t, s.ask(t, subject(size), "")), wire.ErrTooLarge)
 		offer := offered(t, s.ask(t, subject(size), "", wire.HeaderChunked, "true"))
 		var got []byte
 		for len(got) < int(offer.Size) {
 			s.chunk(t, offer, len(got)) // as if its reply were lost
 			reply := s.chunk(t, offer, len(got))
-			must(t, refusal(t, reply))
+			testenv.Must(t, refusal(t, reply))
 			got = append(got, reply.Data...)
 		}
 		if !bytes.Equal(got, noise(size)) {
@@ -90,21 +90,21 @@ func TestABadChunkRequestIsRefusedAndTheTransferGoesOn(t *testing.T) {
 	t.Parallel()
 	s, closed := startBackups(t, 10)
 	offer := offered(t, s.ask(t, "margin.backup", ""))
-	is(t, refusal(t, s.chunk(t, offer, -1)), wire.ErrBadInput)
-	is(t, refusal(t, s.chunk(t, offer, 11)), wire.ErrBadInput)
-	is(t, refusal(t, s.ask(t, offer.Subject, "not JSON")), wire.ErrBadInput)
-	is(t, refusal(t, s.chunk(t, wire.Transfer{Subject: offer.Subject, Token: "another"}, 0)), wire.ErrNotFound)
+	testenv.Is(t, refusal(t, s.chunk(t, offer, -1)), wire.ErrBadInput)
+	testenv.Is(t, refusal(t, s.chunk(t, offer, 11)), wire.ErrBadInput)
+	testenv.Is(t, refusal(t, s.ask(t, offer.Subject, "not JSON")), wire.ErrBadInput)
+	testenv.Is(t, refusal(t, s.chunk(t, wire.Transfer{Subject: offer.Subject, Token: "another"}, 0)), wire.ErrNotFound)
 	equal(t, "the chunk", string(s.chunk(t, offer, 7).Data), "789")
 	equal(t, "closed before the end", closed.Load(), 0)
-	is(t, refusal(t, s.chunk(t, offer, 10)), nil)
+	testenv.Is(t, refusal(t, s.chunk(t, offer, 10)), nil)
 	equal(t, "closed at the end", closed.Load(), 1)
-	is(t, refusal(t, s.chunk(t, offer, 0)), wire.ErrNotFound)
+	testenv.Is(t, refusal(t, s.chunk(t, offer, 0)), wire.ErrNotFound)
 }
 
 func TestContentThatIsCutShortIsAnErrorAndNotZeros(t *testing.T) {
 	t.Parallel()
 	s, _ := startBackups(t, 11)
-	is(t, refusal(t, s.chunk(t, offered(t, s.ask(t, "margin.backup", "")), 0)), wire.ErrInternal)
+	testenv.Is(t, refusal(t, s.chunk(t, offered(t, s.ask(t, "margin.backup", "")), 0)), wire.ErrInternal)
 }
 
 func TestTransfersAreBoundedAndEachIsClosedOnce(t *testing.T) {
@@ -114,7 +114,7 @@ func TestTransfersAreBoundedAndEachIsClosedOnce(t *testing.T) {
 	for range maxTransfers {
 		offer = offered(t, s.ask(t, "margin.backup", ""))
 	}
-	is(t, refusal(t, s.ask(t, "margin.backup", "")), wire.ErrBusy)
+	testenv.Is(t, refusal(t, s.ask(t, "margin.backup", "")), wire.ErrBusy)
 	equal(t, "closed after a refusal", closed.Load(), 1)
 
 	s.transfers.mu.Lock()
