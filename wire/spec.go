@@ -20,6 +20,8 @@ type Spec struct {
 	plain.Config
 	// Label names the field that holds the label; a nested one by dotted path.
 	Label string `json:"label,omitempty" toml:"label,omitempty"`
+	// ID names the field that holds a point's id, in the same way.
+	ID string `json:"id,omitempty" toml:"id,omitempty"`
 	// Features, if given, are the only fields that the model reads. A name
 	// covers all that is nested under it.
 	Features []string `json:"features,omitempty" toml:"features,omitempty"`
@@ -31,6 +33,8 @@ type Spec struct {
 	Window *int `json:"window,omitempty" toml:"window,omitempty"`
 	// Remember makes the model keep classified points until their labels come.
 	Remember *Remember `json:"remember,omitempty" toml:"remember,omitempty"`
+	// Frozen makes the model answer, and refuse to learn.
+	Frozen bool `json:"frozen,omitempty" toml:"frozen,omitempty"`
 }
 
 // Remember bounds the classified points that wait for a label.

@@ -72,13 +72,23 @@ const (
 	Rollback  Verb = "rollback"
 	Dump      Verb = "export"
 	Import    Verb = "import"
+	Set       Verb = "set"
+	Relabel   Verb = "relabel"
+	Retire    Verb = "retire"
+	Promote   Verb = "promote"
+	Rebuild   Verb = "rebuild"
 	// Compare, which takes no model, makes replicas compare their digests.
 	Compare Verb = "compare"
 )
 
 // Changes reports whether the verb is applied in order with the learns, and answered after a commit.
 func (v Verb) Changes() bool {
-	return v == Define || v == Reset || v == Delete || v == Snap || v == Rollback || v == Import || v == Compare
+	switch v {
+	case Define, Reset, Delete, Snap, Rollback, Import, Set, Relabel, Retire, Promote, Rebuild, Compare:
+		return true
+	default:
+		return false
+	}
 }
 
 // The headers of requests and replies. Their names match in any letter case.

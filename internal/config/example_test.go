@@ -68,7 +68,8 @@ func TestExampleAndManualShowEveryKey(t *testing.T) {
 			table, _ = table[part].(map[string]any)
 		}
 		name := strings.TrimPrefix(strings.Join(key, "."), "models.example.")
-		if table[key[len(key)-1]] == nil {
+		// Of keys that exclude each other, all but one are only named.
+		if last := key[len(key)-1]; table[last] == nil && !strings.Contains(projectFile(t, "configs/margin.toml"), "`"+last+"` = ") {
 			t.Errorf("configs/margin.toml lacks %s", name)
 		}
 		if !strings.Contains(manual, "`"+name+"`") && !strings.Contains(manual, "`"+name+".") {

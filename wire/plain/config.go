@@ -10,6 +10,7 @@ const (
 	Tracking  Preset = "tracking"  // the default's, following the latest labels
 	Textbook  Preset = "textbook"  // the perceptron and the SGD-SVM, as taught
 	Nonlinear Preset = "nonlinear" // the linear two, and the kernel learner
+	Novelty   Preset = "novelty"   // no learner: for points without labels
 )
 
 // Learner names a way of learning.
@@ -34,6 +35,10 @@ type Config struct {
 	Classes []Label `json:"classes,omitempty" toml:"classes,omitempty"`
 	// Labels says which spellings name one class. In a daemon it follows from the spec's fields.
 	Labels LabelRule `json:"-" toml:"-"`
+	// Decide says which class to watch for, and which answers are unsure.
+	Decide Decide `json:"decide,omitzero" toml:"decide,omitempty"`
+	// Novelty makes answers say how unusual their point is.
+	Novelty bool `json:"novelty,omitempty" toml:"novelty,omitempty"`
 
 	Perceptron PerceptronConfig `json:"perceptron,omitzero" toml:"perceptron,omitempty"`
 	SVM        SVMConfig        `json:"svm,omitzero" toml:"svm,omitempty"`

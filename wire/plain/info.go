@@ -12,6 +12,8 @@ type Info struct {
 	RecentAccuracy float64 `json:"recent_accuracy"`
 	// Caveat, if set, says why the accuracies may not hold for other points.
 	Caveat string `json:"caveat,omitempty"`
+	// Decision is given where the config watches for a class.
+	Decision *Decision `json:"decision,omitempty"`
 	// Clocks lists the columns that count up, or hold a Unix time.
 	Clocks    []Clock      `json:"clocks,omitempty"`
 	Drifts    int64        `json:"drifts"`

@@ -78,10 +78,10 @@ func (c Config) Resolved() Config {
 }
 
 // Core returns the part of c that a model cannot change without starting afresh.
-// It leaves out the champion, the forest, and the choice among default, linear and tracking.
+// It leaves out the champion, the decision, the forest, and the choice among default, linear and tracking.
 func (c Config) Core() Config {
 	c = c.Resolved()
-	if c.Champion = ""; c.Preset == Linear || c.Preset == Tracking {
+	if c.Champion, c.Decide = "", (Decide{}); c.Preset == Linear || c.Preset == Tracking {
 		c.Preset = Default
 	}
 	c.Learners = slices.DeleteFunc(c.Learners, func(l Learner) bool { return l == Forest })
@@ -107,6 +107,7 @@ func (c Config) Validate() error {
 	}
 	return cmp.Or(
 		validateClasses(r.Classes, r.Labels),
+		r.Decide.validate(r.Classes, r.Labels),
 		validateRange("perceptron.rate", r.Perceptron.Rate, maxRate),
 		validateRange("svm.rate", r.SVM.Rate, maxRate),
 		validateShrinking(r.SVM),
