@@ -1,5 +1,5 @@
 // Speed times margin beside its peers on fresh data, and prints the medians,
-// ratios and targets as Markdown tables. docs/performance.md gives the method.
+// ratios and targets as Markdown tables. README.md gives the method.
 //
 // Run it on Linux, from the top of the repository:
 //
