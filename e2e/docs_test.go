@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -23,8 +24,9 @@ func manual(t *testing.T) map[string]string {
 	t.Helper()
 	top, _ := filepath.Glob(filepath.Join(testenv.Root(), "*.md"))
 	docs, _ := filepath.Glob(filepath.Join(testenv.Root(), "docs", "*.md"))
+	bench, _ := filepath.Glob(filepath.Join(testenv.Root(), "bench", "*", "README.md"))
 	pages := map[string]string{}
-	for _, path := range append(top, docs...) {
+	for _, path := range slices.Concat(top, docs, bench) {
 		text, err := os.ReadFile(path)
 		must(t, err)
 		pages[path] = string(text)
