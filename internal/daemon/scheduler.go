@@ -192,8 +192,13 @@ func (s *scheduler) watch() {
 		}
 	}
 	s.busySince.Store(oldest.UnixNano())
-	// A lone model that keeps moving holds nobody up, so its flood can stay in the backlog.
-	if now.Sub(s.aged) >= recentFor && (s.engine.Shared() || now.Sub(oldest) >= recentFor) {
+	// A lone model that keeps moving holds nobody up, so its flood can stay in the backlog,
+	// however slowly it moves. Room is made once, for what may be behind a heavy message.
+	patience := recentFor
+	if pending := s.engine.Pending(); pending.Bytes > pending.Recent {
+		patience = longTask
+	}
+	if now.Sub(s.aged) >= recentFor && (s.engine.Shared() || now.Sub(oldest) >= patience) {
 		s.engine.Age()
 		s.aged = now
 	}
