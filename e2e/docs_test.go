@@ -57,18 +57,19 @@ func TestTheManualsCommandsPrintWhatItSays(t *testing.T) {
 }
 
 func replay(t *testing.T, script string) {
-	dir, bin, address := t.TempDir(), t.TempDir(), testenv.FreeAddress(t)
+	dir, bin, address, page := t.TempDir(), t.TempDir(), testenv.FreeAddress(t), testenv.FreeAddress(t)
 	must(t, os.Symlink(testenv.Binary(t), filepath.Join(bin, "margin")))
 	for _, folder := range []string{"examples", "configs"} {
 		must(t, os.Symlink(filepath.Join(testenv.Root(), folder), filepath.Join(dir, folder)))
 	}
 	env := append(testenv.Environ(), "PATH="+bin+":"+os.Getenv("PATH"), "HOME="+dir, "XDG_STATE_HOME=", "XDG_CONFIG_HOME=",
-		"MARGIN_LISTEN="+address, "MARGIN_HTTP="+testenv.FreeAddress(t), "NATS_URL=nats://"+address)
+		"MARGIN_LISTEN="+address, "MARGIN_HTTP="+page, "NATS_URL=nats://"+address)
 	_, port, _ := strings.Cut(address, ":")
-	for _, step := range strings.Split(strings.ReplaceAll(script, "4222", port), "\n$ ")[1:] {
+	_, pagePort, _ := strings.Cut(page, ":")
+	for _, step := range strings.Split(strings.NewReplacer("4222", port, "4280", pagePort).Replace(script), "\n$ ")[1:] {
 		line, want, _ := strings.Cut(step, "\n")
 		program := strings.Fields(line)[0]
-		if strings.HasPrefix(program, "nats") {
+		if strings.HasPrefix(program, "nats") || program == "curl" {
 			testenv.Program(t, program)
 		}
 		line, background := strings.CutSuffix(line, "&")

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -280,6 +281,7 @@ func TestADivergedReplicaStopsAnswering(t *testing.T) {
 
 	odd.Launch()
 	odd.Await("has diverged")
+	testenv.Eventually(t, "HTTP to refuse too", func() bool { return bytes.Contains(v1(t, odd, "classify/other", "[1,1]").Data, []byte(`"code":503`)) })
 	testenv.Eventually(t, "status to show it", func() bool { return strings.Contains(odd.Margin("status"), "3 of 3 replicas DIFFER") })
 	for range 30 {
 		_, err := g.client.Classify(t.Context(), "m", point.Vector(1, 1))

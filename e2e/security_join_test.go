@@ -96,6 +96,7 @@ func checkLogin(t *testing.T, d *testenv.Daemon, l login) {
 	if got := d.Try("model", "list"); got.Status != 1 {
 		t.Errorf("a stranger: %+v", got)
 	}
+	refused(t, v1(t, d, "classify/m", "[1,2]"), 403, "http_password")
 	shown := d.Margin(append([]string{"status", "--json"}, l.flags...)...)
 	for _, path := range []string{"/", "/metrics", "/readyz"} {
 		response, err := http.Get(d.Page + path)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/margin/margin/internal/entry"
 	"github.com/margin/margin/wire"
 )
 
@@ -60,12 +61,21 @@ func (h *Headers) field(name string) (text *string, flag *bool) {
 	return nil, nil
 }
 
+// copyTo gives a message the headers that bear on learning.
+func (h *Headers) copyTo(m *entry.Message) {
+	m.ContentType, m.ID, m.Follows, m.Repeat = h.ContentType, h.ID, h.Follows, h.Repeat
+}
+
 // checkSize refuses a message past limit.
 func checkSize(data []byte, limit int) error {
 	if len(data) > limit {
-		return wire.ErrTooLarge.With("the message has %d bytes, and the limit is %d; split it, as margin learn does", len(data), limit)
+		return tooLarge(int64(len(data)), limit)
 	}
 	return nil
+}
+
+func tooLarge(size int64, limit int) error {
+	return wire.ErrTooLarge.With("the message has %d bytes, and the limit is %d; split it, as margin learn does", size, limit)
 }
 
 // isOutput reports whether margin itself published a message, which some stream,

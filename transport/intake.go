@@ -43,6 +43,8 @@ type Intake struct {
 	limit    int // of a message's body, in bytes
 	lossless bool
 	lost     atomic.Uint64
+	// listening is true from [Intake.Listen] until [Intake.Drain].
+	listening atomic.Bool
 
 	mu            sync.Mutex
 	subs          []*nats.Subscription
@@ -59,6 +61,7 @@ func NewIntake(o IntakeOptions) *Intake {
 
 // Listen subscribes to the learn subjects.
 func (in *Intake) Listen() error {
+	in.listening.Store(true)
 	// With >, not *, a name with a dot gets a reason instead of "no responders".
 	err := in.learnFrom(in.o.Prefix.Learn(">"), in.o.Queue)
 	if err == nil && in.o.Queue != "" {
@@ -164,7 +167,7 @@ func (in *Intake) readInto(m *entry.Message, data []byte, header nats.Header) er
 		if err != nil {
 			return err
 		}
-		m.ContentType, m.ID, m.Follows, m.Repeat = h.ContentType, h.ID, h.Follows, h.Repeat
+		h.copyTo(m)
 	}
 	if err := cmp.Or(checkSize(data, in.limit), wire.CheckName(m.Model)); err != nil {
 		return err
@@ -217,6 +220,7 @@ func (in *Intake) Congested() bool {
 
 // Drain ends every subscription, and returns once what they had received is queued.
 func (in *Intake) Drain() {
+	in.listening.Store(false)
 	in.mu.Lock()
 	subs := slices.Clone(in.subs)
 	in.mu.Unlock()

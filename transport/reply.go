@@ -21,13 +21,20 @@ type Request struct {
 	Reply string
 	Data  []byte
 	Headers
+	// ReadOnly says that the sender may change nothing, so no point of its is remembered.
+	ReadOnly bool
 
-	service *Service
+	// One of these is set, as it came by NATS or by HTTP.
+	service  *Service
+	exchange *exchange
 }
 
 // Respond sends the reply. One that is too large for a message becomes a
 // transfer, if the sender can fetch one. Body is not kept.
 func (r *Request) Respond(body []byte) error {
+	if r.exchange != nil {
+		return r.exchange.respond(nil, body)
+	}
 	s := r.service
 	if len(body) <= s.limit {
 		s.Reply(r.Reply, body)
@@ -41,6 +48,9 @@ func (r *Request) Respond(body []byte) error {
 
 // RespondAfter is [Request.Respond] once wait has returned, on a goroutine of its own.
 func (r *Request) RespondAfter(wait func(context.Context) error, body []byte) error {
+	if r.exchange != nil {
+		return r.exchange.respond(wait, body)
+	}
 	body = bytes.Clone(body)
 	return r.service.runInTurn(r, nil, func(ctx context.Context, r *Request) error {
 		if err := wait(ctx); err != nil {
@@ -53,6 +63,7 @@ func (r *Request) RespondAfter(wait func(context.Context) error, body []byte) er
 // Reply publishes the answer to a request. If NATS is away it is lost, and the
 // sender's retry gets it again.
 func (s *Service) Reply(subject string, body []byte) {
+	s.callers.deliver(subject, body, nil)
 	if s.mayReply(subject) {
 		_ = s.conn.Publish(subject, body)
 	}
@@ -60,6 +71,7 @@ func (s *Service) Reply(subject string, body []byte) {
 
 // Refuse publishes the refusal of a request.
 func (s *Service) Refuse(subject string, e *wire.Error) {
+	s.callers.deliver(subject, nil, e)
 	s.replyWith(subject, e.Body(), nats.Header{
 		micro.ErrorCodeHeader: {strconv.Itoa(e.Code)},
 		micro.ErrorHeader:     {headerText(e.Description)},

@@ -1,11 +1,13 @@
 package transport
 
 import (
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -20,7 +22,7 @@ type Server struct {
 	nats    *server.Server
 	relay   *relay // nil with a config file
 	own     *ownLogin
-	applied *server.Options // a copy of those in force, for undoing a reload
+	applied atomic.Pointer[server.Options] // a copy of those in force, for undoing a reload
 }
 
 // shutdownWait is the longest that a stop waits for clients to take what the server holds for them.
@@ -34,7 +36,8 @@ func StartServer(o ServerOptions, log zerolog.Logger) (_ *Server, err error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{options: o, own: own, applied: opts.Clone()}
+	s := &Server{options: o, own: own}
+	s.applied.Store(opts.Clone())
 	if s.nats, err = server.NewServer(opts); err != nil {
 		return nil, fmt.Errorf("the NATS server: %w", err)
 	}
@@ -81,6 +84,12 @@ func (s *Server) Admit(gate Gate) {
 
 // Lossless reports whether publishers are slowed before anything is dropped.
 func (s *Server) Lossless() bool { return s.relay != nil }
+
+// NeedsLogin reports whether the config in force asks clients who they are, by a secret or a certificate.
+func (s *Server) NeedsLogin() bool {
+	o := s.applied.Load()
+	return asksForLogin(o) || o.TLSConfig != nil && o.TLSConfig.ClientAuth != tls.NoClientCert
+}
 
 // URL returns the address for clients.
 func (s *Server) URL() string {
@@ -129,9 +138,9 @@ func (s *Server) Reload(confirm func() error) error {
 	}
 	if err = confirm(); err != nil {
 		s.own.secret.Store(previous)
-		return errors.Join(err, s.nats.ReloadOptions(s.applied.Clone()))
+		return errors.Join(err, s.nats.ReloadOptions(s.applied.Load().Clone()))
 	}
-	s.applied = applied
+	s.applied.Store(applied)
 	return nil
 }
 

@@ -49,7 +49,9 @@ type Service struct {
 	limit int
 
 	micro     micro.Service
+	started   atomic.Bool // micro is set
 	transfers transfers
+	callers   callers
 	// Large classifies and long reads take turns apart, so that neither starves the other.
 	classifyTurns, readTurns chan struct{}
 	modelTurns               modelTurns
@@ -70,6 +72,8 @@ const (
 	// queuedOverhead is what a waiting request is taken to need besides its body.
 	queuedOverhead = 16 << 10
 )
+
+var errCrowded = wire.ErrBusy.With("the daemon has too many requests waiting; try again")
 
 // NewService returns a service that answers only on the status subject, by
 // which daemons find each other, until [Service.Start].
@@ -129,6 +133,7 @@ func (s *Service) Start() (err error) {
 			return err
 		}
 	}
+	s.started.Store(true)
 	return confirmSubscriptions(s.conn, earlier)
 }
 
@@ -147,8 +152,13 @@ func (s *Service) handle(req micro.Request, r *Request, route func(*Request) err
 	}
 }
 
+// inLine reports whether a classify is quick, and has nothing to wait for.
+func (s *Service) inLine(r *Request) bool {
+	return len(r.Data) <= smallRequest && (r.After == "" || s.o.Reached(r.Model, r.After) == nil)
+}
+
 func (s *Service) routeClassify(r *Request) error {
-	if len(r.Data) > smallRequest || r.After != "" && s.o.Reached(r.Model, r.After) != nil {
+	if !s.inLine(r) {
 		return s.runInTurn(r, s.classifyTurns, s.o.Classify)
 	}
 	return s.o.Classify(s.ctx, r)
@@ -163,8 +173,7 @@ func (s *Service) routeVerb(r *Request) error {
 
 func (s *Service) routeBackup(r *Request) error { return s.runInTurn(r, s.readTurns, s.o.Backup) }
 
-// runInTurn answers a request on a goroutine of its own, once the daemon has
-// reached its After position and turns has room. Nil turns set no limit.
+// runInTurn is [Service.awaitTurn] on a goroutine of its own.
 func (s *Service) runInTurn(r *Request, turns chan struct{}, handle Handler) error {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
@@ -174,20 +183,24 @@ func (s *Service) runInTurn(r *Request, turns chan struct{}, handle Handler) err
 	size := int64(len(r.Data) + queuedOverhead)
 	if s.queued.Add(size) > maxQueued {
 		s.queued.Add(-size)
-		return wire.ErrBusy.With("the daemon has too many requests waiting; try again")
+		return errCrowded
 	}
 	s.working.Go(func() {
 		defer s.queued.Add(-size)
-		s.run(r, func(ctx context.Context, r *Request) error {
-			if wait := s.o.Reached(r.Model, r.After); wait != nil {
-				if err := wait(ctx); err != nil {
-					return err
-				}
-			}
-			return inTurn(ctx, turns, func() error { return handle(ctx, r) })
-		})
+		s.run(r, func(ctx context.Context, r *Request) error { return s.awaitTurn(ctx, r, turns, handle) })
 	})
 	return nil
+}
+
+// awaitTurn answers a request once the daemon has reached its After position
+// and turns has room. Nil turns set no limit.
+func (s *Service) awaitTurn(ctx context.Context, r *Request, turns chan struct{}, handle Handler) error {
+	if wait := s.o.Reached(r.Model, r.After); wait != nil {
+		if err := wait(ctx); err != nil {
+			return err
+		}
+	}
+	return inTurn(ctx, turns, func() error { return handle(ctx, r) })
 }
 
 // run calls a handler, and sends its refusal if it returns one.
@@ -203,6 +216,7 @@ func (s *Service) run(r *Request, handle Handler) {
 
 // Pause removes the endpoints, which [Service.Start] can add again.
 func (s *Service) Pause() {
+	s.started.Store(false)
 	if s.micro != nil {
 		_ = s.micro.Stop() // it fails only on a closed connection
 		s.micro = nil

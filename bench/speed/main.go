@@ -52,6 +52,9 @@ func main() {
 }
 
 func run() error {
+	if *emptyServer != "" {
+		return serveEmpty()
+	}
 	if *runs < 1 || !(*scale > 0) {
 		return errors.New("-runs and -scale must be above 0")
 	}
@@ -85,7 +88,7 @@ func tables() []table {
 		return []table{againstTable()}
 	}
 	return []table{
-		singlesTable(), textTable(), binaryTable(), fitTable(), forestTable(), libraryTable(), latencyTable(), batchTable(),
+		singlesTable(), textTable(), binaryTable(), fitTable(), forestTable(), libraryTable(), latencyTable(), httpTable(), batchTable(),
 		loadTable(), exactTable(), replicaTable(), coresTable(), growthTable(),
 	}
 }

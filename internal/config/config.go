@@ -32,8 +32,9 @@ type Settings struct {
 	Prefix       wire.Prefix `toml:"prefix" env:"PREFIX" placeholder:"NAME" help:"Start of every subject (default margin)."`
 	Replicated   *bool       `toml:"replicated" env:"REPLICATED" help:"Be one of several replicas that share a JetStream stream."`
 	JSDomain     string      `toml:"js_domain" env:"JS_DOMAIN" name:"js-domain" placeholder:"NAME" help:"JetStream domain of the streams (default: the server's own, else the only one in reach)."`
-	HTTP         string      `toml:"http" env:"HTTP" name:"http" placeholder:"HOST:PORT|off" help:"Address of the page and metrics (default 127.0.0.1:4280)."`
-	HTTPPassword string      `toml:"http_password" env:"HTTP_PASSWORD" name:"http-password" placeholder:"SECRET" help:"Password of the page and metrics; needed on any address but loopback."`
+	HTTP         string      `toml:"http" env:"HTTP" name:"http" placeholder:"HOST:PORT|off" help:"Address of the page, the metrics and /v1 (default 127.0.0.1:4280)."`
+	HTTPPassword string      `toml:"http_password" env:"HTTP_PASSWORD" name:"http-password" placeholder:"SECRET" help:"Password of the page, the metrics and /v1; needed on any address but loopback."`
+	HTTPLearn    *bool       `toml:"http_learn" env:"HTTP_LEARN" name:"http-learn" help:"Let HTTP callers teach models, at /v1/learn/MODEL."`
 	LogLevel     string      `toml:"log_level" env:"LOG_LEVEL" placeholder:"LEVEL" help:"debug, info, warn or error (default info)."`
 	LogFormat    string      `toml:"log_format" env:"LOG_FORMAT" placeholder:"FORMAT" help:"auto, text or json (default auto: text on a terminal)."`
 	Credentials  `embed:"" group:"NATS credentials"`
@@ -102,7 +103,7 @@ func load(path string, given Settings) (c Config, err error) {
 	c.HTTPGiven = c.HTTP != ""
 	c.fill(Settings{
 		Data: defaultData(), Listen: DefaultListen, Prefix: wire.DefaultPrefix, Replicated: new(false),
-		HTTP: DefaultHTTP, LogLevel: "info", LogFormat: logging.Auto,
+		HTTP: DefaultHTTP, HTTPLearn: new(false), LogLevel: "info", LogFormat: logging.Auto,
 	})
 	for _, word := range []*string{&c.LogLevel, &c.LogFormat, &c.HTTP} {
 		*word = strings.ToLower(*word)
@@ -142,6 +143,7 @@ func (s *Settings) fill(other Settings) {
 		*mine = cmp.Or(*mine, *theirs[i])
 	}
 	s.Replicated = cmp.Or(s.Replicated, other.Replicated)
+	s.HTTPLearn = cmp.Or(s.HTTPLearn, other.HTTPLearn)
 	s.TLSFirst = s.TLSFirst || other.TLSFirst
 }
 
@@ -158,9 +160,9 @@ func (s *Settings) anchor(dir string) {
 
 // NeedsRestart reports whether next differs in a setting that a reload cannot change.
 func (c Config) NeedsRestart(next Config) bool {
-	if *c.Replicated != *next.Replicated {
+	if *c.Replicated != *next.Replicated || *c.HTTPLearn != *next.HTTPLearn {
 		return true
 	}
-	next.Replicated, next.LogLevel = c.Replicated, c.LogLevel
+	next.Replicated, next.HTTPLearn, next.LogLevel = c.Replicated, c.HTTPLearn, c.LogLevel
 	return c.Settings != next.Settings
 }

@@ -15,7 +15,7 @@ func TestDefaults(t *testing.T) {
 	isolate(t)
 	got, err := Load("", Settings{})
 	want := Config{Settings: Settings{
-		Data: "/home/ada/.local/state/margin", Listen: "127.0.0.1:4222", Prefix: "margin", Replicated: new(false),
+		Data: "/home/ada/.local/state/margin", Listen: "127.0.0.1:4222", Prefix: "margin", Replicated: new(false), HTTPLearn: new(false),
 		HTTP: "127.0.0.1:4280", LogLevel: "info", LogFormat: "auto",
 	}}
 	if err != nil || !reflect.DeepEqual(got, want) {

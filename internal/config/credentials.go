@@ -40,6 +40,12 @@ func (c Credentials) login() transport.Login {
 	return login
 }
 
+// JoinsByLogin reports whether the daemon joins a server, and tells it who it is.
+// A server that takes it with no login takes anyone.
+func (s *Settings) JoinsByLogin() bool {
+	return s.Server != "" && (s.Token+s.User+s.NKey+s.Creds+s.TLSCert != "" || strings.Contains(s.Server, "@"))
+}
+
 // Options returns the credentials as options of a connection.
 func (c Credentials) Options() ([]nats.Option, error) {
 	var options []nats.Option

@@ -26,6 +26,7 @@ type request struct {
 	data                 []byte
 	contentType, learner string
 	explain              bool
+	readOnly             bool // no point is remembered
 }
 
 // A responder sends the answer to one classify. It does not keep the body.
@@ -49,7 +50,7 @@ func (d *Daemon) classify(r request, to responder) error {
 	if stale && err == nil {
 		reply.Body = wire.MarkStale(reply.Body)
 	}
-	if reply.Remember {
+	if reply.Remember && !r.readOnly {
 		// Queued before the reply, so that a label sent after it finds the point.
 		safe, refusal := d.remember(&entry.Message{Verb: entry.Remember, Model: r.model, Data: r.data, ContentType: r.contentType, Served: reply.Served})
 		if refusal != nil {

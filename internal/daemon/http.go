@@ -26,7 +26,7 @@ func (d *Daemon) serveHTTP(context.Context) error {
 	}
 	host, _, _ := net.SplitHostPort(c.HTTP) // the config was checked
 	handler, err := web.New(pageSource{d}, d.monitor, web.Options{
-		Loopback: transport.Loopback(host), Hosts: []string{host}, Password: c.HTTPPassword, Prefix: c.Prefix, ServerURL: d.url,
+		Loopback: transport.Loopback(host), Hosts: []string{host}, Password: c.HTTPPassword, Prefix: c.Prefix, ServerURL: d.url, API: d.api(),
 	})
 	if err != nil {
 		return err
@@ -44,14 +44,14 @@ func (d *Daemon) serveHTTP(context.Context) error {
 	}
 	server := &http.Server{
 		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
-		ErrorLog: log.New(d.log, "", 0),
+		ReadTimeout: transport.HTTPPatience, ErrorLog: log.New(d.log, "", 0),
 	}
 	go func() {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			d.fail(fmt.Errorf("the page: %w", err))
 		}
 	}()
-	d.onStop(server.Close)
+	d.onStop(func() error { return stopHTTP(server) })
 	d.pageURL = "http://" + listener.Addr().String()
 	return nil
 }

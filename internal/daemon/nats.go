@@ -9,11 +9,11 @@ import (
 	"github.com/margin/margin/wire"
 )
 
-// natsEndpoints passes the requests that come by NATS to the daemon's handlers.
+// natsEndpoints passes the requests of a [transport.Service], by NATS or by HTTP, to the daemon's handlers.
 type natsEndpoints struct{ d *Daemon }
 
 func fromNATS(r *transport.Request) request {
-	return request{verb: r.Verb, model: r.Model, data: r.Data, contentType: r.ContentType, learner: r.Learner, explain: r.Explain}
+	return request{verb: r.Verb, model: r.Model, data: r.Data, contentType: r.ContentType, learner: r.Learner, explain: r.Explain, readOnly: r.ReadOnly}
 }
 
 func (n natsEndpoints) classify(_ context.Context, r *transport.Request) error {

@@ -48,6 +48,10 @@ func New(source Source, monitor *Monitor, o Options) (http.Handler, error) {
 }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if h.options.API != nil && strings.HasPrefix(r.URL.Path, "/v1/") {
+		h.serveV1(w, r)
+		return
+	}
 	header := w.Header()
 	header.Set("Content-Security-Policy", policy)
 	header.Set("X-Content-Type-Options", "nosniff")

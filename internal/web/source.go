@@ -46,4 +46,6 @@ type Options struct {
 	// that the page suggests.
 	Prefix    wire.Prefix
 	ServerURL string
+	// API, unless nil, is served under /v1/.
+	API *API
 }
