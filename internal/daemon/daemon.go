@@ -52,8 +52,9 @@ type Daemon struct {
 	url, pageURL string
 	ready        atomic.Bool
 	gaps         atomic.Uint64
-	refusal      atomic.Pointer[roomRefusal] // the latest
-	unapplied    []string                    // what the config asks of models in vain
+	refusal      atomic.Pointer[roomRefusal]             // the latest
+	tables       atomic.Pointer[map[string]config.Model] // the latest config's
+	unapplied    []string                                // what the config asks of models in vain
 	failed       chan error
 	undo         []func() error // what Stop does, last first
 }

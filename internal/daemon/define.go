@@ -1,7 +1,6 @@
 package daemon
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/margin/margin/internal/config"
 	"github.com/margin/margin/internal/entry"
-	"github.com/margin/margin/wire"
 )
 
 // defineTimeout keeps a stream or a disk that is stuck from holding up a start or a reload.
@@ -22,6 +20,7 @@ const defineTimeout = 5 * time.Second
 // define creates the config's models, through entries like any other define,
 // and returns once they are applied. Any that is refused is reported as an event.
 func (d *Daemon) define(ctx context.Context, c config.Config) error {
+	d.tables.Store(&c.Models)
 	if d.unapplied = nil; len(c.Models) == 0 {
 		return nil
 	}
@@ -43,28 +42,10 @@ func (d *Daemon) define(ctx context.Context, c config.Config) error {
 	for _, name := range slices.Sorted(maps.Keys(c.Models)) {
 		if model, err := d.engine().Model(name); err != nil {
 			d.unapplied = append(d.unapplied, fmt.Sprintf("models.%s was not created, for the reason logged before", name))
-		} else if keys := differingKeys(model.Scores(0).Spec, c.Models[name].Spec); len(keys) > 0 {
+		} else if keys := model.Unapplied(c.Models[name].Spec); len(keys) > 0 {
 			d.unapplied = append(d.unapplied, fmt.Sprintf("models.%[1]s: the change of %[2]s was not applied, since the model would lose what it has learned; "+
 				"to start it afresh, put the table's keys in a file and run: margin model define %[1]s --spec FILE", name, strings.Join(keys, ", ")))
 		}
 	}
 	return nil
-}
-
-// differingKeys returns the keys at the top of a spec in which two differ.
-func differingKeys(a, b wire.Spec) (keys []string) {
-	var tables [2]map[string]json.RawMessage
-	for i, spec := range []wire.Spec{a, b} {
-		text, _ := json.Marshal(spec) // each has been encoded before
-		_ = json.Unmarshal(text, &tables[i])
-	}
-	for _, table := range tables {
-		for key := range table {
-			if !bytes.Equal(tables[0][key], tables[1][key]) {
-				keys = append(keys, key)
-			}
-		}
-	}
-	slices.Sort(keys)
-	return slices.Compact(keys)
 }

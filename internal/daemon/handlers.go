@@ -75,8 +75,13 @@ func (d *Daemon) change(m *entry.Message) error {
 	if err := wire.CheckName(m.Model); err != nil && m.Verb != wire.Compare {
 		return err
 	}
-	if m.Verb == wire.Delete {
+	switch m.Verb {
+	case wire.Delete:
 		m.Verb = model.Deletion(m.Data)
+	case wire.Set:
+		if err := d.checkSet(m); err != nil {
+			return err
+		}
 	}
 	return d.intake.Submit(m)
 }
@@ -95,7 +100,7 @@ func (d *Daemon) read(ctx context.Context, r request) ([]byte, error) {
 		}
 		return readModel(ctx, r, m)
 	}
-	return nil, wire.ErrBadInput.With("%q is not a verb; use list, info, schema, waiting, define, reset, delete, support, plot, snapshot, snapshots, rollback, export or import", r.verb)
+	return nil, wire.ErrBadInput.With("%q is not a verb; use list, info, schema, waiting, define, set, reset, delete, support, plot, snapshot, snapshots, rollback, export or import", r.verb)
 }
 
 func readModel(ctx context.Context, r request, m *model.Model) ([]byte, error) {

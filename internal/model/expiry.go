@@ -39,7 +39,7 @@ func (u *Unit) expire(now int64) error {
 	model := u.model
 	for model != nil && model.due() != 0 && model.due() <= now {
 		w := model.waiting.oldest()
-		if label := model.spec.Remember.Otherwise; label != nil {
+		if label := model.spec.Remember.Otherwise; label != nil && !model.spec.Frozen {
 			if err := u.teachOtherwise(model, w, label.String()); lacksRoom(err) {
 				return err
 			} else if err != nil {

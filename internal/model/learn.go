@@ -42,6 +42,9 @@ func (u *Unit) learn(m *entry.Message, decoded *Decoded) ([]byte, error) {
 	if first, repeated := model.ids.find(m.ID); repeated {
 		return u.reply(m, first, true), nil
 	}
+	if err := u.checkThawed("learns nothing"); err != nil {
+		return nil, err
+	}
 	if _, ok := model.ids.find(m.Follows); !ok && m.Follows != "" {
 		return nil, wire.ErrBusy.With("the message %q, which this one follows, has not been learned; send that one first", m.Follows)
 	}

@@ -49,6 +49,7 @@ type state struct {
 	binder  *features.Binder
 	window  *window.Window
 	ids     *recentIDs
+	past
 }
 
 // New returns a model that has seen nothing.
@@ -66,7 +67,7 @@ func newState(spec wire.Spec) (*state, error) {
 	if err != nil {
 		return nil, wire.ErrBadInput.With("spec: %s", err)
 	}
-	return &state{spec, learner, features.New(spec), window.New(spec.WindowPoints()), newRecentIDs()}, nil
+	return &state{spec: spec, learner: learner, binder: features.New(spec), window: window.New(spec.WindowPoints()), ids: newRecentIDs()}, nil
 }
 
 // blank reports whether nothing was learned. Later passes are not counted as

@@ -151,6 +151,7 @@ func (s *state) save(put page.Put, all bool) {
 	s.binder.Save(page.Under(binderPrefix, put), all)
 	s.window.Save(page.Under(windowPrefix, put), all)
 	s.ids.save(page.Under(idsPrefix, put), all)
+	s.savePast(put, all)
 }
 
 // loadState reads what save or saveLearned wrote.
@@ -171,6 +172,9 @@ func loadState(pages page.Set) (s *state, err error) {
 		return nil, err
 	}
 	if s.ids, err = loadRecentIDs(pages.Sub(idsPrefix)); err != nil {
+		return nil, err
+	}
+	if err := s.loadPast(pages); err != nil {
 		return nil, err
 	}
 	if s.binder.Columns() != s.learner.Columns() || s.binder.Slots() != s.learner.Slots() {

@@ -152,7 +152,10 @@ func (u *Unit) takeEvent(m *entry.Message, id string, at int64) error {
 	if err != nil {
 		return err
 	}
-	if len(labelled.Points) > 0 {
+	var frozen error
+	if len(labelled.Points) > 0 && model.spec.Frozen {
+		frozen = u.checkThawed("learns nothing")
+	} else if len(labelled.Points) > 0 {
 		if _, err := u.teachMessage(model, labelled, id, false); err != nil {
 			return err
 		}
@@ -161,7 +164,7 @@ func (u *Unit) takeEvent(m *entry.Message, id string, at int64) error {
 	if body != nil {
 		u.turn.Result.Answers = append(u.turn.Result.Answers, Answer{u.answerID(m), m.Reply, body})
 	}
-	return nil
+	return frozen
 }
 
 // isAnswer reports whether an event is an answer of margin's that has lost its

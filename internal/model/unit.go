@@ -213,7 +213,7 @@ func (u *Unit) dispatch(m *entry.Message, in Input) ([]byte, error) {
 		u.evict(m)
 		return nil, nil
 	}
-	changed, err := u.change(m, in)
+	changed, err := u.manage(m, in)
 	if err != nil {
 		return nil, err
 	}

@@ -93,7 +93,7 @@ func (u *Unit) adjust(model *Model, spec wire.Spec) (wire.Changed, error) {
 	}); err != nil {
 		return wire.Changed{}, err
 	}
-	model.adopt(&state{spec, model.learner, binder, kept, model.ids})
+	model.adopt(&state{spec, model.learner, binder, kept, model.ids, model.past})
 	u.touch()
 	u.expireByEntry()
 	u.pushOut()
@@ -129,6 +129,7 @@ func (u *Unit) install(s *state, verb wire.Verb, result wire.Result) (wire.Chang
 		u.setModel(newModel(u.name, s))
 	} else {
 		changed.Snapshot = u.snapshotBefore(verb)
+		s.inherit(model.state, verb)
 		model.adopt(s)
 		u.touch()
 		u.expireByEntry()

@@ -1,0 +1,46 @@
+package model
+
+import (
+	"github.com/margin/margin/internal/entry"
+	"github.com/margin/margin/wire"
+)
+
+// manage applies a verb, with what that means for a frozen model and for the keys that were set.
+func (u *Unit) manage(m *entry.Message, in Input) (wire.Changed, error) {
+	switch m.Verb {
+	case wire.Reset, wire.Relabel, wire.Retire, wire.Rebuild:
+		if err := u.checkThawed("takes no " + string(m.Verb)); err != nil {
+			return wire.Changed{}, err
+		}
+	case wire.Set:
+		return u.set(m)
+	case entry.Ensure:
+		return u.ensure(m)
+	}
+	changed, err := u.change(m, in)
+	if err == nil && m.Verb == wire.Define {
+		u.setOverrides(nil)
+	}
+	return changed, err
+}
+
+// checkThawed refuses for a frozen model, which does or takes what is said.
+func (u *Unit) checkThawed(so string) error {
+	if u.model == nil || !u.model.spec.Frozen {
+		return nil
+	}
+	return wire.ErrWrongState.With("model %q is frozen, so it %s; to end that, take `frozen` out of the config, or run: margin model set %[1]s frozen=false", u.name, so)
+}
+
+// inherit gives a state what it keeps of the one that a verb has it replace.
+func (s *state) inherit(old *state, verb wire.Verb) {
+	switch verb {
+	case wire.Reset:
+		s.overrides = old.overrides
+	case wire.Import, wire.Rollback: // which is how a frozen model gets another version
+		if old.spec.Frozen {
+			s.spec.Frozen = true
+			s.overrides = s.overrides.with(old.overrides.only(func(item override) bool { return item.key == "frozen" })...)
+		}
+	}
+}
