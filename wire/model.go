@@ -38,6 +38,7 @@ type Summary struct {
 	Champion       plain.Learner `json:"champion"`
 	Accuracy       float64       `json:"accuracy"`
 	RecentAccuracy float64       `json:"recent_accuracy"`
+	Membership
 }
 
 // InfoRequest is the optional body of [Describe].
@@ -49,6 +50,7 @@ type InfoRequest struct {
 // Info is the reply to [Describe].
 type Info struct {
 	Model string `json:"model"`
+	Membership
 	plain.Info
 	// Features names the weights, in order.
 	Features     []string `json:"features"`
