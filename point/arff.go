@@ -174,7 +174,7 @@ func (b *Batch) arffValue(p *Point, at *attribute, text string, o *Options) *Err
 		b.setLabel(p, text, o)
 		return nil
 	case at.role == ids:
-		return m.setID(p, text, true)
+		return m.idCell(p, at.name, text, o)
 	}
 	v, kind := valueOf(text)
 	switch {

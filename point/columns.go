@@ -15,6 +15,8 @@ func (t *table) unnamedColumns(width int, o *Options, m *memory) *Error {
 		col := column{name: m.position(k)}
 		if o.ignores(col.name) {
 			col.role = dropped
+		} else if o.namesID(col.name) {
+			col.role = ids
 		} else if features++; label < 0 || o.Label == "" || !same(t.columns[label].name, o.Label) {
 			label = k
 		}
@@ -24,7 +26,7 @@ func (t *table) unnamedColumns(width int, o *Options, m *memory) *Error {
 	chosen := label >= 0 && same(t.columns[label].name, o.Label)
 	if full := o.Width > 0 && features == o.Width+1; label >= 0 && (!o.Unlabelled || full || o.startsSource()) {
 		for after := o.afterLabel(); full && !chosen && after > 0; {
-			if label--; t.columns[label].role != dropped {
+			if label--; t.columns[label].role == undecided {
 				after--
 			}
 		}
@@ -134,7 +136,7 @@ func (t *table) findLabel(o *Options, unnamed int) *Error {
 			w = plainWord
 		}
 		switch {
-		case w == idWord:
+		case w == idWord, w == chosenIDWord:
 			col.role = ids
 		case w == importanceWord:
 			col.role = importances

@@ -247,7 +247,7 @@ func (m *memory) frameExtras(r *frameReader, p *Point, flags byte, from mark) *E
 	}
 	// An id is echoed in JSON, so it is written anew and not trusted.
 	p.ID = id
-	return m.setID(p, p.IDText(), !strings.HasPrefix(id, `"`))
+	return m.setID(p, "id", p.IDText(), !strings.HasPrefix(id, `"`))
 }
 
 func (m *memory) frameField(r *frameReader) Field {

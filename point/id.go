@@ -20,11 +20,19 @@ func (p *Point) IDText() string {
 	return p.ID[1 : len(p.ID)-1]
 }
 
+// idCell takes a cell as the id. The column "id" yields to the one that the options name.
+func (m *memory) idCell(p *Point, column, text string, o *Options) *Error {
+	if p.ID != "" && o.ID != "" && (text == "" || !o.namesID(column)) {
+		return nil
+	}
+	return m.setID(p, column, text, true)
+}
+
 // setID keeps text as a JSON number, where it may be one and spells one, else as a JSON string.
-func (m *memory) setID(p *Point, text string, mayBeNumber bool) *Error {
+func (m *memory) setID(p *Point, field, text string, mayBeNumber bool) *Error {
 	switch {
 	case len(text) > MaxID:
-		return limitf("is longer than %d bytes", MaxID).in("id")
+		return limitf("is longer than %d bytes", MaxID).in(field)
 	case !utf8.ValidString(text):
 		return notUTF8("id", text)
 	case text == "" || mayBeNumber && isJSONNumber(text):

@@ -91,6 +91,8 @@ func (d *jsonDecoder) nested(depth, list int) *Error {
 	case label != "" && same(view(m.path), label):
 		d.labelled = true
 		return d.label(label)
+	case d.o.namesID(view(m.path)):
+		return d.chosenID()
 	case c != '{' && c != '[':
 		name := m.keep(m.path)
 		if list > 0 && c == '"' {
@@ -123,7 +125,7 @@ func (d *jsonDecoder) object(depth int) (err *Error) {
 			err = d.nested(depth+1, 0)
 		case wordOf(name) == idWord && d.o.meaning(name) == idWord:
 			err = d.id()
-		case c != '{' && c != '[' && d.o.nestedLabel() == "":
+		case c != '{' && c != '[' && d.o.nestedLabel() == "" && d.o.ID == "":
 			err = d.leaf(name, false) // its name is its whole path
 		default:
 			m.path = append(m.path[:0], name...)

@@ -48,7 +48,7 @@ func (d *jsonDecoder) list() (err *Error) {
 func (d *jsonDecoder) point() (err *Error) {
 	c := d.peek()
 	start := d.i
-	d.p, d.from, d.labelled = d.b.begin(d.line), d.b.mem.mark(), false
+	d.p, d.from, d.labelled, d.named = d.b.begin(d.line), d.b.mem.mark(), false, false
 	switch c {
 	case '{':
 		err = d.record()
@@ -108,6 +108,8 @@ func (d *jsonDecoder) record() (err *Error) {
 			err = d.object(2)
 		case w == idWord:
 			err = d.id()
+		case w == chosenIDWord:
+			err = d.chosenID()
 		case w == importanceWord:
 			err = d.importance()
 		case w == labelWord && !d.labelled && waiting.n == 0 && d.lastLabel(name):
@@ -215,19 +217,37 @@ func (d *jsonDecoder) label(name string) *Error {
 	return nil
 }
 
+// id reads the field "id", which yields to the one that the options name.
 func (d *jsonDecoder) id() *Error {
+	if d.named {
+		return d.skip()
+	}
+	return d.readID("id")
+}
+
+func (d *jsonDecoder) chosenID() *Error {
+	other := d.p.ID
+	d.p.ID = ""
+	err := d.readID(d.o.ID)
+	if d.named = d.p.ID != ""; !d.named {
+		d.p.ID = other
+	}
+	return err
+}
+
+func (d *jsonDecoder) readID(name string) *Error {
 	c := d.peek()
 	if c == '{' || c == '[' {
 		if d.o.Foreign {
 			return d.skip()
 		}
-		return errorf("must be a string or a number").in("id")
+		return errorf("must be a string or a number").in(name)
 	}
 	var f Field
 	if err := d.scalar(&f); err != nil || f.Kind == Missing && c != '"' {
 		return err
 	}
-	return d.b.mem.setID(d.p, f.Text, c != '"')
+	return d.b.mem.setID(d.p, name, f.Text, c != '"')
 }
 
 func (d *jsonDecoder) importance() *Error {

@@ -20,6 +20,7 @@ type jsonDecoder struct {
 	p        *Point // the point being read
 	from     mark   // where its features start
 	labelled bool   // the field that the options name as the label was found nested
+	named    bool   // the field that they name as the id has given one
 }
 
 // peek skips space and returns the next byte, or 0 at the end.

@@ -102,8 +102,8 @@ func (t *table) namesColumns(s string, i int, o *Options, m *memory) bool {
 	columns, below := o.columns(), t.sample[i+1:]
 	e := t.weigh(s, t.sample[i], below, o, m)
 	cells := t.split(s, t.sample[i], m)
-	for k := len(cells) - 1; k >= 0 && len(o.Ignore) > 0; k-- {
-		if o.ignores(m.position(k)) {
+	for k := len(cells) - 1; k >= 0 && (len(o.Ignore) > 0 || o.ID != ""); k-- {
+		if name := m.position(k); o.ignores(name) || o.namesID(name) {
 			cells = slices.Delete(cells, k, k+1)
 		}
 	}

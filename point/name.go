@@ -69,6 +69,7 @@ const (
 	plainWord word = iota
 	xWord
 	idWord
+	chosenIDWord // the name that the options give the id
 	importanceWord
 	// The names of a label, from the weakest claim to the strongest.
 	targetWord

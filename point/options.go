@@ -78,6 +78,8 @@ type Options struct {
 	// Label names the label's field, by dotted path, or its column. A column of
 	// rows without a header is named x1, x2 and so on. Empty means the usual rules.
 	Label string
+	// ID names the id's field or column in the same way. A point that lacks it may still have an "id".
+	ID string
 	// Unlabelled is for points to classify: a label is optional and never an error.
 	Unlabelled bool
 	// Foreign, with Unlabelled, is for events that were not written for margin and
@@ -148,10 +150,21 @@ func (o *Options) meaning(name string) word {
 		return chosenWord
 	}
 	w := wordOf(name)
+	if o.ID != "" {
+		if o.namesID(name) {
+			return chosenIDWord
+		} else if w == idWord && o.Listed != nil && o.Listed(name) {
+			return plainWord
+		}
+	}
 	if w >= importanceWord && o.isPlain(name, w) {
 		return plainWord
 	}
 	return w
+}
+
+func (o *Options) namesID(name string) bool {
+	return o.ID != "" && mayBeSame(name, o.ID) && same(name, o.ID)
 }
 
 // isPlain reports whether a word has lost its meaning. Otherwise a point that

@@ -232,7 +232,7 @@ func (m *memory) takeCell(p *Point, col *column, text string, o *Options) *Error
 	case dropped:
 		return nil
 	case ids:
-		return m.setID(p, text, true)
+		return m.idCell(p, col.name, text, o)
 	case texts:
 		return m.textCell(col, text, o)
 	}

@@ -78,22 +78,6 @@ func (in *Intake) learnFrom(subject, queue string) error {
 	return err
 }
 
-// Observe feeds a model from a subject that others publish on, until stop is
-// called. Their requests are not margin's to answer, so answers go elsewhere.
-func (in *Intake) Observe(model, subject, answers string) (stop func(), err error) {
-	queue := in.o.Queue
-	if queue != "" {
-		queue += "-" + model
-	}
-	sub, err := in.subscribe(subject, queue, func(msg *nats.Msg) {
-		in.receive(msg, entry.Message{Verb: entry.Observe, Model: model, Reply: answers})
-	})
-	if err != nil {
-		return nil, err
-	}
-	return func() { in.drain(sub) }, nil
-}
-
 // trialQueue ends the name of the queue group of [Intake.TryObserve]. No model's name can.
 const trialQueue = "-(trial)"
 

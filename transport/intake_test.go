@@ -124,7 +124,7 @@ func TestReplicasShareLearnsAndEachHasAWayOfItsOwn(t *testing.T) {
 	for _, in := range []testIntake{a, b} {
 		testenv.Must(t, in.Listen())
 		for _, model := range []string{"one", "two"} {
-			_, err := in.Observe(model, "orders", "")
+			_, err := in.Observe(Source{Model: model, Filter: "orders"})
 			testenv.Must(t, err)
 		}
 	}
@@ -151,12 +151,12 @@ func TestAnObservedRequestIsNotMarginsToAnswer(t *testing.T) {
 	t.Parallel()
 	s := startServer(t, "")
 	in, user := newIntake(t, s, IntakeOptions{}), s.daemonConn(t)
-	stop, err := in.Observe("m", "orders.*", "answers")
+	stop, err := in.Observe(Source{Model: "m", Filter: "orders.*", Answers: "answers"})
 	testenv.Must(t, err)
 	testenv.Must(t, user.PublishRequest("orders.new", "their.inbox", []byte("1")))
 	flush(t, user)
 	stop()
-	if got, want := in.take(t, 0), []entry.Message{{Verb: entry.Observe, Model: "m", Data: []byte("1"), Reply: "answers"}}; !reflect.DeepEqual(got, want) {
+	if got, want := in.take(t, 0), []entry.Message{{Verb: entry.Observe, Model: "m", Data: []byte("1"), Reply: "answers", Event: &entry.Event{Subject: "orders.new"}}}; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)
 	}
 	_, err = user.RequestWithContext(patient(t), "orders.new", nil)
@@ -189,11 +189,11 @@ func TestAForbiddenSubjectIsRefusedAndSpoilsNoOther(t *testing.T) {
 	conn := s.userConn(t, nats.UserInfo("u", "p"))
 	in := newIntake(t, s, IntakeOptions{Conn: conn})
 	for range 2 {
-		_, err := in.Observe("m", "secret", "")
+		_, err := in.Observe(Source{Model: "m", Filter: "secret"})
 		testenv.Is(t, err, nats.ErrPermissionViolation)
 		equal(t, "subscriptions after a refusal", conn.NumSubscriptions(), 0)
 	}
-	_, err := in.Observe("m", "orders", "")
+	_, err := in.Observe(Source{Model: "m", Filter: "orders"})
 	testenv.Must(t, err)
 }
 
@@ -201,7 +201,7 @@ func TestIntakeTellsTheRelayWhoTeachesAndWhenToWait(t *testing.T) {
 	t.Parallel()
 	in := newIntake(t, startServer(t, ""), IntakeOptions{})
 	testenv.Must(t, in.Listen())
-	_, err := in.Observe("m", "orders.*.new", "")
+	_, err := in.Observe(Source{Model: "m", Filter: "orders.*.new"})
 	testenv.Must(t, err)
 	for chunk, want := range map[string]bool{
 		"PUB margin.learn.m 1\r\n": true, "PING\r\nHPUB orders.eu.new 12 13\r\n": true, "PUB margin.classify.m inbox 1\r\n": false, "": false,

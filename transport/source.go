@@ -13,13 +13,13 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/margin/margin/internal/entry"
+	"github.com/margin/margin/wire"
 )
 
 // A StreamSource feeds a model from a user's JetStream stream.
 type StreamSource struct {
-	Model, Stream string
-	// Filter narrows the stream's subjects, and Answers is where answers go. Either may be empty.
-	Filter, Answers string
+	Source
+	Stream string
 	// From is the last message that the model has read.
 	From entry.Position
 	// Due returns when the model's next waiting point expires, or 0.
@@ -45,7 +45,8 @@ var errSilent = errors.New("the stream's last messages do not come")
 // server that would jump for other subjects too.
 type sourceReader struct {
 	StreamSource
-	in *Intake
+	in       *Intake
+	describe func(subject string) *entry.Event
 
 	mu sync.Mutex
 	// at is how far the stream is read, and queued how far the model has been told.
@@ -63,7 +64,7 @@ type sourceReader struct {
 // Follow queues a stream's messages until ctx ends. The engine commits each
 // position with what was learned there, so no message needs an acknowledgement.
 func (in *Intake) Follow(ctx context.Context, s StreamSource) {
-	r := &sourceReader{StreamSource: s, in: in, at: s.From, queued: s.From}
+	r := &sourceReader{StreamSource: s, in: in, describe: s.describer(), at: s.From, queued: s.From}
 	// From here on the model goes by the stream's time, even if that cannot be read.
 	_ = r.pass(entry.Link{}) // it fails only when the daemon stops
 	follower := Follower{
@@ -147,6 +148,7 @@ func (r *sourceReader) deliver(ctx context.Context, msg jetstream.Msg, at entry.
 	}
 	if (r.Filter == "" || server.SubjectMatchesFilter(msg.Subject(), r.Filter)) && !isOutput(msg.Headers()) {
 		m := r.message(at, entry.Link{})
+		m.Event = r.describe(msg.Subject())
 		err := r.in.readInto(m, msg.Data(), msg.Headers())
 		if err == nil {
 			err = r.in.AddWhenFree(ctx, m)
@@ -189,8 +191,10 @@ func (r *sourceReader) reach(sequence uint64) error {
 // takesAll reports whether every message of the stream is known to be for the model.
 func (r *sourceReader) takesAll() bool {
 	c := &r.info.Config
-	if r.Answers != "" && slices.ContainsFunc(c.Subjects, func(s string) bool { return server.SubjectsCollide(s, r.Answers) }) {
-		return false
+	for _, output := range []string{r.Answers, r.Unsure} {
+		if output != "" && slices.ContainsFunc(c.Subjects, func(s string) bool { return server.SubjectsCollide(s, wire.WithAnyKey(output)) }) {
+			return false
+		}
 	}
 	return r.Filter == "" || c.Mirror == nil && len(c.Sources) == 0 && c.SubjectTransform == nil &&
 		!slices.ContainsFunc(c.Subjects, func(s string) bool { return !server.SubjectMatchesFilter(s, r.Filter) })

@@ -64,10 +64,10 @@ func TestASourceQueuesItsSubjectsWithTheirPositionsAndPassesABadMessage(t *testi
 	stream.store(t, message("orders.new", "refused", wire.HeaderRepeat, "perhaps"))
 	stream.store(t, message("orders.new", "an answer", wire.HeaderOutput, "true"))
 	at := stream.store(t, message("orders.new", "1,2,a", wire.HeaderContentType, "text/csv"))
-	source := followSource(t, s, StreamSource{Filter: "orders.new", Answers: "orders.answers"})
+	source := followSource(t, s, StreamSource{Source: Source{Filter: "orders.new", Answers: "orders.answers"}})
 	want := []entry.Message{{
 		Verb: entry.Observe, Model: "m", Data: []byte("1,2,a"), Reply: "orders.answers", ContentType: "text/csv",
-		Source: &entry.Source{Stream: "orders", Position: at},
+		Source: &entry.Source{Stream: "orders", Position: at}, Event: &entry.Event{Subject: "orders.new"},
 	}}
 	got, _ := source.events(t, 1)
 	if got[0].Source.Link = (entry.Link{}); !reflect.DeepEqual(got, want) {

@@ -97,6 +97,9 @@ func (s Spec) Validate() error {
 			return fmt.Errorf("fields: %q has the kind %q; use number, category, text, time or ignore", name, kind)
 		}
 	}
+	if s.ID != "" && strings.EqualFold(s.ID, cmp.Or(s.Label, "label")) {
+		return fmt.Errorf("id: the field %q holds the label", s.ID)
+	}
 	if n := s.WindowPoints(); n < 0 || n > MaxWindow {
 		return fmt.Errorf("window: %d is not from 0 to %d", n, MaxWindow)
 	}

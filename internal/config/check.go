@@ -11,8 +11,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/nats-io/nats-server/v2/server"
-
 	"github.com/margin/margin/internal/logging"
 	"github.com/margin/margin/transport"
 	"github.com/margin/margin/wire"
@@ -116,43 +114,4 @@ func (c *Config) checkModels() error {
 		}
 	}
 	return nil
-}
-
-func (c *Config) checkSource(s Source) error {
-	own := string(c.Prefix) + ".>"
-	switch {
-	case s.Subject != "" && !server.IsValidSubject(s.Subject):
-		return fmt.Errorf("subject: %q is not a NATS subject", s.Subject)
-	case s.Subject != "" && s.Stream == "" && server.SubjectsCollide(s.Subject, own):
-		return fmt.Errorf("subject: %q takes in margin's own subjects, %s", s.Subject, own)
-	case strings.ContainsAny(s.Stream, " \t\r\n.*>/\\"):
-		return fmt.Errorf("stream: %q is not the name of a stream", s.Stream)
-	case s.Answers == "":
-		return nil
-	case s.Subject == "" && s.Stream == "":
-		return errors.New("answers needs a subject or a stream to answer")
-	case !server.IsValidPublishSubject(s.Answers):
-		return fmt.Errorf("answers: %q is not a subject to publish on", s.Answers)
-	case c.Sources().Cover(s.Answers) || server.SubjectsCollide(s.Answers, c.Prefix.Learn(">")) || server.SubjectsCollide(s.Answers, c.Prefix.Model(">", "")):
-		return fmt.Errorf("answers: margin reads %q itself, and would learn its own answers", s.Answers)
-	}
-	return nil
-}
-
-// Subjects is a list of subjects, with wildcards.
-type Subjects []string
-
-// Sources returns the subjects that models' sources name.
-func (c *Config) Sources() (subjects Subjects) {
-	for _, model := range c.Models {
-		if model.Source.Subject != "" {
-			subjects = append(subjects, model.Source.Subject)
-		}
-	}
-	return subjects
-}
-
-// Cover reports whether any of the subjects takes in the one given.
-func (s Subjects) Cover(subject string) bool {
-	return slices.ContainsFunc(s, func(pattern string) bool { return server.SubjectsCollide(pattern, subject) })
 }

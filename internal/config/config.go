@@ -54,16 +54,6 @@ type Model struct {
 	Source Source `toml:"source"`
 }
 
-// A Source is where others already publish a model's points. It is in the file
-// only: on the wire, it would let any client read subjects with the daemon's rights.
-type Source struct {
-	// Subject is read with a plain subscription, or narrows Stream.
-	Subject string `toml:"subject"`
-	Stream  string `toml:"stream"`
-	// Answers is where the answer for each unlabelled event is published.
-	Answers string `toml:"answers"`
-}
-
 // ErrInvalid marks a fault in the settings, which trying again cannot mend.
 var ErrInvalid = errors.New("bad settings")
 

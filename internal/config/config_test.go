@@ -154,6 +154,7 @@ func TestFaultsNameTheirPlace(t *testing.T) {
 		"models.a.source.subject = '>'":              "margin's own subjects",
 		"models.a.source.stream = 'a.b'":             "not the name of a stream",
 		"models.a.source.answers = 'out'":            "needs a subject or a stream",
+		"models.a.source={subject='*',unsure='in'}":  "unsure: margin reads",
 		"models.a.source={stream='S',answers='*'}":   "not a subject to publish on",
 		"models.a.source={subject='*',answers='in'}": "would learn its own answers",
 	} {

@@ -67,7 +67,7 @@ func (s *sources) update(d *Daemon, c config.Config) error {
 
 func (s *sources) start(d *Daemon, model string, source config.Source) (stop func(), err error) {
 	if source.Stream == "" {
-		return d.intake.Observe(model, source.Subject, source.Answers)
+		return d.intake.Observe(source.Of(model))
 	}
 	log := d.log.With().Str("model", model).Str("stream", source.Stream).Logger()
 	report := func(err error) {

@@ -54,8 +54,7 @@ func (r *streamReader) read(ctx context.Context) error {
 	defer cancel()
 	following.Go(func() {
 		r.d.intake.Follow(ctx, transport.StreamSource{
-			Model: r.model, Stream: r.source.Stream, Filter: r.source.Subject, Answers: r.source.Answers,
-			From: from, Due: r.due, Trouble: r.trouble,
+			Source: r.source.Of(r.model), Stream: r.source.Stream, From: from, Due: r.due, Trouble: r.trouble,
 		})
 	})
 	for {

@@ -10,6 +10,7 @@ const (
 	hasHeaders
 	hasSource
 	hasLink
+	hasEvent
 	allParts = 1<<iota - 1
 )
 
@@ -44,6 +45,9 @@ func (m *Message) parts(before *Message) (parts int) {
 			parts |= hasLink
 		}
 	}
+	if m.Event != nil {
+		parts |= hasEvent
+	}
 	return parts
 }
 
@@ -77,6 +81,19 @@ func (m *Message) code(c *page.Coder, before *Message) {
 			m.Source.code(c)
 		}
 	}
+	if parts&hasEvent != 0 {
+		if c.Reading() {
+			m.Event = new(Event)
+		}
+		m.Event.code(c)
+	}
+}
+
+func (e *Event) code(c *page.Coder) {
+	for _, text := range []*string{&e.Subject, &e.Key, &e.KeyField, &e.Unsure} {
+		c.Text(text)
+	}
+	c.Bool(&e.Explain)
 }
 
 func (l *Link) code(c *page.Coder) {

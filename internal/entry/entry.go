@@ -66,6 +66,26 @@ type Message struct {
 	Served []string
 	// Source is set for an [Observe] that came from a user's stream.
 	Source *Source
+	// Event is set for an [Observe] that has one, but in the entries of format 1.
+	Event *Event
+}
+
+// An Event says where the body of an [Observe] came from, and what its source asks for it.
+type Event struct {
+	Subject string
+	// Key chooses the model of a fleet. Where the event's points hold theirs, KeyField names it instead.
+	Key, KeyField string
+	// Unsure is where unsure answers are published, if anywhere.
+	Unsure  string
+	Explain bool
+}
+
+// Described returns the message's Event, or an empty one.
+func (m *Message) Described() Event {
+	if m.Event == nil {
+		return Event{}
+	}
+	return *m.Event
 }
 
 // A Source is the place of a message in a user's stream.
@@ -92,8 +112,11 @@ type Link struct {
 // Overhead is about what a message takes in memory besides its texts.
 const Overhead = 224
 
-// sourceSize is what a [Source] takes besides its stream's name.
-const sourceSize = 80
+// What a [Source] and an [Event] take besides their texts.
+const (
+	sourceSize = 80
+	eventSize  = 80
+)
 
 // Size returns the bytes that the message takes, in memory and at most in an entry.
 func (m *Message) Size() int {
@@ -103,6 +126,9 @@ func (m *Message) Size() int {
 	}
 	if m.Source != nil {
 		size += len(m.Source.Stream) + sourceSize
+	}
+	if e := m.Event; e != nil {
+		size += len(e.Subject) + len(e.Key) + len(e.KeyField) + len(e.Unsure) + eventSize
 	}
 	return size
 }

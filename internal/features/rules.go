@@ -44,7 +44,7 @@ type rules struct {
 }
 
 func newRules(spec wire.Spec) *rules {
-	r := &rules{kinds: map[string]kind{}, listed: map[string]bool{}, decode: point.Options{Label: spec.Label}}
+	r := &rules{kinds: map[string]kind{}, listed: map[string]bool{}, decode: point.Options{Label: spec.Label, ID: spec.ID}}
 	r.textbook = spec.Preset == online.Textbook
 	for _, name := range spec.Features {
 		r.listed[keyOf(name)] = true

@@ -36,6 +36,8 @@ type Reply struct {
 	// if there is an error for want of a class. Served holds the labels answered.
 	Remember bool
 	Served   []string
+	// Unsure says that some answer is.
+	Unsure bool
 }
 
 // An Asker is the working memory of classifying. Its zero value is ready, and
@@ -69,7 +71,7 @@ func (a *Asker) reply(m *Model, batch *point.Batch, q Question) (Reply, error) {
 		r.Body = append(r.Body, `{"results":[`...)
 	}
 	learner, seen, err := a.each(m, batch, q, func(i int, answer *wire.Answer) error {
-		if r.Remember {
+		if r.Unsure = r.Unsure || answer.Unsure; r.Remember {
 			r.Served = append(r.Served, answer.Label.String())
 		}
 		if !batch.Single {

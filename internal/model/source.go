@@ -3,13 +3,9 @@ package model
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
-	"fmt"
 
 	"github.com/margin/margin/internal/entry"
 	"github.com/margin/margin/internal/page"
-	"github.com/margin/margin/online"
-	"github.com/margin/margin/point"
 	"github.com/margin/margin/wire"
 )
 
@@ -148,7 +144,7 @@ func (u *Unit) takeEvent(m *entry.Message, id string, at int64) error {
 		return err
 	}
 	labelled, unlabelled := split(&u.turn.batch)
-	served, body, err := answerSource(model, unlabelled, m.Reply != "")
+	reply, err := answerSource(model, unlabelled, m)
 	if err != nil {
 		return err
 	}
@@ -160,10 +156,8 @@ func (u *Unit) takeEvent(m *entry.Message, id string, at int64) error {
 			return err
 		}
 	}
-	u.keep(unlabelled, served, at)
-	if body != nil {
-		u.turn.Result.Answers = append(u.turn.Result.Answers, Answer{u.answerID(m), m.Reply, body})
-	}
+	u.keep(unlabelled, reply.Served, at)
+	u.publish(m, reply)
 	return frozen
 }
 
@@ -176,28 +170,4 @@ func isAnswer(data []byte) bool {
 	var fields struct{ Learner, Seen, Score, Probability, Results json.RawMessage }
 	return json.Unmarshal(data, &fields) == nil && fields.Learner != nil && fields.Seen != nil &&
 		(fields.Results != nil || fields.Score != nil && fields.Probability != nil)
-}
-
-// answerID names the answer to a source's message, by its place in its stream if it has one.
-func (u *Unit) answerID(m *entry.Message) string {
-	if m.Source != nil {
-		return fmt.Sprintf("%s-%d-%d", u.name, m.Source.Time, m.Source.Sequence)
-	}
-	return fmt.Sprintf("%d-%s-a%d", u.turn.Time, u.name, len(u.turn.Result.Answers))
-}
-
-// answerSource classifies a source's unlabelled points, if the answers have a use.
-// A model that has seen no class yet has none to give, which is no fault.
-func answerSource(model *Model, batch *point.Batch, publish bool) (served []string, body []byte, err error) {
-	if len(batch.Points) == 0 || !publish && model.spec.Remember == nil {
-		return nil, nil, nil
-	}
-	reply, err := new(Asker).reply(model, batch, Question{})
-	if errors.Is(err, online.ErrNoClass) {
-		return nil, nil, nil
-	}
-	if !publish {
-		reply.Body = nil
-	}
-	return reply.Served, reply.Body, err
 }
