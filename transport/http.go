@@ -239,7 +239,7 @@ func (e *exchange) learn(r *http.Request) *wire.Error {
 	address, verdict := callers.add()
 	defer callers.remove(address)
 	m := entry.Message{Verb: entry.Learn, Model: e.Model, Data: e.Data, Reply: address}
-	e.Headers.copyTo(&m)
+	e.copyTo(&m)
 	err := cmp.Or(wire.CheckName(e.Model), e.hold(queuedOverhead))
 	if err == nil {
 		err = e.api.Intake.Submit(&m)
