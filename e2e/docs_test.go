@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
-	"slices"
 	"strings"
 	"testing"
 
@@ -22,14 +21,14 @@ var (
 // manual returns the text of each page, by its path.
 func manual(t *testing.T) map[string]string {
 	t.Helper()
-	top, _ := filepath.Glob(filepath.Join(testenv.Root(), "*.md"))
-	docs, _ := filepath.Glob(filepath.Join(testenv.Root(), "docs", "*.md"))
-	bench, _ := filepath.Glob(filepath.Join(testenv.Root(), "bench", "*", "README.md"))
 	pages := map[string]string{}
-	for _, path := range slices.Concat(top, docs, bench) {
-		text, err := os.ReadFile(path)
-		must(t, err)
-		pages[path] = string(text)
+	for _, pattern := range []string{"*.md", "*/*.md", "docs/*/*.md", "bench/*/*.md"} {
+		paths, _ := filepath.Glob(filepath.Join(testenv.Root(), pattern))
+		for _, path := range paths {
+			text, err := os.ReadFile(path)
+			must(t, err)
+			pages[path] = string(text)
+		}
 	}
 	return pages
 }
@@ -118,7 +117,7 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	}
 }
 
-func TestTheREADMEsPictureIsWhatItsCommandDraws(t *testing.T) {
+func TestTheManualsPictureIsWhatItsCommandDraws(t *testing.T) {
 	t.Parallel()
 	if runtime.GOARCH != "amd64" {
 		t.Skip("the picture was drawn on amd64, and other processors round differently")

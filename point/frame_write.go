@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// The frame's layout is in docs/points.md.
+// The frame's layout is in docs/frame.md.
 const (
 	frameMagic = "\x89MGN"
 

@@ -1,13 +1,3 @@
-// Package features binds decoded points to a model's dense columns and sparse
-// slots.
-//
-// A point passes three steps. Inspecting matches its values to fields and
-// finds any fault. Extending records what is new in it: fields, kinds, columns.
-// Gathering turns the values into an [online.Point]. [Binder.Check] extends
-// a draft that it throws away, and [Binder.Read] extends nothing.
-//
-// One writer calls [Binder.Check], [Binder.Abandon], [Binder.Bind] and a Save of
-// changes. Every other method may run beside the others, and beside the first two.
 package features
 
 import (

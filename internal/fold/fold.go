@@ -1,5 +1,13 @@
 // Package fold gives one spelling to the names and words that differ only in
 // letter case or in Unicode form.
+//
+// Folding has four steps:
+//
+//  1. Put the text in lower case, and decompose it (NFKD).
+//  2. Turn a zero-width space into a space. Drop the characters of the category Cf, and
+//     those with the property Variation_Selector or Other_Default_Ignorable_Code_Point.
+//  3. Apply Unicode's full case folding, and lower case again. Drop a U+0307 that follows i.
+//  4. Compose it (NFKC), and trim the space around it.
 package fold
 
 import (

@@ -19,4 +19,27 @@
 // is valid only during the call that receives it, and must not be changed. Errors
 // name the file and are ready to print; a callback's [*point.Error] gets the
 // file's name too, where it is known.
+//
+// # How a file is judged
+//
+// Unless the model has had text in a column, text in it is a bad point even in the
+// first rows: where the column starts with a number and most of its first 20 values are
+// numbers, or starts with text and the first 128 KiB have 20 numbers in it for each
+// text, or 3 for a single one. An error offers --skip-bad only if at least half of
+// the points around it are good.
+//
+// For JSON, the model's columns are the fields that all its points had, and the first
+// 128 KiB decide which are absent. A renaming further on is refused where the last 10
+// points of a stretch of that size show it.
+//
+// Labels are no classes if there are over 1,000, or if all are numbers and either over
+// 20 have a fraction, or 4 have and they are over 75% as many as the points. They are
+// doubtful if there are 8 or more and over 75% as many as the points, or over 30
+// numbers and over 25% as many.
+//
+// Points are sorted if class explains over half as much of their position as it would
+// in a sorted file, and more than chance does. They are grouped with at most 4 blocks
+// a class, or 16 that average 250 points, and at most a third of the changes of class
+// that a random order has. The shuffle depends only on the number of points and on
+// where each text column has its first two texts.
 package load

@@ -1,4 +1,9 @@
 // Package exact finds the optimum of the linear SVM over a fixed set of points.
+//
+// Its work is bounded at 5·10⁹ multiply-adds, plus 2,000 for each value and hyperplane,
+// and at most 2·10¹¹. With no C given, points that are not separable get C = 1. Where
+// every feature's spread is under 0.01 that would leave w near 0, so C is then the power
+// of ten nearest 1/spread², for the largest spread.
 package exact
 
 import (

@@ -7,6 +7,14 @@
 // Trees cost far more than a line, so they must earn their place. The forest gives
 // the SVM's scores until the blend has done better. Where it does not, the forest
 // drops its trees and points, rests, and is tried again ever more seldom.
+//
+// Of the 30 trees, 24 are grown from the whole memory and 6 from its latest 2,048 points.
+// They see the first 1,024 columns, where a missing value is a value of its own and a
+// clock is left out, and the first 4,096 slots that the model met, 32 in one point.
+// A resting forest is tried again once the model has 8 times as many points, or 4
+// million more, and at any drift but a swap. Under the tracking preset, half of the
+// trees are grown from the latest 64 points, and each leaf also votes for the class
+// that it saw last.
 package forest
 
 import (

@@ -1,4 +1,11 @@
 // Package kernel is the learner of curved boundaries.
+//
+// It runs the default SVM on a point's RBF likeness to each centre, beside the point's
+// own features. A point within the margin becomes a centre unless one is near it. Once
+// the budget is spent, a misclassified point far from every centre may replace the one
+// with the least weight. A centre's width is about half the distance to its fourth
+// nearest when it is placed, so early centres are broad and later ones add detail. A
+// centre keeps at most 32 slots.
 package kernel
 
 import (

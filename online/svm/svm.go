@@ -1,4 +1,20 @@
 // Package svm is the default SVM, which needs no tuning.
+//
+// It is stochastic descent on a smoothed hinge loss: zero beyond the margin, squared
+// within it, and linear on the wrong side. With more than two classes it is the
+// sparsemax loss, which moves only the classes within the margin of the best.
+//
+//   - Columns are centred and divided by their spread, from a sample that thins out as
+//     the estimates settle. Slots are divided by about their largest early value.
+//   - Each hyperplane keeps the covariance of its weights, as AROW does, and takes long
+//     steps where few points have been. It is full for the first 128 columns, and
+//     diagonal for the rest and for slots.
+//   - Once single points move the columns' weights little, up to 128 gradients share one
+//     step, which keeps the cost of a point linear in its width.
+//   - The column weights start out held to small values, and are let go as far as the
+//     points give evidence. Early points count ever less.
+//   - While successive gradients agree, the hyperplane lags its target, and old points
+//     are forgotten faster. Slots do not take part.
 package svm
 
 import (
