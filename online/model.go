@@ -48,6 +48,7 @@ type Model struct {
 	confusion        confusion
 	watch            watch
 	drifts           int64
+	progress         progress
 
 	// For the point in hand.
 	view     learner.View
@@ -66,7 +67,7 @@ func New(c Config) (*Model, error) {
 	m.classes.dirty, m.scaler.Dirty, m.classes.rule = true, true, c.Labels
 	table := new(learner.SlotTable)
 	m.setMembers(table)
-	m.memory.whole, m.memory.dirty = true, true
+	m.memory.whole, m.memory.dirty, m.progress.dirty = true, true, true
 	m.scaler.SlotInverse = table.AddBand()
 	m.leader = slices.Index(c.Learners, SVM)
 	if m.leader < 0 {

@@ -136,6 +136,7 @@ func (m *Model) walk(w *learner.Walker) {
 		m.members[i].Walk(w, string(m.members[i].name), size)
 	}
 	m.watch.walk(w)
+	m.progress.walk(w)
 }
 
 func (m *Model) codeCounts(p *page.Coder, format int) {

@@ -80,7 +80,9 @@ func (m *Model) Train(e *Example) (Outcome, error) {
 		m.score()
 	}
 	champion := m.champion()
-	m.learn(e, class, &out)
+	if m.learn(e, class, &out); !e.Repeat {
+		m.chart(out.Drift)
+	}
 	out.NewChampion = m.champion() != champion
 	return out, nil
 }
