@@ -56,19 +56,6 @@ func crossing(a, b XY, atA, atB float64) XY {
 	return mix(a, b, t)
 }
 
-// encloses reports whether a place is inside outlines, by the even-odd rule.
-func encloses(outlines [][]XY, at XY) (inside bool) {
-	for _, outline := range outlines {
-		for i, a := range outline {
-			b := outline[(i+1)%len(outline)]
-			if (a[1] > at[1]) != (b[1] > at[1]) && at[0] < crossing(a, b, a[1]-at[1], b[1]-at[1])[0] {
-				inside = !inside
-			}
-		}
-	}
-	return inside
-}
-
 // A flatField holds linear scores. Lines come from cutting the frame with
 // them, so nothing is divided by a weight and no direction is special.
 type flatField struct {

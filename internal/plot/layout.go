@@ -185,9 +185,10 @@ func (l *layout) paintAxes(c canvas) {
 		c.text(tick)
 	}
 	label := caption{size: textSize, anchor: 0.5, class: "label", colour: ink}
-	label.text, label.at = shorten(l.X.Label, l.across/8.3), XY{l.left + l.across/2, l.top + l.down + 37}
+	titles := []string{l.X.Label, l.Y.Label}
+	label.text, label.at = Abbreviate(titles, l.across/8.3)[0], XY{l.left + l.across/2, l.top + l.down + 37}
 	c.text(label)
-	label.text, label.at, label.upright = shorten(l.Y.Label, l.down/8.3), XY{textSize + 2, l.top + l.down/2}, true
+	label.text, label.at, label.upright = Abbreviate(titles, l.down/8.3)[1], XY{textSize + 2, l.top + l.down/2}, true
 	if len(l.heading) > 0 {
 		label.at[0] += pad - 4
 	}

@@ -43,8 +43,9 @@ func (l *legend) addClasses(s *Scene) {
 			}
 		}
 	})
+	names := Abbreviate(s.Classes, 22)
 	for _, class := range classes {
-		l.add(shorten(s.Classes[class], 22), func(c canvas, at XY) { c.marks([]XY{at}, shapeOf(class), 5, swatch(markStyle(class))) })
+		l.add(names[class], func(c canvas, at XY) { c.marks([]XY{at}, shapeOf(class), 5, swatch(markStyle(class))) })
 	}
 	if others := len(s.Classes) - len(classes); others > 0 {
 		l.add("and "+commas(others)+" more", func(canvas, XY) {})

@@ -7,6 +7,8 @@ import (
 	"image/png"
 	"io"
 	"math"
+	"slices"
+	"unicode"
 
 	"git.sr.ht/~sbinet/gg"
 	"golang.org/x/image/font"
@@ -106,7 +108,9 @@ func (c *pngCanvas) text(t caption) {
 	}
 	c.SetFontFace(face)
 	c.SetHexColor(t.colour)
-	c.DrawStringAnchored(t.text, x, y, t.anchor, 0)
+	// The font would draw a box for a joiner or a mark of direction.
+	visible := slices.DeleteFunc([]rune(t.text), func(r rune) bool { return unicode.Is(unicode.Cf, r) })
+	c.DrawStringAnchored(string(visible), x, y, t.anchor, 0)
 }
 
 func (c *pngCanvas) face(key faceKey) (font.Face, error) {

@@ -100,13 +100,3 @@ func (s *Scene) Point(x, y float64) (p online.Point, ok bool) {
 		return p, false
 	}
 }
-
-// RegionAt returns the class of the region at the axes' values, if it is in the frame.
-func (s *Scene) RegionAt(x, y float64) (class int, ok bool) {
-	for _, region := range s.Regions {
-		if encloses(region.Outlines, XY{s.X.place(x), s.Y.place(y)}) {
-			return region.Class, true
-		}
-	}
-	return 0, false
-}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"strings"
-	"unicode"
 
 	"github.com/margin/margin/online"
 )
@@ -114,45 +113,3 @@ type caption struct {
 	upright bool
 }
 
-// textWidth is a generous guess, since an SVG's font is the viewer's choice.
-func textWidth(text string, size float64) (width float64) {
-	for _, r := range text {
-		switch {
-		case strings.ContainsRune(" .,:;'!|ijlrtf()", r):
-			width += 0.37
-		case r >= 0x2e80 || strings.ContainsRune("mwMW@%±−", r):
-			width++
-		case unicode.IsUpper(r):
-			width += 0.72
-		default:
-			width += 0.635
-		}
-	}
-	return width * size
-}
-
-// shorten cuts text to about that many letters' width, and makes it one visible line.
-func shorten(text string, letters float64) string {
-	runes, width := []rune(text), 0.0
-	for i, r := range runes {
-		if !unicode.IsGraphic(r) {
-			runes[i] = '\uFFFD'
-		}
-		if width += textWidth(string(runes[i]), 1); width > 0.635*letters && i+1 < len(runes) {
-			return string(runes[:i]) + "…"
-		}
-	}
-	return string(runes)
-}
-
-// wrap breaks text into lines of at most a width.
-func wrap(text string, size, width float64) (lines []string) {
-	for word := range strings.FieldsSeq(text) {
-		if n := len(lines) - 1; n >= 0 && textWidth(lines[n]+" "+word, size) <= width {
-			lines[n] += " " + word
-		} else {
-			lines = append(lines, word)
-		}
-	}
-	return lines
-}

@@ -148,7 +148,8 @@ func (k *sketch) drawThreeScores(l learner) {
 		s := l.scores(k.samples[sample].Point)
 		return s[1] - s[0], s[2] - s[0]/2 - s[1]/2
 	})
-	name := func(class int) string { return shorten(k.scene.Classes[class], 16) }
+	names := Abbreviate(k.scene.Classes, 16)
+	name := func(class int) string { return isolate(names[class]) }
 	k.frame(Scores, fmt.Sprintf("score: %s − %s", name(1), name(0)), extent(xs, 0),
 		fmt.Sprintf("score: %s − mean of others", name(2)), extent(ys, 0))
 	k.note("Score view of %s: each point is placed by its three %ss.", count(k.features, "feature"), scoreName(l))
@@ -169,8 +170,8 @@ func (k *sketch) drawLeads(l learner) {
 	})
 	k.frame(Leads, "true class's score − best other", extent(xs, 0), "true class", span{})
 	k.scene.Y = Axis{Label: "true class", Max: float64(len(names))}
-	for i, name := range slices.Backward(names) {
-		k.scene.Y.Ticks = append(k.scene.Y.Ticks, Tick{1 - (float64(i)+0.5)/float64(len(names)), shorten(name, 14)})
+	for i, name := range slices.Backward(Abbreviate(names, 14)) {
+		k.scene.Y.Ticks = append(k.scene.Y.Ticks, Tick{1 - (float64(i)+0.5)/float64(len(names)), name})
 	}
 	k.note("Lead view of %s: %s answers a point correctly if it is right of the boundary.", count(k.features, "feature"), learnerName(l.name))
 	sides := k.flatField([]hyperplane{{}, {weights: []float64{1, 0}}})
