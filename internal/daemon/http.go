@@ -12,9 +12,7 @@ import (
 
 	"github.com/margin/margin/internal/config"
 	"github.com/margin/margin/internal/model"
-	"github.com/margin/margin/internal/plot"
 	"github.com/margin/margin/internal/web"
-	"github.com/margin/margin/online"
 	"github.com/margin/margin/transport"
 	"github.com/margin/margin/wire"
 )
@@ -61,32 +59,4 @@ type pageSource struct{ *Daemon }
 
 func (s pageSource) Models() []wire.Summary { return s.summaries() }
 
-func (s pageSource) Info(name string, strongest int) (wire.Info, error) {
-	m, err := s.engine().Model(name)
-	if err != nil {
-		return wire.Info{}, err
-	}
-	return m.Scores(strongest), nil
-}
-
-func (s pageSource) Capture(name string, o plot.Options) (*plot.Captured, error) {
-	m, err := s.engine().Model(name)
-	if err != nil {
-		return nil, err
-	}
-	return capture(m, web.PicturePoints, o)
-}
-
-func (s pageSource) Classify(name string, learner online.Learner, p online.Point) (answer online.Answer, err error) {
-	m, err := s.engine().Model(name)
-	if err != nil {
-		return answer, err
-	}
-	m.Look(func(v model.View) {
-		var classifier *online.Classifier
-		if classifier, err = v.Learner.Classifier(learner); err == nil {
-			answer = classifier.Classify(p)
-		}
-	})
-	return answer, err
-}
+func (s pageSource) Model(name string) (*model.Model, error) { return s.engine().Model(name) }

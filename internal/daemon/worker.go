@@ -47,7 +47,6 @@ func (w *worker) run() (hold engine.Held) {
 		if t.Purges() {
 			d.purged(t.Unit.Name())
 		}
-		d.monitor.Changed(t.Unit.Name(), t.Unit.Learner())
 		return hold
 	}
 	w.s.learned.Add(uint64(t.Result.Learned))

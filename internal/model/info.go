@@ -75,9 +75,7 @@ func (m *Model) scores(weights bool, strongest int) wire.Info {
 	}
 	info.Notes = append(info.Notes, m.roomNotes()...)
 	if strongest > 0 {
-		for _, f := range m.learner.TopFeatures(info.Champion, strongest) {
-			info.Strongest = append(info.Strongest, wire.Strength{Name: m.binder.Name(f.Feature), Class: f.Class, Weight: f.Weight, Influence: f.Influence})
-		}
+		info.Strongest = View{Learner: m.learner, Binder: m.binder}.Strongest(info.Champion, strongest)
 	}
 	return info
 }
@@ -131,13 +129,26 @@ type View struct {
 	Learner *online.Model
 	Window  *window.Window
 	Binder  *features.Binder
+
+	model *Model
+}
+
+// Scores is [Model.Scores] with no features.
+func (v View) Scores() wire.Info { return v.model.scores(false, 0) }
+
+// Strongest returns the n features that matter most to a learner, or with no name the champion.
+func (v View) Strongest(learner online.Learner, n int) (list []wire.Strength) {
+	for _, f := range v.Learner.TopFeatures(learner, n) {
+		list = append(list, wire.Strength{Name: v.Binder.Name(f.Feature), Class: f.Class, Weight: f.Weight, Influence: f.Influence})
+	}
+	return list
 }
 
 // Look calls see with the model between two messages. Learning waits meanwhile.
 func (m *Model) Look(see func(View)) {
 	m.turn.RLock()
 	defer m.turn.RUnlock()
-	see(View{m.learner, m.window, m.binder})
+	see(View{m.learner, m.window, m.binder, m})
 }
 
 // Support solves the SVM exactly over the model's window. Learning waits only

@@ -126,14 +126,6 @@ func (u *Unit) Save() Changes {
 // Saved says that the last changes are on disk.
 func (u *Unit) Saved() { u.saving = nil }
 
-// Learner returns the model's learners, or nil if there is no model. It is for the writer.
-func (u *Unit) Learner() *online.Model {
-	if u.model == nil {
-		return nil
-	}
-	return u.model.learner
-}
-
 func (m *Model) codeHead(c *page.Coder) { page.Int(c, &m.snapshotDue) }
 
 // saveLearned saves what an export holds.

@@ -112,4 +112,3 @@ type caption struct {
 	// upright turns it to read from bottom to top.
 	upright bool
 }
-

@@ -3,6 +3,7 @@ package web_test
 import (
 	"context"
 	"flag"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"github.com/margin/margin/internal/testenv"
 )
@@ -113,6 +115,37 @@ func (b *browser) click(across, up float64) {
 		Height float64 `json:"height"`
 	}](b, `$("#picture .frame").getBoundingClientRect().toJSON()`)
 	b.do(chromedp.MouseClickXY(frame.Left+across*frame.Width, frame.Bottom-up*frame.Height))
+}
+
+// tabTo presses Tab until an element has the focus, which must be soon.
+func (b *browser) tabTo(selector string) {
+	b.t.Helper()
+	for range 8 {
+		if b.do(chromedp.KeyEvent(kb.Tab)); evaluate[bool](b, fmt.Sprintf(`document.activeElement.matches(%q)`, selector)) {
+			return
+		}
+	}
+	b.t.Fatalf("Tab does not reach %s", selector)
+}
+
+// expect fails unless an expression is true now.
+func (b *browser) expect(expression string) {
+	b.t.Helper()
+	if !evaluate[bool](b, "Boolean("+expression+")") {
+		b.t.Errorf("it is not so that %s\nThe page says:\n%s", expression, evaluate[string](b, `shown("body")`))
+	}
+}
+
+// open goes to a model as a reader who edits the address would.
+func (b *browser) open(model string) {
+	b.t.Helper()
+	evaluate[string](b, fmt.Sprintf(`location.hash = %q`, model))
+	b.await(fmt.Sprintf(`shown("#name") == %q`, model))
+}
+
+func (b *browser) press(selector string) {
+	b.t.Helper()
+	b.do(chromedp.Click(chromedp.CSS(selector)))
 }
 
 func (b *browser) scheme(name string) {

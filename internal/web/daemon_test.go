@@ -7,6 +7,7 @@ import (
 	"github.com/nats-io/nats.go/micro"
 
 	"github.com/margin/margin/internal/testenv"
+	"github.com/margin/margin/wire"
 )
 
 // A daemon is the built binary, and a plain connection to it.
@@ -37,4 +38,9 @@ func (d *daemon) request(subject, body string) {
 	} else if reply.Header.Get(micro.ErrorHeader) != "" {
 		d.t.Fatalf("%s: %s", subject, reply.Data)
 	}
+}
+
+func (d *daemon) info(model string) wire.Info {
+	d.t.Helper()
+	return testenv.JSON[wire.Info](d.t, d.Margin("model", "info", model, "--json"))
 }

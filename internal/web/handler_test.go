@@ -12,37 +12,32 @@ import (
 	"testing"
 	"time"
 
-	"github.com/margin/margin/internal/plot"
-	"github.com/margin/margin/online"
+	"github.com/margin/margin/internal/model"
+	"github.com/margin/margin/internal/testenv"
+	"github.com/margin/margin/point"
 	"github.com/margin/margin/wire"
 )
 
 // A fixedSource is a Source of real models with no daemon, for the states that a
 // daemon is hard to hold in. The tests of package web_test use the built binary.
 type fixedSource struct {
-	models  map[string]*online.Model
-	samples map[string][]online.Sample
+	models  map[string]*model.Model
 	problem string
 	fault   error
 }
 
-func newFixedSource() *fixedSource {
-	return &fixedSource{models: map[string]*online.Model{}, samples: map[string][]online.Sample{}}
-}
+func newFixedSource() *fixedSource { return &fixedSource{models: map[string]*model.Model{}} }
 
 func (s *fixedSource) learn(t *testing.T, name, label string, x ...float64) {
 	t.Helper()
-	var err error
 	if s.models[name] == nil {
-		s.models[name], err = online.New(online.Config{})
+		m, err := model.New(name, wire.Spec{})
+		testenv.Must(t, err)
+		s.models[name] = m
 	}
-	if err == nil {
-		_, err = s.models[name].Learn(online.Point{Dense: x}, label)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	s.samples[name] = append(s.samples[name], online.Sample{Point: online.Point{Dense: x}, Label: online.ParseLabel(label)})
+	var batch point.Batch
+	testenv.Must(t, batch.Decode(fmt.Appendf(nil, `{"x":%s,"label":%q}`, strings.ReplaceAll(fmt.Sprint(x), " ", ","), label), point.Options{}))
+	testenv.Must(t, s.models[name].Learn(&batch, model.Lesson{}))
 }
 
 func (s *fixedSource) Status() wire.Status {
@@ -53,24 +48,16 @@ func (s *fixedSource) Health() error { return s.fault }
 
 func (s *fixedSource) Models() (list []wire.Summary) {
 	for _, name := range slices.Sorted(maps.Keys(s.models)) {
-		list = append(list, wire.Summary{Model: name, Seen: s.models[name].Seen()})
+		list = append(list, s.models[name].Summary())
 	}
 	return list
 }
 
-func (s *fixedSource) Info(name string, _ int) (wire.Info, error) {
+func (s *fixedSource) Model(name string) (*model.Model, error) {
 	if s.models[name] == nil {
-		return wire.Info{}, wire.ErrNotFound
+		return nil, wire.ErrNotFound
 	}
-	return wire.Info{Model: name, Info: s.models[name].Info(false)}, nil
-}
-
-func (s *fixedSource) Capture(name string, o plot.Options) (*plot.Captured, error) {
-	return plot.Capture(plot.Subject{Model: s.models[name], Samples: s.samples[name], Options: o}), nil
-}
-
-func (s *fixedSource) Classify(name string, _ online.Learner, p online.Point) (online.Answer, error) {
-	return s.models[name].Classify(p)
+	return s.models[name], nil
 }
 
 func serve(t *testing.T, s Source, o Options, r *http.Request) *httptest.ResponseRecorder {
@@ -182,14 +169,14 @@ func TestManyClassesShareARow(t *testing.T) {
 		s.learn(t, "m", fmt.Sprint(max(i%60, 29)), float64(i%60), 1, 2)
 	}
 	c := decoded[state](t, get(t, s, "/api/state")).Model.Confusion
-	var want, got int64
-	for _, n := range slices.Concat(s.models["m"].Info(false).Confusion...) {
+	want, got := int64(0), c.MergedRight
+	for _, n := range slices.Concat(s.models["m"].Scores(0).Confusion...) {
 		want += n
 	}
 	for _, n := range slices.Concat(c.Counts...) {
 		got += n
 	}
-	if len(c.Counts) != maxConfused || c.Classes[0] != "29" || c.Merged != 31-11 || got != want {
+	if len(c.Counts) != maxConfused || c.Classes[0].Full != "29" || c.Merged != 31-11 || got != want {
 		t.Errorf("got %+v, with %d of %d points", c, got, want)
 	}
 }
@@ -197,44 +184,49 @@ func TestManyClassesShareARow(t *testing.T) {
 func TestSpots(t *testing.T) {
 	s := newFixedSource()
 	for range 50 {
-		s.learn(t, "plane", "9007199254740993", 1, 1)
-		s.learn(t, "plane", "0", -1, -1)
-		s.learn(t, "wide", "yes", 1, 1, 1)
-		s.learn(t, "wide", "no", -1, -1, -1)
+		s.learn(t, "m", "9007199254740993", 1, 1)
+		s.learn(t, "m", "0", -1, -1)
 	}
-	for query, want := range map[string]string{"plane&x=2&y=2": "9007199254740993", "plane&x=-1&y=0": "0", "wide&x=0.5&y=0": "yes", "wide&x=-0.5&y=0": "no"} {
-		if got := decoded[spot](t, get(t, s, "/api/spot?model="+query)); got.Label != want || (got.Score != nil) != strings.HasPrefix(query, "plane") {
+	// A spot may outlive its model or its learner.
+	for query, want := range map[string]string{"m&x=2&x=2": "9007199254740993", "m&x=-1&x=0": "0", "gone&x=1": "", "m&learner=kernel&x=1&x=1": ""} {
+		if got := decoded[spot](t, get(t, s, "/api/spot?model="+query)); got.Label != want || (got.Answer != nil) != (want != "") {
 			t.Errorf("%s: got %+v", query, got)
 		}
 	}
-	for _, query := range []string{"plane&x=NaN&y=0", "plane&x=1e999&y=0", "plane&x=1", "&x=1&y=1"} {
-		if w := get(t, s, "/api/spot?model="+query); w.Code != http.StatusBadRequest {
+	for _, query := range []string{"x=NaN&x=0", "x=1e999&x=0", "x="} {
+		if w := get(t, s, "/api/spot?model=m&"+query); w.Code != http.StatusBadRequest {
 			t.Errorf("%s: got %d %s", query, w.Code, w.Body)
 		}
 	}
 }
 
-// A changing fixedSource draws a model, which has changed by the time that it is asked.
-type changing struct {
-	*fixedSource
-	fault error
-}
-
-func (c changing) Classify(string, online.Learner, online.Point) (online.Answer, error) {
-	return online.Answer{}, c.fault
-}
-
-func TestASpotMayOutliveItsModel(t *testing.T) {
+func TestARestSparesOnlyAModelThatMerelyLearned(t *testing.T) {
 	s := newFixedSource()
-	if !decoded[spot](t, get(t, s, "/api/spot?model=m&x=1&y=1")).Gone {
-		t.Error("an absent model has not gone")
+	h, now := &handler{source: s, pacer: newPacer()}, time.Now()
+	h.pacer.now = func() time.Time { // every read seems to take a second
+		now = now.Add(time.Second)
+		return now
 	}
-	s.learn(t, "m", "a", 1, 1)
-	for _, fault := range []error{wire.ErrNotFound, online.ErrNoClass, online.ErrNoLearner, nil} {
-		if got := decoded[spot](t, get(t, changing{s, fault}, "/api/spot?model=m&x=1&y=1")); got.Gone != (fault != nil) {
-			t.Errorf("%v: got %+v", fault, got)
+	expect := func(what string, seen, since int64) {
+		t.Helper()
+		if v, got, err := h.view(t.Context(), question{model: "m"}); err != nil || v.Seen != seen || got != since {
+			t.Fatalf("%s: got %+v, %d points since, and %v", what, v, got, err)
 		}
 	}
+	s.learn(t, "m", "a", 1)
+	expect("at first", 1, 0)
+	expect("again", 1, 0)
+	s.learn(t, "m", "a", 2)
+	expect("during the rest", 1, 1)
+	s.learn(t, "m", "b", 3)
+	expect("with other classes", 3, 0)
+	expect("again", 3, 0)
+	delete(s.models, "m")
+	_, _, err := h.view(t.Context(), question{model: "m"})
+	testenv.Is(t, err, wire.ErrNotFound)
+	s.learn(t, "m", "a", 1)
+	s.learn(t, "m", "b", 2)
+	expect("as another model", 2, 0)
 }
 
 // However often pages ask, and however many there are, reads take their share of the time.
@@ -246,7 +238,7 @@ func TestPacerBoundsTheCostOfPages(t *testing.T) {
 		p.now = func() time.Time { return now }
 		for ; now.Sub(start) < run; now = now.Add(50 * time.Millisecond) {
 			for page := range pages {
-				_, _ = p.get(question{width: page}, func(*result) error {
+				_, _ = p.get(question{width: page}, model.Edition{}, func(*result) error {
 					now, spent[page] = now.Add(cost), spent[page]+cost
 					return nil
 				})
@@ -259,24 +251,18 @@ func TestPacerBoundsTheCostOfPages(t *testing.T) {
 }
 
 func TestMonitorRemembersLittle(t *testing.T) {
-	s, m := newFixedSource(), NewMonitor()
-	s.learn(t, "m", "a", 1)
-	s.learn(t, "m", "b", 2)
-	for i := range 2 * maxTracks {
-		m.Changed(fmt.Sprint("m", i), s.models["m"])
-		m.Event(wire.Event{Type: wire.Drift, Model: "m0"})
-		m.Event(wire.Event{Type: wire.Rejected, Model: "m0", Error: wire.ErrBadInput.With("fault %d", i/2)})
+	m := NewMonitor()
+	for i := range 5 * maxRejecting {
+		m.Event(wire.Event{Type: wire.Rejected, Model: fmt.Sprint("m", i), Error: wire.ErrBadInput})
+		m.Event(wire.Event{Type: wire.Rejected, Model: "noisy", Error: wire.ErrBadInput.With("fault %d", i/2)})
 	}
-	track := m.tracks["m0"]
-	if last := m.rejections[len(m.rejections)-1]; len(m.tracks) != maxTracks || len(track.drifts) != maxDrifts ||
-		len(track.rejections) != maxRejections || last.Count != 2 || last.Description != fmt.Sprint("fault ", maxTracks-1) {
-		t.Errorf("%d tracks, of which one is %+v", len(m.tracks), track)
+	noisy := m.rejections["noisy"]
+	if last := noisy[len(noisy)-1]; len(m.rejections) > maxRejecting || len(noisy) != maxRejections ||
+		last.Count != 2 || last.Description != fmt.Sprint("fault ", 5*maxRejecting/2-1) {
+		t.Errorf("%d names, of which one has %+v", len(m.rejections), noisy)
 	}
-	s.learn(t, "reset", "a", 1)
-	if m.Changed("m0", s.models["reset"]); len(track.drifts) != 0 || len(track.readings) != 1 {
-		t.Errorf("after a reset: %+v", track)
-	}
-	if m.Changed("m0", nil); m.tracks["m0"] != nil {
-		t.Error("a deleted model kept its track")
+	open := fmt.Sprint("m", 5*maxRejecting-2*maxShown)
+	if shown := m.latestRejections(open); len(shown) != maxRejections+maxShown || shown[len(shown)-1].Model != open {
+		t.Errorf("the page gets %+v", shown)
 	}
 }

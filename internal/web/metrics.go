@@ -92,8 +92,8 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		list = slices.SortedStableFunc(slices.Values(list), func(a, b wire.Summary) int { return cmp.Compare(b.Seen, a.Seen) })[:maxMeasured]
 	}
 	for _, model := range list {
-		if info, err := c.source.Info(model.Model, 0); err == nil { // else it was deleted just now
-			collectModel(out, info)
+		if m, err := c.source.Model(model.Model); err == nil { // else it was deleted just now
+			collectModel(out, m.Scores(0))
 		}
 	}
 }
@@ -102,7 +102,7 @@ func collectModel(out chan<- prometheus.Metric, info wire.Info) {
 	out <- modelSeen.of(float64(info.Seen), info.Model)
 	out <- modelDrifts.of(float64(info.Drifts), info.Model)
 	out <- modelWaiting.of(float64(info.Waiting), info.Model)
-	if info.Seen == 0 {
+	if len(info.Classes) == 0 {
 		return // it has no accuracy, and 0 would look like a fault
 	}
 	out <- modelRecent.of(info.RecentAccuracy, info.Model)

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/margin/margin/internal/model"
 	"github.com/margin/margin/wire"
 )
 
@@ -27,11 +28,13 @@ type pacer struct {
 // A question is what a page asks. The zero question asks for the list of models.
 type question struct {
 	model, learner string
-	exact          bool
-	width          int
+	// exact is "1" or "0" if the reader has said whether to add the exact SVM.
+	exact string
+	width int
 }
 
 type result struct {
+	edition      model.Edition
 	listing      []wire.Summary
 	view         *modelView
 	cost         time.Duration // of the last read
@@ -40,15 +43,15 @@ type result struct {
 
 func newPacer() *pacer { return &pacer{now: time.Now, results: map[question]*result{}} }
 
-// get returns the result for a question, having read update it if it is stale.
-func (p *pacer) get(q question, read func(*result) error) (result, error) {
+// get returns the result for a question, having read update it if it is stale or of another edition.
+func (p *pacer) get(q question, edition model.Edition, read func(*result) error) (result, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	start := p.now()
 	maps.DeleteFunc(p.results, func(_ question, r *result) bool { return start.Sub(r.asked) > closedAfter })
 	r := p.results[q]
-	if r == nil {
-		r = new(result)
+	if r == nil || r.edition != edition {
+		r = &result{edition: edition}
 	}
 	if !start.Before(r.fresh) {
 		if err := read(r); err != nil {

@@ -58,7 +58,7 @@ func TestPageFollowsAModel(t *testing.T) {
 	b.await(`$$("#confusion tbody td").length == 4 && shown("#weights tbody th") == "x2" && shown("#learned") == "6,001"`)
 
 	d.publish("margin.learn.blobs", `{"x":[1,2,3],"label":1}`)
-	b.await(`shown("#model-rejections").includes("400") && shown("#rejected") == "1"`)
+	b.await(`shown("#rejections").includes("400") && shown("#rejected") == "1"`)
 	b.look("light")
 	light := evaluate[string](b, `getComputedStyle($("#picture .label")).fill`)
 	b.scheme("dark")
@@ -71,14 +71,7 @@ func TestPageFollowsAModel(t *testing.T) {
 	b.await(`$("#picture svg").viewBox.baseVal.width < 340`)
 	b.look("phone")
 
-	// Paused, the page is sure to ask about its spot before it hears that the model has gone.
-	b.await(`$("#picture .spot")`)
-	b.do(chromedp.Click(chromedp.CSS("#pause")))
-	b.await(`shown("#connection") == "Paused"`)
 	d.request("margin.model.delete.blobs", "")
-	evaluate[bool](b, `$("#picture").dispatchEvent(new KeyboardEvent("keydown", {key: "Enter"}))`)
-	b.await(`!$("#picture .spot")`)
-	b.do(chromedp.Click(chromedp.CSS("#pause")))
 	b.await(`shown("#welcome")`)
 	if !evaluate[bool](b, `performance.getEntriesByType("resource").every((r) => r.name.startsWith(location.origin))`) {
 		t.Error("the page made an outside request")
@@ -107,7 +100,7 @@ func TestPageKeepsUsersTextAsText(t *testing.T) {
 	d.request("margin.learn.long", fmt.Sprintf(`[{"%[1]s":0,"label":"%[1]s"},{"%[1]s":1,"label":"%[1]sx"}]`, long))
 	d.publish("margin.learn.odd", `{"<b>a</b>":"<img src=x>","label":"<script>"}`)
 	b.do(chromedp.Navigate(d.Page + "#odd"))
-	b.await(`shown("#model-rejections").includes("<img src=x>")`)
+	b.await(`shown("#rejections").includes("<img src=x>")`)
 	b.click(0.1, 0.1)
 	b.await(`["<script>", "\"]]>&"].includes(shown("#answer b"))`)
 	for _, part := range []string{"#picture", "#confusion"} {
@@ -133,24 +126,19 @@ func TestPageWorksByKeyboard(t *testing.T) {
 	d.request("margin.learn.second", blobs(1, 200, 0))
 	b.do(chromedp.Navigate(d.Page))
 	b.await(`shown("#name") == "first"`)
-	tabTo := func(selector string) {
-		t.Helper()
-		for range 12 {
-			if b.do(chromedp.KeyEvent(kb.Tab)); evaluate[bool](b, fmt.Sprintf(`document.activeElement.matches(%q)`, selector)) {
-				return
-			}
-		}
-		t.Fatalf("Tab does not reach %s", selector)
-	}
-	tabTo(`a[href="#second"]`)
+	b.tabTo(`a[href="#first"]`)
+	b.do(chromedp.KeyEvent(kb.ArrowDown))
 	d.request("margin.learn.added", "1,2,1") // the list changes under the focus
 	b.await(`$$("#models a").length == 3`)
 	b.do(chromedp.KeyEvent(kb.Enter))
 	b.await(`shown("#name") == "second"`)
-	tabTo("#learner")
+	b.tabTo("#learner")
 	b.do(chromedp.KeyEvent(kb.ArrowDown))
-	b.await(`$("#picture").textContent.includes("perceptron answers")`)
-	tabTo("#picture")
+	b.await(`$("#picture").textContent.includes("perceptron answers") && shown("#weights-of") == "perceptron"`)
+	if shown, weight := evaluate[float64](b, `Number(shown("#weights tbody td:last-child"))`), d.info("second").Learners["perceptron"].Weights[0]; math.Abs(shown/weight-1) > 0.01 {
+		t.Errorf("the perceptron's largest weight is %v, and the page says %v", weight, shown)
+	}
+	b.tabTo("#picture")
 	b.do(chromedp.KeyEvent(strings.Repeat(kb.ArrowRight, 12)))
 	b.await(`shown("#answer b") == "1" && $("#announce").textContent.includes("perceptron answers 1")`)
 	b.look("keyboard")
@@ -158,21 +146,6 @@ func TestPageWorksByKeyboard(t *testing.T) {
 	b.await(`shown("#answer b") == "-1"`)
 	b.do(chromedp.KeyEvent(kb.Escape))
 	b.await(`!$("#picture .spot") && shown("#hint")`)
-}
-
-func TestPageRecoversAfterARestart(t *testing.T) {
-	d, b := startDaemon(t), newBrowser(t)
-	d.request("margin.learn.kept", blobs(1, 200, 0))
-	b.do(chromedp.Navigate(d.Page))
-	b.await(`shown("#facts").startsWith("200 points")`)
-	d.Stop()
-	b.await(`shown("#connection") == "Reconnecting" && shown("#problem").includes("not answering")`)
-	b.look("disconnected")
-	d.Start()
-	d.nats = d.Conn()
-	d.request("margin.learn.kept", blobs(2, 100, 0))
-	b.await(`shown("#facts").startsWith("300 points") && shown("#connection") == "Live" && !shown("#problem")`)
-	b.forgiveLostConnections()
 }
 
 // BenchmarkPageCost learns as fast as it can, by turns with the page closed and

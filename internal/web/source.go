@@ -5,13 +5,9 @@
 package web
 
 import (
-	"github.com/margin/margin/internal/plot"
-	"github.com/margin/margin/online"
+	"github.com/margin/margin/internal/model"
 	"github.com/margin/margin/wire"
 )
-
-// PicturePoints is how many of a model's latest points the page draws.
-const PicturePoints = 2000
 
 // A Source reads a running daemon, and changes nothing. Its methods may be
 // called at any time and beside each other. An error for a model that does not
@@ -23,13 +19,8 @@ type Source interface {
 	Health() error
 	// Models lists the models by name.
 	Models() []wire.Summary
-	// Info describes a model, with up to that many of its strongest features,
-	// and without its weights, feature names or digest.
-	Info(model string, strongest int) (wire.Info, error)
-	// Capture calls [plot.Capture] on a model and its latest [PicturePoints] points.
-	Capture(model string, o plot.Options) (*plot.Captured, error)
-	// Classify answers for a point, by a learner or else the champion.
-	Classify(model string, learner online.Learner, p online.Point) (online.Answer, error)
+	// Model returns a model, to be read.
+	Model(name string) (*model.Model, error)
 }
 
 // Options are the handler's settings.

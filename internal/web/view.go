@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
+	"github.com/margin/margin/internal/model"
 	"github.com/margin/margin/internal/plot"
 	"github.com/margin/margin/online"
 	"github.com/margin/margin/wire"
@@ -12,13 +14,20 @@ import (
 
 // How much of a model the page shows.
 const (
-	maxStrongest = 10
-	maxConfused  = 12 // classes; the rest share a row and a column
+	picturePoints = 2000
+	maxStrongest  = 10
+	// exactUpTo is the most points for which the exact SVM is added unasked. With
+	// more, its rings bury the points and solving it slows the picture.
+	exactUpTo = 200
+	// The widths of names, in letters.
+	featureLetters, classLetters = 72, 24
 )
 
 // A modelView is what the page shows of one model. Labels are text throughout.
 type modelView struct {
-	Name      string         `json:"name"`
+	Name string `json:"name"`
+	// Time is when the model was read, in Unix milliseconds.
+	Time      int64          `json:"time"`
 	Seen      int64          `json:"seen"`
 	Features  int            `json:"features"`
 	Classes   int            `json:"classes"`
@@ -28,25 +37,44 @@ type modelView struct {
 	Notes     []string       `json:"notes,omitempty"`
 	LastLabel float64        `json:"last_label"`
 
-	Learners  map[online.Learner]online.LearnerInfo `json:"learners"`
-	Past      past                                  `json:"past"`
-	Confusion confusion                             `json:"confusion"`
-	Strongest []strength                            `json:"strongest"`
-	Picture   picture                               `json:"picture"`
+	Learners  []learnerView    `json:"learners,omitempty"`
+	Progress  []online.Reading `json:"progress,omitempty"`
+	Confusion confusion        `json:"confusion"`
+	// Strongest and Picture are those of the Chosen learner.
+	Chosen    online.Learner `json:"chosen"`
+	Strongest []strength     `json:"strongest,omitempty"`
+	Picture   picture        `json:"picture"`
 
 	scene *plot.Scene
 }
 
-type confusion struct {
-	Classes []string  `json:"classes"`
-	Counts  [][]int64 `json:"counts"` // true × answered
-	// Merged counts the classes that share the last row and column.
-	Merged int `json:"merged"`
+type learnerView struct {
+	Name online.Learner `json:"name"`
+	online.LearnerInfo
+}
+
+// A name is a user's text, whole and cut to fit.
+type name struct {
+	Full  string `json:"full"`
+	Short string `json:"short"`
+}
+
+func abbreviate[T any](items []T, text func(T) string, letters float64) []name {
+	full, names := make([]string, len(items)), make([]name, len(items))
+	for i, item := range items {
+		full[i] = text(item)
+	}
+	for i, short := range plot.Abbreviate(full, letters) {
+		names[i] = name{full[i], short}
+	}
+	return names
 }
 
 type strength struct {
-	wire.Strength
-	Class string `json:"class"`
+	Feature   name    `json:"feature"`
+	Class     name    `json:"class"`
+	Weight    float64 `json:"weight"`
+	Influence float64 `json:"influence"`
 }
 
 type picture struct {
@@ -55,72 +83,83 @@ type picture struct {
 	View  plot.View `json:"view"`
 	X     plot.Axis `json:"x"`
 	Y     plot.Axis `json:"y"`
-	// CanSolve says that the exact SVM can be added.
+	// Regions holds the class that is answered in each of the SVG's regions.
+	Regions []string `json:"regions"`
+	// CanSolve says that the exact SVM can be added, and Exact that it was asked for.
 	CanSolve bool `json:"can_solve"`
+	Exact    bool `json:"exact"`
 }
 
-func (h *handler) view(ctx context.Context, q question) (*modelView, error) {
-	r, err := h.pacer.get(q, func(r *result) error {
-		options := plot.Options{NoExact: !q.exact, Rough: true}
+// view returns the model that a question asks for, and how many points it has seen since it was read.
+func (h *handler) view(ctx context.Context, q question) (v *modelView, since int64, err error) {
+	m, err := h.source.Model(q.model)
+	if err != nil {
+		return nil, 0, err
+	}
+	edition, seen := m.Edition()
+	r, err := h.pacer.get(q, edition, func(r *result) (err error) {
+		options := plot.Options{NoExact: q.exact == "0" || q.exact == "" && seen > exactUpTo, Rough: true}
 		if r.view != nil {
 			options.Previous = r.view.scene
 		}
-		info, err := h.source.Info(q.model, maxStrongest)
-		if err != nil {
-			return err
-		}
-		if _, ok := info.Learners[online.Learner(q.learner)]; ok {
-			options.Learner = online.Learner(q.learner)
-		}
-		captured, err := h.source.Capture(q.model, options)
-		if err != nil {
-			return err
-		}
-		scene, err := captured.Compose(ctx)
-		if err == nil {
-			r.view = newModelView(info, h.monitor.past(info), scene, q.width)
-		}
+		r.view, err = readModel(ctx, m, q, options)
 		return err
 	})
-	return r.view, err
+	if err != nil {
+		return nil, 0, err
+	}
+	return r.view, max(seen-r.view.Seen, 0), nil
 }
 
-func newModelView(info wire.Info, p past, scene *plot.Scene, width int) *modelView {
-	v := &modelView{
-		Name: info.Model, Seen: info.Seen, Features: info.FeatureCount, Classes: len(info.Classes),
-		Champion: info.Champion, Drifts: info.Drifts, Majority: info.Baselines.Majority, LastLabel: info.Baselines.LastLabel, Notes: info.Notes,
-		Learners: info.Learners, Past: p, Confusion: newConfusion(info.Info), scene: scene,
-		Picture: picture{string(scene.SVG(plot.Page{Width: width, Bare: true})), scene.Notes, scene.View, scene.X, scene.Y, scene.SuitsExact()},
+func readModel(ctx context.Context, m *model.Model, q question, options plot.Options) (_ *modelView, err error) {
+	var v *modelView
+	var captured *plot.Captured
+	m.Look(func(held model.View) {
+		v = newModelView(held.Scores(), held.Learner.Learners())
+		if slices.Contains(held.Learner.Learners(), online.Learner(q.learner)) {
+			options.Learner = online.Learner(q.learner)
+		}
+		v.Chosen, v.Progress = cmp.Or(options.Learner, v.Champion), held.Learner.Progress()
+		v.Strongest = newStrengths(held.Strongest(v.Chosen, maxStrongest))
+		captured = plot.Capture(plot.Subject{Name: v.Name, Model: held.Learner, Samples: held.Window.Latest(picturePoints), FeatureName: held.Binder.Name, Options: options})
+	})
+	if v.scene, err = captured.Compose(ctx); err != nil {
+		return nil, err
 	}
-	for _, s := range info.Strongest {
-		v.Strongest = append(v.Strongest, strength{s, s.Class.String()})
+	v.Picture = newPicture(v.scene, q.width, !options.NoExact)
+	return v, nil
+}
+
+func newModelView(info wire.Info, learners []online.Learner) *modelView {
+	v := &modelView{
+		Name: info.Model, Time: time.Now().UnixMilli(), Seen: info.Seen, Features: info.FeatureCount, Classes: len(info.Classes),
+		Champion: info.Champion, Drifts: info.Drifts, Majority: info.Baselines.Majority, LastLabel: info.Baselines.LastLabel, Notes: info.Notes,
+		Confusion: newConfusion(info.Info),
+	}
+	for _, learner := range learners {
+		v.Learners = append(v.Learners, learnerView{learner, info.Learners[learner]})
 	}
 	return v
 }
 
-func newConfusion(info online.Info) (c confusion) {
-	byCount := make([]int, len(info.PerClass))
-	for i := range byCount {
-		byCount[i] = i
+func newStrengths(list []wire.Strength) (strengths []strength) {
+	features := abbreviate(list, func(s wire.Strength) string { return s.Name }, featureLetters)
+	classes := abbreviate(list, func(s wire.Strength) string { return s.Class.String() }, classLetters)
+	for i, s := range list {
+		strengths = append(strengths, strength{features[i], classes[i], s.Weight, s.Influence})
 	}
-	slices.SortStableFunc(byCount, func(a, b int) int { return cmp.Compare(info.PerClass[b].Count, info.PerClass[a].Count) })
-	kept := byCount
-	if len(kept) > maxConfused {
-		kept, c.Merged = kept[:maxConfused-1], len(kept)-(maxConfused-1)
+	return strengths
+}
+
+func newPicture(scene *plot.Scene, width int, exact bool) picture {
+	p := picture{
+		SVG: string(scene.SVG(plot.Page{Width: width, Bare: true})), Notes: scene.Notes, View: scene.View, X: scene.X, Y: scene.Y,
+		Regions: []string{}, CanSolve: scene.SuitsExact(), Exact: exact,
 	}
-	slices.Sort(kept)
-	place := slices.Repeat([]int{len(kept)}, len(byCount))
-	for i, class := range kept {
-		place[class], c.Classes = i, append(c.Classes, info.Classes[class].String())
-	}
-	size := min(len(byCount), maxConfused)
-	for range size {
-		c.Counts = append(c.Counts, make([]int64, size))
-	}
-	for truth, row := range info.Confusion {
-		for answered, n := range row {
-			c.Counts[place[truth]][place[answered]] += n
+	for _, region := range scene.Regions {
+		if region.Class != plot.Wrong {
+			p.Regions = append(p.Regions, scene.Classes[region.Class])
 		}
 	}
-	return c
+	return p
 }

@@ -1,13 +1,18 @@
 // The parts of the page about the daemon as a whole.
-import { brief, byId, clock, counted, fill, html, percent, svg, whole } from "./dom.js";
+import { brief, byId, counted, fill, fillList, html, moment, quiet, svg, whole } from "./dom.js";
 
 const sparkSpan = 60_000;
 let counts = []; // {time, learned, rate}, over the last sparkSpan
 let daemonId;
 
+// forgetRate is for a break in the answers, across which no rate is the present one.
+export function forgetRate() {
+  counts = [];
+}
+
 // showDaemon fills in the tiles, and returns the points learned a second.
 export function showDaemon({ now, status }) {
-  if (status.id + status.started !== daemonId) counts = [];
+  if (status.id + status.started !== daemonId) forgetRate();
   daemonId = status.id + status.started;
   const base = counts.findLast((c) => now - c.time >= 2000) ?? counts[0];
   const rate = base && now > base.time ? (1000 * (status.learned - base.learned)) / (now - base.time) : undefined;
@@ -37,32 +42,13 @@ function showSpark(rates) {
   fill(byId("spark"), svg("polygon", { points: `0,30 ${points} 100,30` }), svg("polyline", { points }));
 }
 
-export function showModels({ models, matches, status, model }) {
-  const list = byId("models");
-  // Links are kept from one answer to the next, or the keyboard would lose its place.
-  const old = new Map([...list.children].map((item) => [item.dataset.name, item]));
-  const names = new Set(models.map((m) => m.model));
-  for (const [name, item] of old) if (!names.has(name)) item.remove();
-  models.forEach((m, i) => {
-    const item = old.get(m.model) ?? html("li", { "data-name": m.model }, html("a", { href: "#" + m.model }, html("b", {}, m.model), html("span"), html("small")));
-    const link = item.firstChild;
-    const [was, is] = [Boolean(link.ariaCurrent), m.model === model?.name];
-    link.ariaCurrent = is ? "page" : null;
-    fill(link.children[1], m.seen ? percent(m.recent_accuracy) : "–");
-    fill(link.children[2], `${brief(m.seen)} ${m.seen === 1 ? "point" : "points"} · ${m.champion}`);
-    if (list.children[i] !== item) list.insertBefore(item, list.children[i] ?? null);
-    if (is && !was) link.scrollIntoView({ block: "nearest", inline: "nearest" });
-  });
-  byId("search").hidden = status.models <= 8 && !byId("search").value;
-  fill(byId("model-count"), whole(status.models));
-  fill(byId("unlisted"), matches > models.length ? `${whole(matches - models.length)} more; search to find them.` : matches ? "" : "None matches.");
-}
-
-export function showRejections(element, rejections) {
-  if (!rejections.length) return fill(element, html("p", { class: "quiet" }, "No message has been rejected since the daemon started."));
-  const item = (r) =>
-    html("li", {},
-      html("p", { class: "quiet" }, html("span", { class: "code" }, String(r.code)), clock(r.time), ` · ${r.model}`, r.count > 1 && ` · ${whole(r.count)} times`),
-      html("p", {}, r.description));
-  fill(element, html("ul", { class: "rejections" }, rejections.toSorted((a, b) => new Date(b.time) - new Date(a.time)).map(item)));
+export function showRejections({ rejections, model }) {
+  const card = byId("rejections-card");
+  const home = model ? byId("model") : document.querySelector("main");
+  if (card.parentNode !== home) home.append(card);
+  card.hidden = !model && !rejections.length;
+  byId("no-rejections").hidden = rejections.length > 0;
+  byId("rejections").hidden = !rejections.length;
+  fillList(byId("rejections"), rejections, (r) => `${daemonId} ${r.id}`, (r) => [quiet(), html("p", {}, r.description)],
+    (item, r) => fill(item.firstChild, html("span", { class: "code" }, String(r.code)), moment(r.time), " · ", html("bdi", {}, r.model), r.count > 1 && ` · ${whole(r.count)} times`));
 }

@@ -9,7 +9,7 @@ function build(element, attributes, children) {
     if (name.startsWith("--")) element.style.setProperty(name, value);
     else element.setAttribute(name, value);
   }
-  element.append(...children.flat().filter((child) => child !== false));
+  element.append(...children.flat(Infinity).filter((child) => child !== false));
   return element;
 }
 
@@ -25,6 +25,34 @@ export function fill(element, ...children) {
   if (!fresh.isEqualNode(element)) element.replaceChildren(...fresh.childNodes);
 }
 
+// fillList gives a list an item for each value. An item that stays is kept, and with it the
+// reader's place and focus. make builds a new item, and update brings any up to date.
+export function fillList(list, values, keyOf, make, update) {
+  const keys = new Set(values.map(keyOf));
+  const kept = new Map();
+  for (const item of [...list.children]) {
+    if (keys.has(item.dataset.key)) kept.set(item.dataset.key, item);
+    else item.remove();
+  }
+  values.forEach((value, i) => {
+    const item = kept.get(keyOf(value)) ?? html("li", { "data-key": keyOf(value) }, make(value));
+    if (list.children[i] !== item) list.insertBefore(item, list.children[i] ?? null);
+    update(item, value);
+  });
+}
+
+// markScrolling says of each box that scrolls sideways whether it hides anything, and whether more is to come.
+export function markScrolling() {
+  for (const box of document.querySelectorAll(".scrolls")) {
+    box.classList.toggle("wide", box.scrollWidth > box.clientWidth + 1);
+    box.classList.toggle("goes-on", box.scrollWidth - box.scrollLeft > box.clientWidth + 1);
+  }
+}
+
+export const quiet = (...children) => html("p", { class: "quiet" }, ...children);
+// named shows a user's text in its own direction, and whole under the pointer.
+export const named = ({ full, short }) => html("bdi", { title: full }, short);
+
 const exact = new Intl.NumberFormat("en");
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 
@@ -32,7 +60,7 @@ export const whole = (n) => exact.format(n);
 export const brief = (n) => (n < 100_000 ? exact.format(Math.round(n)) : compact.format(n));
 export const counted = (n, one, many = one + "s") => `${whole(n)} ${n === 1 ? one : many}`;
 export const percent = (share) => (100 * share).toFixed(1) + "%";
-export const clock = (time) => new Date(time).toLocaleTimeString("en-GB");
+export const moment = (time) => new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "medium" });
 
 export function figure(x, digits = 3) {
   const rounded = Number(x.toPrecision(Math.min(Math.max(digits, 1), 17)));

@@ -1,32 +1,39 @@
 // The parts of the page about one model, except its picture.
-import { brief, byId, counted, figure, fill, html, percent, svg, whole } from "./dom.js";
-import { showHistory } from "./history.js";
+import { showProgress } from "./charts.js";
+import { brief, byId, counted, figure, fill, html, named, percent, quiet, svg, whole } from "./dom.js";
 
-const quiet = (text) => html("p", { class: "quiet" }, text);
+const noticeableAge = 4000;
 
-export function showModel(model) {
+export function showModel({ model, now, since }) {
   fill(byId("name"), model.name);
   const facts = [counted(model.seen, "point"), counted(model.features, "feature"), counted(model.classes, "class", "classes")];
   if (model.drifts) facts.push(counted(model.drifts, "drift"));
   fill(byId("facts"), facts.join(" · "));
+  const age = now - model.time;
+  fill(byId("age"), since > 0 && age > noticeableAge && `As it was ${Math.round(age / 1000)} s and ${counted(since, "point")} ago`);
   showLearners(model);
-  showHistory(byId("history"), model.past);
-  fill(byId("baselines"), model.seen ? `Always answering the commonest class would score ${percent(model.majority)}, and repeating the last label ${percent(model.last_label)}.` : "");
+  showCharts(model);
+  fill(byId("baselines"), model.classes > 0 && `Always answering the commonest class would score ${percent(model.majority)}, and repeating the last label ${percent(model.last_label)}.`);
   fill(byId("caveats"), (model.notes ?? []).map((note) => html("p", {}, `Note: ${note}.`)));
+  fill(byId("weights-of"), model.chosen);
   fill(byId("weights"), weights(model));
-  byId("confusion-key").hidden = !model.seen;
-  fill(byId("confusion"), model.seen ? confusion(model.confusion) : quiet("No answers yet."));
+  byId("confusion-key").hidden = !model.classes;
+  fill(byId("confusion"), model.classes ? confusion(model.confusion) : quiet("No answers yet."));
+}
+
+export function showCharts(model) {
+  showProgress(byId("history"), model);
 }
 
 function showLearners(model) {
-  const score = (share) => html("td", {}, model.seen ? percent(share) : "–");
-  const row = (name) =>
+  const score = (share) => html("td", {}, model.classes ? percent(share) : "–");
+  const row = ({ name, recent_accuracy, accuracy }) =>
     html("tr", {},
       html("th", { scope: "row" },
         svg("svg", { class: "key", viewBox: "0 0 22 8", "aria-hidden": "true" }, svg("path", { class: "trace " + name, d: "M0 4h22" })),
         name, name === model.champion && html("span", { class: "badge" }, "champion")),
-      score(model.learners[name].recent_accuracy), score(model.learners[name].accuracy));
-  fill(byId("learners").tBodies[0], model.past.learners.map(row));
+      score(recent_accuracy), score(accuracy));
+  fill(byId("learners").tBodies[0], model.learners.map(row));
 }
 
 const beyondWeights = {
@@ -34,34 +41,36 @@ const beyondWeights = {
   forest: " The forest adds each feature's influence through its trees.",
 };
 
-function weights({ strongest, classes, champion }) {
-  if (!strongest?.length) return quiet("No weights yet.");
+function weights({ strongest, classes, chosen }) {
+  if (!strongest) return quiet("No weights yet.");
   const top = Math.max(...strongest.map((s) => Math.abs(s.influence))) || 1;
   const row = (s) =>
     html("tr", {},
-      html("th", { scope: "row", title: s.name }, s.name),
-      html("td", { class: "quiet", title: s.class }, s.class),
+      html("th", { scope: "row" }, named(s.feature)),
+      html("td", { class: "quiet" }, named(s.class)),
       html("td", {}, html("span", { class: "bar " + (s.weight < 0 ? "against" : "for"), "--share": (Math.abs(s.influence) / top).toFixed(2) })),
       html("td", {}, figure(s.weight)));
   const head = ["Feature", "Class", "Influence", "Weight"].map((text) => html("th", { scope: "col" }, text));
-  const positive = classes > 2 ? "its class" : `“${strongest[0].class.replace(/^(.{30}).+/su, "$1…")}”`;
-  const meaning = `A positive weight speaks for ${positive}. Influence is the weight times the feature's spread.`;
   return [
     html("table", { class: classes > 2 ? "weights" : "weights two" }, html("thead", {}, html("tr", {}, head)), html("tbody", {}, strongest.map(row))),
-    quiet(meaning + (beyondWeights[champion] ?? "")),
+    quiet("A positive weight speaks for ", classes > 2 ? "its class" : ["“", named(strongest[0].class), "”"],
+      ". Influence is the weight times the feature's spread.", beyondWeights[chosen] ?? ""),
   ];
 }
 
-function confusion({ classes, counts, merged }) {
-  const names = merged ? [...classes, `${merged} more`] : classes;
-  const header = (scope) => (name) => html("th", { scope, title: name }, html("span", {}, name));
+function confusion({ classes, counts, merged, merged_right }) {
+  const header = (scope, i) => html("th", { scope }, html("span", {}, classes[i] ? named(classes[i]) : `${merged} more`));
   const row = (cells, truth) => {
-    const total = cells.reduce((a, b) => a + b, 0);
-    const cell = (n, answered) =>
-      html("td", { class: n === 0 ? "none" : truth === answered ? "right" : "wrong", title: whole(n), "--share": (n / (total || 1)).toFixed(2) }, brief(n));
-    return html("tr", {}, header("row")(names[truth]), cells.map(cell));
+    const isMerged = truth === classes.length;
+    const total = cells.reduce((a, b) => a + b, isMerged ? merged_right : 0);
+    const cell = (n, answered) => {
+      const [diagonal, split] = [truth === answered, isMerged && truth === answered];
+      return html("td", { class: n === 0 ? "none" : diagonal && !split ? "right" : "wrong", title: whole(n), "--share": (n / (total || 1)).toFixed(2) },
+        split ? [`${brief(n)} wrong`, html("b", {}, `${brief(merged_right)} right`)] : brief(n));
+    };
+    return html("tr", {}, header("row", truth), cells.map(cell));
   };
   return html("table", { class: "confusion" },
-    html("thead", {}, html("tr", {}, html("td"), names.map(header("col")))),
+    html("thead", {}, html("tr", {}, html("td"), counts.map((_, i) => header("col", i)))),
     html("tbody", {}, counts.map(row)));
 }

@@ -6,24 +6,25 @@ const holder = byId("picture");
 let model; // the one drawn
 let spot; // {x, y} in the axes' values, so that it stays put when they change
 let turn = 0;
+let isPaused;
 
 // pictureQuestion returns what the daemon must know to draw the picture.
 export function pictureQuestion() {
   const width = Math.floor((holder.clientWidth || Math.min(innerWidth, 640)) / 10) * 10;
-  return { width, learner: byId("learner").value, ...(byId("exact").checked && { exact: 1 }) };
+  return { width, learner: byId("learner").value, exact: localStorage.getItem("exact") ?? "" };
 }
 
 export function showPicture(next) {
   const [before, after] = [model?.picture, next.picture];
-  if (next.name !== model?.name || after.x.label !== before.x.label || after.y.label !== before.y.label) dropSpot();
+  if (next.name !== model?.name || !after.view || after.x.label !== before.x.label || after.y.label !== before.y.label) dropSpot();
   model = next;
   byId("exact-choice").hidden = !after.can_solve;
+  byId("exact").checked = after.exact;
   byId("hint").hidden = Boolean(spot) || !after.view;
   fill(byId("notes"), (after.notes ?? []).join(" "));
-  showLearnerChoice(next.past.learners);
-  if (after.svg === before?.svg) return;
+  showLearnerChoice(next.learners.map((l) => l.name));
   // This is parsed as XML, from the daemon's own writer, which escapes all text.
-  holder.replaceChildren(new DOMParser().parseFromString(after.svg, "image/svg+xml").documentElement);
+  if (after.svg !== before?.svg) holder.replaceChildren(new DOMParser().parseFromString(after.svg, "image/svg+xml").documentElement);
   if (spot) classify(false);
 }
 
@@ -59,34 +60,41 @@ async function classify(announce) {
   const [across, up] = spotPlace();
   if (!(across >= 0 && across <= 1 && up >= 0 && up <= 1)) return dropSpot();
   const frame = holder.querySelector(".frame").getBBox();
+  const place = new DOMPoint(frame.x + across * frame.width, frame.y + (1 - up) * frame.height);
   const d = "M-13 0h8M5 0h8M0-13v8M0 5v8M-7 0a1 1 0 0 0 14 0a1 1 0 0 0-14 0";
   holder.querySelector(".spot")?.remove();
-  holder.firstChild.append(svg("g", { class: "spot", transform: `translate(${frame.x + across * frame.width} ${frame.y + (1 - up) * frame.height})` },
-    svg("path", { d }), svg("path", { d })));
+  holder.firstChild.append(svg("g", { class: "spot", transform: `translate(${place.x} ${place.y})` }, svg("path", { d }), svg("path", { d })));
 
+  // The picture itself gives a spot's class. Where a spot is one point, a live daemon can say more.
+  const region = [...holder.querySelectorAll(".region:not(.swatch)")].findIndex((r) => r.isPointInFill(place));
+  const point = { plane: [spot.x, spot.y], strip: [spot.x] }[model.picture.view];
   const mine = ++turn;
-  const answer = await ask("api/spot", { model: model.name, ...pictureQuestion(), ...spot }).catch((error) => ({ error }));
+  let answer = { label: model.picture.regions[region] };
+  if (point && !isPaused()) {
+    const question = [["model", model.name], ["learner", model.chosen], ...point.map((x) => ["x", x])];
+    answer = { ...answer, ...(await ask("api/spot", question).catch(() => ({}))) }; // the banner tells of an outage
+  }
   if (mine !== turn) return;
-  if (answer.gone) return dropSpot();
-  fill(byId("answer"), answer.error?.message ?? describe(answer));
+  fill(byId("answer"), describe(answer));
   if (announce) fill(byId("announce"), byId("answer").textContent);
 }
 
-function describe(answer) {
+function describe({ label, answer }) {
   const { view, x, y } = model.picture;
   // Enough digits to tell one pixel from the next.
   const read = (axis, value) => figure(value, Math.ceil(Math.log10(Math.abs(value / (axis.max / 2 - axis.min / 2)) + 1e-3) + 2.3));
-  if (view === "leads") return [`With a lead of ${read(x, spot.x)}, a point is answered `, html("b", {}, answer.wrong ? "wrongly" : "correctly"), "."];
+  if (view === "leads") return [`With a lead of ${read(x, spot.x)}, a point is answered `, html("b", {}, spot.x < 0 ? "wrongly" : "correctly"), "."];
   const where = { plane: `At (${read(x, spot.x)}, ${read(y, spot.y)})`, strip: `At ${read(x, spot.x)}` }[view] ?? "With these scores";
-  if (!answer.label) return [`${where} there is no answer.`];
-  const detail = answer.score !== undefined && html("span", { class: "quiet" }, ` probability ${percent(answer.probability)}, score ${figure(answer.score)}`);
-  return [`${where}, ${answer.learner} answers `, html("b", {}, answer.label), detail];
+  if (!label) return [`${where} there is no answer.`];
+  const detail = Boolean(answer) && html("span", { class: "quiet" }, ` probability ${percent(answer.probability)}, score ${figure(answer.score)}`);
+  return [`${where}, ${model.chosen} answers `, html("b", {}, html("bdi", {}, label)), detail];
 }
 
 const arrows = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1], Enter: [0, 0], " ": [0, 0] };
 
 // watchPicture calls refresh whenever the picture must be asked for again.
-export function watchPicture(refresh) {
+export function watchPicture(refresh, paused) {
+  isPaused = paused;
   // Not click: that is lost if a new picture arrives while the button is down.
   holder.addEventListener("pointerup", (event) => {
     if (!model?.picture.view || event.button !== 0) return;
@@ -102,11 +110,9 @@ export function watchPicture(refresh) {
     const step = event.shiftKey ? 0.1 : 0.02;
     moveSpot(across + step * arrows[event.key][0], up + step * arrows[event.key][1]);
   });
-  byId("exact").addEventListener("change", refresh);
-  byId("learner").addEventListener("change", refresh);
-  let pendingRefresh;
-  addEventListener("resize", () => {
-    clearTimeout(pendingRefresh);
-    pendingRefresh = setTimeout(refresh, 150);
+  byId("exact").addEventListener("change", (event) => {
+    localStorage.setItem("exact", Number(event.target.checked));
+    refresh();
   });
+  byId("learner").addEventListener("change", refresh);
 }
