@@ -84,12 +84,15 @@ func (s shape) generate(use string, points int) *dataset {
 		}
 		class := random.IntN(s.classes)
 		d.class = append(d.class, uint8(class))
-		if s.kind == dense {
+		switch s.kind {
+		case dense:
 			for _, centre := range centres[class] {
 				d.values = append(d.values, math.Round(1e4*(centre+random.NormFloat64()))/1e4)
 			}
-		} else {
+		case sparse:
 			d.addSparse(random, class)
+		case words:
+			d.addText(random, class)
 		}
 	}
 	datasets[id] = d
@@ -124,19 +127,40 @@ func (d *dataset) addCurved(random *rand.Rand) {
 	d.class = append(d.class, class)
 }
 
-// addSparse draws features by Zipf's law. Three in ten are moved to one that belongs to the class.
+// zipf turns a uniform number below 1 into one from 1 to n, by Zipf's law.
+func zipf(n int, uniform float64) int { return int(math.Pow(float64(n), uniform)) }
+
+// lean returns the index of a feature, or three times in ten that of one that belongs to the class.
+func (d *dataset) lean(random *rand.Rand, feature, class int) int32 {
+	if random.Float64() < 0.3 {
+		feature += class - feature%d.classes
+	}
+	return int32(feature + 1)
+}
+
 func (d *dataset) addSparse(random *rand.Rand, class int) {
 	start := len(d.index)
 	for len(d.index) < start+d.width {
-		feature := int(math.Pow(float64(d.features), random.Float64()))
-		if random.Float64() < 0.3 {
-			feature += class - feature%d.classes
-		}
-		if index := int32(feature + 1); !slices.Contains(d.index[start:], index) {
+		if index := d.lean(random, zipf(d.features, random.Float64()), class); !slices.Contains(d.index[start:], index) {
 			d.index, d.values = append(d.index, index), append(d.values, float64(50+random.IntN(51))/100)
 		}
 	}
 	slices.Sort(d.index[start:])
+}
+
+// addText draws words by Zipf's law. Most are among the few that usually follow the
+// word before, so phrases recur about as often as in people's text messages.
+func (d *dataset) addText(random *rand.Rand, class int) {
+	const inPhrase, followers = 0.7, 8
+	var word int32
+	for range d.width {
+		uniform := random.Float64()
+		if random.Float64() < inPhrase {
+			uniform = rand.New(rand.NewPCG(uint64(word), uint64(zipf(followers, uniform)))).Float64()
+		}
+		word = d.lean(random, zipf(d.features, uniform), class)
+		d.index = append(d.index, word)
+	}
 }
 
 // labels are -1 and 1 for two classes and count from 1 for more, as VW needs.

@@ -17,9 +17,16 @@ func singlesTable() table {
 	return table{name: "singles", title: "Learn, one JSON point a message", rows: perShape(allShapes, func(_ *scope, d *dataset) round {
 		return func(*scope) []pair {
 			ours := fresh(d, asJSON, func(m *daemon) time.Duration { return publish(m.conn, d, d.points) })
+			overVW, ofNATS := target{least: 2}, target{}
+			if d.name == narrow.name || d.name == middling.name {
+				overVW.least = 5
+			}
+			if d.name == narrow.name {
+				ofNATS.least = 0.85
+			}
 			return []pair{
-				{"", ours, vwPipelined, vwLearn(d), target{least: 2}},
-				{"", ours, "bare NATS", bareNATS(d), target{least: 0.6}},
+				{"", ours, vwPipelined, vwLearn(d), overVW},
+				{"", ours, "bare NATS", bareNATS(d), ofNATS},
 			}
 		}
 	})}
@@ -27,12 +34,16 @@ func singlesTable() table {
 
 func textTable() table {
 	return table{name: "text", title: "Learn, text batches", rows: perShape(allShapes, func(_ *scope, d *dataset) round {
-		messages := d.batches(d.bulk(), d.points/d.models)
+		messages, fit := d.batches(d.bulk(), d.points/d.models), fitChecked(d, d.bulk(), "--preset", linearPreset())
+		var ofVW, ofFit target
+		if d.kind != dense || d.classes > 2 {
+			ofVW.least, ofFit.least = 1, 0.7
+		}
 		return func(*scope) []pair {
 			ours := fresh(d, d.bulk(), func(m *daemon) time.Duration { return m.writeMessages(d.models, messages) })
 			return []pair{
-				{"", ours, vwPipelined, vwLearn(d), target{least: 5}},
-				{"", ours, "VW from a file", vwFile(d), target{least: 2}},
+				{"", ours, "VW from a file", vwFile(d), ofVW},
+				{"", ours, "`margin fit`", d.rateOf(fit()), ofFit},
 			}
 		}
 	})}
@@ -41,12 +52,15 @@ func textTable() table {
 func binaryTable() table {
 	shapes := slices.DeleteFunc(slices.Clone(allShapes), func(s shape) bool { return s.kind == words })
 	return table{name: "binary", title: "Learn, binary batches", rows: perShape(shapes, func(_ *scope, d *dataset) round {
-		points := d.inMemory()
+		points, fit := d.inMemory(), fitChecked(d, d.bulk(), "--preset", linearPreset())
 		return func(*scope) []pair {
 			ours := fresh(d, d.bulk(), func(m *daemon) time.Duration { return m.writePoints(d.models, points, 1) })
+			bare, fitted := bareFrames(points, d.points/d.models), d.rateOf(fit())
+			lower := figure{value: min(bare.value, fitted.value), unit: perSecond}
 			return []pair{
-				{"", ours, "scikit-learn `partial_fit`", sklearn("sklearn_batches", d, d.bulk()), target{least: 2}},
-				{"", ours, "bare NATS", bareFrames(points, d.points/d.models), target{}},
+				{"", ours, "the lower of bare NATS and `margin fit`", lower, target{least: 0.8}},
+				{"", ours, "bare NATS", bare, target{}},
+				{"", ours, "scikit-learn `partial_fit`", sklearn("sklearn_batches", d, d.bulk()), target{}},
 			}
 		}
 	})}

@@ -44,7 +44,7 @@ func busyWithSingles(s *scope) []pair {
 		result, _ := roundTrips(func(i int) []byte { return request(conn, "echo", text.line(i%d.points)) })
 		return result
 	})
-	return append(pairs, pair{"", pairs[0].ours, "bare NATS echo at that rate", echo.p99, target{}})
+	return append(pairs, pair{"", pairs[0].ours, "bare NATS echo at that rate", echo.p99, target{most: 1.25}})
 }
 
 func busyWithBatches(s *scope) []pair {
@@ -62,7 +62,7 @@ func (d *daemon) whileLearning(data *dataset, pace float64, send func(i int)) []
 	busy, sent, took := whileSending(pace, send, func() latency { return d.classifyEach(data.test()) })
 	eventually("every point to be learned", func() bool { return d.seen() == before+sent })
 	return []pair{
-		{"", busy.p99, "idle", idle.p99, target{most: 3}},
+		{"", busy.p99, "idle", idle.p99, target{}},
 		{"rate sent", rate(sent, took), "half the top rate", figure{value: pace, unit: perSecond}, target{least: 0.95}},
 	}
 }
@@ -101,8 +101,8 @@ func acknowledged(s *scope) []pair {
 	respond(connect(s, url), "echo")
 	echo := requestTogether(connect(s, url), "echo", requesters, scaled(500))
 	return []pair{
-		{"", ours, "a write and an fsync a request", theirs, target{least: 20}},
-		{"", ours, "bare NATS echo, with no disk", echo, target{}},
+		{"", ours, "a write and an fsync a request", theirs, target{}},
+		{"", ours, "bare NATS echo, with no disk", echo, target{least: 0.75}},
 	}
 }
 

@@ -96,6 +96,9 @@ func vwArgs(s shape) []string {
 		return append(args, "--oaa", strconv.Itoa(s.classes))
 	case s.kind == sparse:
 		args = append(args, "-b", "20")
+	case s.kind == words:
+		// The space names the words' namespace, or VW would make pairs of the parts too.
+		args = append(args, "--ngram", " 2", "--affix", "+3,+5")
 	case s.kind == dense && s.width < wide.width:
 		args = append(args, "--sgd", "-l", "0.1")
 	}

@@ -29,7 +29,7 @@ def read(path):
     table = pd.read_csv(path)
     y = table.pop("label").to_numpy()
     if "text" in table:
-        words = HashingVectorizer(analyzer=str.split, n_features=1 << 18, norm=None)
+        words = HashingVectorizer(tokenizer=str.split, token_pattern=None, ngram_range=(1, 2), n_features=1 << 18, norm=None)
         return words.transform(table["text"]), y
     return np.ascontiguousarray(table.to_numpy()), y
 

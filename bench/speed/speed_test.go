@@ -40,6 +40,21 @@ func TestASideThatLearnedNothingFailsItsRow(t *testing.T) {
 	}
 }
 
+// The first 80,000 pairs of words in the SMS Spam Collection hold 7,700 different words and 41,000 different pairs.
+func TestTextIsAsVariedAsRealText(t *testing.T) {
+	d := text.generate("test", 80_000/(text.width-1))
+	words, pairs := map[int32]bool{}, map[[2]int32]bool{}
+	for i := range d.points {
+		for j, word := range d.indices(i)[1:] {
+			words[word], pairs[[2]int32{d.indices(i)[j], word}] = true, true
+		}
+	}
+	t.Log(len(words), "words and", len(pairs), "pairs")
+	if len(words) < 7_000 || len(words) > 14_000 || len(pairs) < 37_000 || len(pairs) > 45_000 {
+		t.Error("want 7,000 to 14,000 words, and 37,000 to 45,000 pairs")
+	}
+}
+
 func TestEveryFormatHoldsTheSamePoints(t *testing.T) {
 	d := manyClasses.generate("test", 100)
 	for _, f := range []format{asJSON, asCSV, asLIBSVM} {
