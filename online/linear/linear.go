@@ -55,7 +55,7 @@ func (l *Hyperplanes) Apply(in *learner.Input, scores []float64) {
 			scores[k] = vec.ShortDot(dense, planes[k].Columns)*l.Factor + planes[k].Bias
 		}
 	case len(planes) == 1:
-		scores[0] = floats.Dot(dense, planes[0].Columns)*l.Factor + planes[0].Bias
+		scores[0] = vec.Dot(dense, planes[0].Columns)*l.Factor + planes[0].Bias
 	default:
 		vec.Multiply(scores, l.matrix, l.stride, dense)
 		for k := range planes {
@@ -63,27 +63,7 @@ func (l *Hyperplanes) Apply(in *learner.Input, scores []float64) {
 		}
 	}
 	if len(in.Rows) > 0 {
-		l.applySlots(in, scores)
-	}
-}
-
-// applySlots adds the slots' part to each score. Four planes share a pass over the rows.
-func (l *Hyperplanes) applySlots(in *learner.Input, scores []float64) {
-	lane, values := l.Slots.Lane(0), in.Value[:len(in.Rows)]
-	for ; len(scores) >= 4; scores, lane = scores[4:], lane+4 {
-		var a, b, c, d float64
-		for i, row := range in.Rows {
-			w, x := row[lane:lane+4], values[i]
-			a, b, c, d = a+w[0]*x, b+w[1]*x, c+w[2]*x, d+w[3]*x
-		}
-		vec.AddScaled(scores[:4], l.Factor, []float64{a, b, c, d})
-	}
-	for k := range scores {
-		var sum float64
-		for i, row := range in.Rows {
-			sum += row[lane+k] * values[i]
-		}
-		scores[k] += sum * l.Factor
+		vec.SumRows(scores, l.Factor, in.Rows, l.Slots.Lane(0), in.Value)
 	}
 }
 

@@ -1,7 +1,6 @@
 package svm
 
 import (
-	"gonum.org/v1/gonum/blas/gonum"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/margin/margin/internal/page"
@@ -46,7 +45,7 @@ func (c *covariance) narrowDiagonal(g, u []float64, by float64) {
 
 // narrowBlock subtracts by × u uᵀ from the block.
 func (c *covariance) narrowBlock(u []float64, by float64) {
-	gonum.Implementation{}.Dger(c.side, c.side, -by, u, 1, u, 1, c.block, c.side)
+	vec.AddOuter(c.block, -by, u[:c.side])
 }
 
 // widen divides by factor what the points have added to 1/Σ. The prior keeps

@@ -1,8 +1,6 @@
 package textbook
 
 import (
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/margin/margin/internal/spelling"
 	"github.com/margin/margin/online/learner"
 	"github.com/margin/margin/online/vec"
@@ -24,7 +22,7 @@ func (t *textbook) repeat(rows []float64, labels []string, classes *spelling.Cac
 		if len(dense) < vec.ShortVector { // dot's own test, without its call
 			product = vec.ShortDot(dense, weights)
 		} else {
-			product = floats.Dot(dense, weights)
+			product = vec.Dot(dense, weights)
 		}
 		// A missing or infinite value shows in the score. A huge one matters only
 		// if it is to be added to the weights.

@@ -1,58 +1,7 @@
 // Package vec holds the small sums and slice helpers that the learners share.
 package vec
 
-import (
-	"math"
-
-	"gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/blas/gonum"
-	"gonum.org/v1/gonum/floats"
-)
-
-// ShortVector is the length below which a plain loop beats a call to assembly.
-const ShortVector = 12
-
-// Dot returns a·b, for vectors of one length.
-func Dot(a, b []float64) float64 {
-	if len(a) >= ShortVector {
-		return floats.Dot(a, b)
-	}
-	return ShortDot(a, b)
-}
-
-// ShortDot is [Dot] as a plain loop, for a caller that has tested the length.
-func ShortDot(a, b []float64) (sum float64) {
-	b = b[:len(a)]
-	for i, x := range a {
-		sum += x * b[i]
-	}
-	return sum
-}
-
-// Multiply writes the product of each row of a matrix and x. A row starts every
-// stride values.
-func Multiply(dst, matrix []float64, stride int, x []float64) {
-	if len(x) < ShortVector {
-		for i := range dst {
-			dst[i] = ShortDot(x, matrix[i*stride:])
-		}
-		return
-	}
-	clear(dst) // whatever it held, even NaN, is multiplied by 0 and added
-	gonum.Implementation{}.Dgemv(blas.NoTrans, len(dst), len(x), 1, matrix, stride, x, 1, 0, dst, 1)
-}
-
-// AddScaled adds alpha × x to dst, which is as long as x.
-func AddScaled(dst []float64, alpha float64, x []float64) {
-	if len(x) >= ShortVector {
-		floats.AddScaled(dst, alpha, x)
-		return
-	}
-	dst = dst[:len(x)]
-	for i, v := range x {
-		dst[i] += alpha * v
-	}
-}
+import "math"
 
 // Extend lengthens v to n with copies of fill.
 func Extend[T any](v []T, n int, fill T) []T {

@@ -1,0 +1,218 @@
+// Gen writes the AVX2 kernels of package vec. It is a module of its own, so that
+// margin does not depend on avo. Each kernel does the operations of its portable
+// loop in the same order, and none fuses a product with a sum.
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/reg"
+)
+
+// A vector holds lanes numbers, and takes width bytes.
+const lanes, width = 4, 32
+
+// masks holds eight words of ones and then eight of zeros.
+var masks Mem
+
+func main() {
+	masks = GLOBL("masks", RODATA|NOPTR)
+	for i := range 16 {
+		DATA(8*i, I64(i/8-1))
+	}
+	dot()
+	multiply()
+	addScaled()
+	addOuter()
+	sumRows()
+	Generate()
+}
+
+func base(name string) Register   { return Load(Param(name).Base(), GP64()) }
+func length(name string) Register { return Load(Param(name).Len(), GP64()) }
+
+func at(base, index Register, offset int) Mem {
+	return Mem{Base: base, Index: index, Scale: 8, Disp: offset}
+}
+
+func zero() Register {
+	r := GP64()
+	XORQ(r, r)
+	return r
+}
+
+func zeros(n int) (vectors []VecVirtual) {
+	for range n {
+		v := YMM()
+		VXORPD(v, v, v)
+		vectors = append(vectors, v)
+	}
+	return vectors
+}
+
+// loop runs body and adds step to i, for as long as a whole step lies before n.
+func loop(name string, i, n Register, step int, body func()) {
+	last := GP64()
+	LEAQ(Mem{Base: n, Disp: -step}, last)
+	CMPQ(i, last)
+	JG(LabelRef(name + "Done"))
+	Label(name)
+	body()
+	ADDQ(Imm(uint64(step)), i)
+	CMPQ(i, last)
+	JLE(LabelRef(name))
+	Label(name + "Done")
+}
+
+func end() {
+	VZEROUPPER()
+	RET()
+}
+
+// products returns, for each row, four sums that add up to its product with x.
+func products(x, n Register, rows ...Register) []VecVirtual {
+	i, sums := zero(), [2][]VecVirtual{zeros(len(rows)), zeros(len(rows))}
+	add := func(half int, load func(Mem, VecVirtual)) {
+		values := YMM()
+		load(at(x, i, half*width), values)
+		for r, row := range rows {
+			product := YMM()
+			load(at(row, i, half*width), product)
+			VMULPD(values, product, product)
+			VADDPD(product, sums[half][r], sums[half][r])
+		}
+	}
+	loop("eight", i, n, 2*lanes, func() {
+		for half := range 2 {
+			add(half, func(from Mem, to VecVirtual) { VMOVUPD(from, to) })
+		}
+	})
+	table, past := GP64(), GP64()
+	LEAQ(masks, table)
+	MOVQ(i, past)
+	SUBQ(n, past)
+	for half := range 2 {
+		CMPQ(past, I8(-half*lanes))
+		JGE(LabelRef("summed"))
+		mask := YMM()
+		VMOVUPD(at(table, past, (2+half)*width), mask)
+		add(half, func(from Mem, to VecVirtual) { VMASKMOVPD(from, mask, to) })
+	}
+	Label("summed")
+	for r := range rows {
+		VADDPD(sums[1][r], sums[0][r], sums[0][r])
+	}
+	return sums[0]
+}
+
+func dot() {
+	TEXT("dotAVX2", NOSPLIT, "func(a, b []float64) float64")
+	Pragma("noescape")
+	sum, high := products(base("a"), length("a"), base("b"))[0], XMM()
+	VHADDPD(sum, sum, sum)
+	VEXTRACTF128(Imm(1), sum, high)
+	VADDSD(high, sum.AsX(), high)
+	VZEROUPPER()
+	Store(high, ReturnIndex(0))
+	RET()
+}
+
+func multiply() {
+	TEXT("multiplyAVX2", NOSPLIT, "func(dst, matrix []float64, stride int, x []float64)")
+	Pragma("noescape")
+	dst, k, stride := base("dst"), zero(), Load(Param("stride"), GP64())
+	x, n, rows := base("x"), length("x"), []Register{base("matrix"), GP64(), GP64(), GP64()}
+	loop("rows", k, length("dst"), lanes, func() {
+		for r := 1; r < lanes; r++ {
+			LEAQ(at(rows[r-1], stride, 0), rows[r])
+		}
+		s := products(x, n, rows...)
+		VHADDPD(s[1], s[0], s[0])
+		VHADDPD(s[3], s[2], s[2])
+		VPERM2F128(Imm(0x31), s[2], s[0], s[1])
+		VPERM2F128(Imm(0x20), s[2], s[0], s[0])
+		VADDPD(s[1], s[0], s[0])
+		VMOVUPD(s[0], at(dst, k, 0))
+		LEAQ(at(rows[lanes-1], stride, 0), rows[0])
+	})
+	end()
+}
+
+// addTo adds alpha times the n numbers of x to dst.
+func addTo(dst Register, alpha VecVirtual, x, n Register) {
+	i := zero()
+	vectors := func(count int) {
+		for v := range count {
+			sum := YMM()
+			VMULPD(at(x, i, v*width), alpha, sum)
+			VADDPD(at(dst, i, v*width), sum, sum)
+			VMOVUPD(sum, at(dst, i, v*width))
+		}
+	}
+	loop("sixteen", i, n, 4*lanes, func() { vectors(4) })
+	loop("four", i, n, lanes, func() { vectors(1) })
+	loop("one", i, n, 1, func() {
+		sum := XMM()
+		VMULSD(at(x, i, 0), alpha.AsX(), sum)
+		VADDSD(at(dst, i, 0), sum, sum)
+		VMOVSD(sum, at(dst, i, 0))
+	})
+}
+
+func broadcast(name string) VecVirtual {
+	v := YMM()
+	VBROADCASTSD(Load(Param(name), XMM()), v)
+	return v
+}
+
+func addScaled() {
+	TEXT("addScaledAVX2", NOSPLIT, "func(dst []float64, alpha float64, x []float64)")
+	Pragma("noescape")
+	addTo(base("dst"), broadcast("alpha"), base("x"), length("x"))
+	end()
+}
+
+func addOuter() {
+	TEXT("addOuterAVX2", NOSPLIT, "func(matrix []float64, alpha float64, x []float64)")
+	Pragma("noescape")
+	row, alpha, x, n, k := base("matrix"), broadcast("alpha"), base("x"), length("x"), zero()
+	loop("rows", k, n, 1, func() {
+		factor := YMM()
+		VBROADCASTSD(at(x, k, 0), factor)
+		VMULPD(alpha, factor, factor)
+		addTo(row, factor, x, n)
+		LEAQ(at(row, n, 0), row)
+	})
+	end()
+}
+
+func sumRows() {
+	const sliceBytes = 24
+	TEXT("sumRowsAVX2", NOSPLIT, "func(dst []float64, alpha float64, rows [][]float64, from int, x []float64)")
+	Pragma("noescape")
+	dst, alpha, from := base("dst"), broadcast("alpha"), Load(Param("from"), GP64())
+	x, n, k := base("x"), length("rows"), zero()
+	vectors := func(name string, count int) {
+		sums, i, slice := zeros(count), zero(), base("rows")
+		loop(name, i, n, 1, func() {
+			row, value := GP64(), YMM()
+			MOVQ(Mem{Base: slice}, row)
+			VBROADCASTSD(at(x, i, 0), value)
+			for v, sum := range sums {
+				product := YMM()
+				VMULPD(at(row, from, v*width), value, product)
+				VADDPD(product, sum, sum)
+			}
+			ADDQ(Imm(sliceBytes), slice)
+		})
+		for v, sum := range sums {
+			VMULPD(alpha, sum, sum)
+			VADDPD(at(dst, k, v*width), sum, sum)
+			VMOVUPD(sum, at(dst, k, v*width))
+		}
+		ADDQ(Imm(uint64(count*lanes)), from)
+	}
+	loop("wide", k, length("dst"), 6*lanes, func() { vectors("wideRows", 6) })
+	loop("narrow", k, length("dst"), lanes, func() { vectors("narrowRows", 1) })
+	end()
+}

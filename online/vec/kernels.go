@@ -1,0 +1,99 @@
+package vec
+
+// The kernels run as AVX2 where the processor has it, and give the same bits
+// either way. A product is converted to float64 so that no compiler fuses it with a sum.
+
+//go:generate go run -C gen . -pkg vec -out ../avx2_amd64.s -stubs ../avx2_amd64.go
+
+// ShortVector is the length below which a plain loop beats a call to assembly.
+const ShortVector = 12
+
+// lanes is how many numbers a register holds.
+const lanes = 4
+
+// Dot returns a·b, for vectors of one length.
+func Dot(a, b []float64) float64 {
+	switch b = b[:len(a)]; {
+	case len(a) < ShortVector:
+		return ShortDot(a, b)
+	case hasAVX2:
+		return dotAVX2(a, b)
+	}
+	var s [2 * lanes]float64
+	for ; len(a) >= len(s); a, b = a[len(s):], b[len(s):] {
+		x, y := (*[len(s)]float64)(a), (*[len(s)]float64)(b)
+		s[0], s[1], s[2], s[3] = s[0]+float64(x[0]*y[0]), s[1]+float64(x[1]*y[1]), s[2]+float64(x[2]*y[2]), s[3]+float64(x[3]*y[3])
+		s[4], s[5], s[6], s[7] = s[4]+float64(x[4]*y[4]), s[5]+float64(x[5]*y[5]), s[6]+float64(x[6]*y[6]), s[7]+float64(x[7]*y[7])
+	}
+	for i, x := range a {
+		s[i] += float64(x * b[i])
+	}
+	return (s[0] + s[4]) + (s[1] + s[5]) + ((s[2] + s[6]) + (s[3] + s[7]))
+}
+
+// ShortDot is [Dot] as a plain loop, for a caller that has tested the length.
+func ShortDot(a, b []float64) (sum float64) {
+	b = b[:len(a)]
+	for i, x := range a {
+		sum += x * b[i]
+	}
+	return sum
+}
+
+// Multiply writes the product of each row of a matrix and x. A row starts every
+// stride values.
+func Multiply(dst, matrix []float64, stride int, x []float64) {
+	if len(x) < ShortVector {
+		for i := range dst {
+			dst[i] = ShortDot(x, matrix[i*stride:])
+		}
+		return
+	}
+	done := 0
+	if hasAVX2 && len(dst) >= lanes {
+		multiplyAVX2(dst, matrix[:(len(dst)-1)*stride+len(x)], stride, x)
+		done = len(dst) / lanes * lanes
+	}
+	for i := done; i < len(dst); i++ {
+		dst[i] = Dot(x, matrix[i*stride:])
+	}
+}
+
+// AddScaled adds alpha × x to dst, which is as long as x.
+func AddScaled(dst []float64, alpha float64, x []float64) {
+	if dst = dst[:len(x)]; len(x) >= ShortVector && hasAVX2 {
+		addScaledAVX2(dst, alpha, x)
+		return
+	}
+	for i, v := range x {
+		dst[i] += float64(alpha * v)
+	}
+}
+
+// AddOuter adds alpha × x xᵀ to a square matrix.
+func AddOuter(matrix []float64, alpha float64, x []float64) {
+	if matrix = matrix[:len(x)*len(x)]; hasAVX2 {
+		addOuterAVX2(matrix, alpha, x)
+		return
+	}
+	for i, v := range x {
+		AddScaled(matrix[i*len(x):], alpha*v, x)
+	}
+}
+
+// SumRows adds alpha × Σ x[i] × rows[i][from+k] to each dst[k]. The rows must be of one length.
+func SumRows(dst []float64, alpha float64, rows [][]float64, from int, x []float64) {
+	x, done := x[:len(rows)], 0
+	if len(dst) >= lanes && len(rows) > 0 && hasAVX2 {
+		_ = rows[0][from:][len(dst)-1]
+		sumRowsAVX2(dst, alpha, rows, from, x)
+		done = len(dst) / lanes * lanes
+	}
+	for k := done; k < len(dst); k++ {
+		var sum float64
+		for i, row := range rows {
+			sum += float64(row[from+k] * x[i])
+		}
+		dst[k] += float64(alpha * sum)
+	}
+}

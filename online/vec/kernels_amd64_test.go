@@ -1,0 +1,69 @@
+package vec
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
+
+// runKernels returns what every kernel makes of random numbers, and what gonum does.
+// Each output lies in a longer slice, so that a write past its end shows.
+func runKernels(n, rows int) (got, want []float64) {
+	random := rand.New(rand.NewPCG(uint64(n), uint64(rows)))
+	draw := func(n int) []float64 {
+		v := make([]float64, n+8)
+		for i := range v {
+			v[i] = random.NormFloat64()
+		}
+		return v
+	}
+	stride := n + random.IntN(3)
+	matrix, x, alpha := draw(rows*stride), draw(n)[:n], random.NormFloat64()
+	got, want = append(got, Dot(x, matrix)), append(want, floats.Dot(x, matrix[:n]))
+	both := func(size int, ours, gonums func(dst []float64)) {
+		a := draw(size)
+		b := slices.Clone(a)
+		ours(a[:size])
+		gonums(b[:size])
+		got, want = append(got, a...), append(want, b...)
+	}
+	both(rows, func(dst []float64) { Multiply(dst, matrix, stride, x) }, func(dst []float64) {
+		for i := range dst {
+			dst[i] = floats.Dot(x, matrix[i*stride:][:n])
+		}
+	})
+	both(n, func(dst []float64) { AddScaled(dst, alpha, x) }, func(dst []float64) { floats.AddScaled(dst, alpha, x) })
+	both(n*n, func(dst []float64) { AddOuter(dst, alpha, x) }, func(dst []float64) {
+		m, v := mat.NewDense(n, n, dst), mat.NewVecDense(n, x)
+		m.RankOne(m, alpha, v, v)
+	})
+	table, weights := slices.Collect(slices.Chunk(matrix[:rows*stride], stride)), draw(rows)
+	both(n, func(dst []float64) { SumRows(dst, alpha, table, stride-n, weights) }, func(dst []float64) {
+		for i, row := range table {
+			floats.AddScaled(dst, alpha*weights[i], row[stride-n:])
+		}
+	})
+	return got, want
+}
+
+func TestKernelsAreRightAndGiveTheSameBitsWithoutAVX2(t *testing.T) {
+	has := hasAVX2
+	defer func() { hasAVX2 = has }()
+	for n := 1; n < 70; n++ {
+		for rows := 1; rows < 10; rows++ {
+			hasAVX2 = false
+			portable, want := runKernels(n, rows)
+			if !floats.EqualApprox(portable, want, 1e-12) {
+				t.Fatalf("%d rows of %d: got %v, want %v", rows, n, portable, want)
+			}
+			hasAVX2 = has
+			if got, _ := runKernels(n, rows); !slices.EqualFunc(got, portable, func(a, b float64) bool { return math.Float64bits(a) == math.Float64bits(b) }) {
+				t.Fatalf("%d rows of %d: AVX2 gives %v, and the portable loops %v", rows, n, got, portable)
+			}
+		}
+	}
+}
