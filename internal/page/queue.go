@@ -2,7 +2,6 @@ package page
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 )
@@ -12,8 +11,10 @@ import (
 type Queue[T any] struct {
 	first int // the number of items[0]
 	items []T
-	// changed holds the number of an item in each stretch of queueGrain that changed.
-	changed map[int]bool
+	// The store holds the items from savedFirst up to savedEnd, and changed has the
+	// number of one in each stretch of queueGrain that was set since.
+	savedFirst, savedEnd int
+	changed              map[int]bool
 }
 
 // A Layout says how a [Queue] is stored.
@@ -41,7 +42,9 @@ func (q *Queue[T]) At(n int) *T { return &q.items[n-q.first] }
 
 // Set replaces item n.
 func (q *Queue[T]) Set(n int, item T) {
-	*q.At(n) = item
+	if *q.At(n) = item; n >= q.savedEnd {
+		return
+	}
 	if q.changed == nil {
 		q.changed = map[int]bool{}
 	}
@@ -51,7 +54,6 @@ func (q *Queue[T]) Set(n int, item T) {
 // Push adds an item, and returns its number.
 func (q *Queue[T]) Push(item T) int {
 	q.items = append(q.items, item)
-	q.Set(q.end()-1, item)
 	return q.end() - 1
 }
 
@@ -59,7 +61,7 @@ func (q *Queue[T]) Push(item T) int {
 func (q *Queue[T]) Pop() T {
 	var none T
 	item := q.items[0]
-	q.Set(q.first, none)
+	q.items[0] = none
 	q.first, q.items = q.first+1, q.items[1:]
 	return item
 }
@@ -84,13 +86,10 @@ func (q *Queue[T]) Save(prefix string, l Layout[T], put Put, all bool) {
 		for n := q.first / l.PerPage; len(q.span(n, l.PerPage)) > 0; n++ {
 			numbers = append(numbers, n)
 		}
-	} else if len(q.changed) > 0 {
-		for _, item := range slices.Sorted(maps.Keys(q.changed)) {
-			numbers = append(numbers, item/l.PerPage)
-		}
-		numbers, q.changed = slices.Compact(numbers), nil
+	} else {
+		numbers = q.changedPages(l.PerPage)
 	}
-	if len(numbers) > 0 || all && q.first > 0 {
+	if len(numbers) > 0 || all && q.first > 0 || q.first != q.savedFirst {
 		put(prefix+queueHead, Encode(func(c *Coder) { Int(c, &q.first) }))
 	}
 	for _, n := range numbers {
@@ -100,6 +99,26 @@ func (q *Queue[T]) Save(prefix string, l Layout[T], put Put, all bool) {
 		}
 		put(prefix+strconv.Itoa(n), data)
 	}
+	if !all {
+		q.markSaved()
+	}
+}
+
+func (q *Queue[T]) markSaved() { q.savedFirst, q.savedEnd, q.changed = q.first, q.end(), nil }
+
+// changedPages returns, in order, the pages that differ from the stored ones.
+func (q *Queue[T]) changedPages(perPage int) (numbers []int) {
+	popped, pushed := [2]int{q.savedFirst, min(q.first, q.savedEnd)}, [2]int{max(q.first, q.savedEnd), q.end()}
+	for _, items := range [][2]int{popped, pushed} {
+		for n := items[0] / perPage; items[0] < items[1] && n*perPage < items[1]; n++ {
+			numbers = append(numbers, n)
+		}
+	}
+	for item := range q.changed {
+		numbers = append(numbers, item/perPage)
+	}
+	slices.Sort(numbers)
+	return slices.Compact(numbers)
 }
 
 // Load fills an empty queue with what Save wrote.
@@ -122,5 +141,6 @@ func (q *Queue[T]) Load(prefix string, l Layout[T], pages Set) error {
 	if err != nil {
 		return fmt.Errorf("a queue: %w", err)
 	}
+	q.markSaved()
 	return nil
 }
