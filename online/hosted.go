@@ -31,6 +31,8 @@ func (m hosted) SetLabelRule(rule LabelRule, classes []Label) {
 	m.config, m.configDirty = m.config.Resolved(), true
 }
 
+func (m hosted) Expect(slots []int32) { m.scaler.SlotInverse.Table.Prefetch(slots) }
+
 func (m hosted) OnDrift(f func()) { m.onDrift = f }
 
 func (hosted) Format1Keys(pages page.Set) []string {

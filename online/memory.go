@@ -3,6 +3,7 @@ package online
 import (
 	"slices"
 
+	"github.com/margin/margin/internal/mem"
 	"github.com/margin/margin/internal/page"
 	"github.com/margin/margin/online/vec"
 )
@@ -35,8 +36,12 @@ type memory struct {
 
 	// These follow from the points.
 	learned, queued, aside amount
-	holders                []uint16 // how many points have each slot
+	holders                []holders // for each slot
+	lastMark               uint16
 }
+
+// holders says how many points have a slot. Where that is one, marks is its mark.
+type holders struct{ count, marks uint16 }
 
 type classMemory struct {
 	points page.Queue[keptPoint]
@@ -50,6 +55,7 @@ func (c *classMemory) learned() int { return len(c.points.Items()) - c.queued }
 type keptPoint struct {
 	Point
 	importance float64
+	mark       uint16 // tells it from most other points, and is not stored
 	// Only a doubted point has these.
 	class int
 	step  int64
@@ -75,9 +81,14 @@ func (m *memory) copyOf(p *Point, importance float64) keptPoint {
 }
 
 func (m *memory) countSlots(p *keptPoint, sign int) {
+	if sign > 0 {
+		m.lastMark++
+		p.mark = m.lastMark
+	}
 	for _, slot := range p.Index {
-		m.holders = vec.Extend(m.holders, int(slot)+1, 0)
-		m.holders[slot] += uint16(sign)
+		m.holders = mem.Extend(m.holders, int(slot)+1)
+		m.holders[slot].count += uint16(sign)
+		m.holders[slot].marks ^= p.mark
 	}
 }
 

@@ -25,36 +25,46 @@ func (m *memory) each(visit func(q *page.Queue[keptPoint], n int, part *amount))
 	}
 }
 
-// edit shows every point to change, which reports whether it changed it.
-func (m *memory) edit(change func(*Point) bool) {
-	m.each(func(q *page.Queue[keptPoint], n int, part *amount) {
-		if p := *q.At(n); change(&p.Point) {
-			part.add(q.At(n), -1)
-			part.add(&p, 1)
-			q.Set(n, p)
-		}
-	})
-}
-
 // forget removes a slot from every point.
 func (m *memory) forget(slot int32) {
-	if int(slot) >= len(m.holders) || m.holders[slot] == 0 {
+	if int(slot) >= len(m.holders) || m.holders[slot].count == 0 {
 		return
 	}
-	m.holders[slot] = 0
-	m.edit(func(p *Point) (changed bool) {
-		for i := slices.Index(p.Index, slot); i >= 0; i = slices.Index(p.Index, slot) {
-			p.Index, p.Value, changed = slices.Delete(p.Index, i, i+1), slices.Delete(p.Value, i, i+1), true
+	h := m.holders[slot]
+	m.holders[slot] = holders{}
+	// Past the learned points of q, the rest count toward other.
+	search := func(q *page.Queue[keptPoint], learned int, other *amount) {
+		points := q.Items()
+		for n := range points {
+			p, part := &points[n], other
+			if h.count == 1 && p.mark != h.marks {
+				continue
+			}
+			if n < learned {
+				part = &m.learned
+			}
+			for i := slices.Index(p.Index, slot); i >= 0; i = slices.Index(p.Index, slot) {
+				part.add(p, -1)
+				p.Index, p.Value = slices.Delete(p.Index, i, i+1), slices.Delete(p.Value, i, i+1)
+				part.add(p, 1)
+				q.Set(q.First()+n, *p)
+			}
 		}
-		return changed
-	})
+	}
+	for k := range m.classes {
+		search(&m.classes[k].points, m.classes[k].learned(), &m.queued)
+	}
+	search(&m.doubted, 0, &m.aside)
 }
 
 // addZeroColumns gives every point zeros in the columns from first up to end.
 func (m *memory) addZeroColumns(first, end int) {
-	m.edit(func(p *Point) bool {
+	m.each(func(q *page.Queue[keptPoint], n int, part *amount) {
+		p := *q.At(n)
+		part.add(&p, -1)
 		p.Dense = vec.Extend(vec.Extend(p.Dense, first, math.NaN()), end, 0)
-		return true
+		part.add(&p, 1)
+		q.Set(n, p)
 	})
 }
 

@@ -49,9 +49,13 @@ func (m *Model) Train(e *Example) (Outcome, error) {
 	}
 	var out Outcome
 	class := m.classes.recall(e.Label)
-	m.view.Read(&m.scaler, &e.Point, m.scales)
+	// A new slot most often comes last, and has the point read only once the model has grown.
+	grows := len(e.Index) > 0 && int(e.Index[len(e.Index)-1]) >= m.Slots()
+	if !grows {
+		m.view.Read(&m.scaler, &e.Point, m.scales)
+	}
 	var fresh Label
-	if class == learner.NoClass || m.view.Unusual || !(e.Importance > 0 && e.Importance <= learner.MaxImportance) {
+	if grows || class == learner.NoClass || m.view.Unusual || !(e.Importance > 0 && e.Importance <= learner.MaxImportance) {
 		var err error
 		if class, fresh, err = m.accept(e, class); err != nil {
 			return out, err
@@ -181,7 +185,7 @@ func checkPoint(p *Point) (slots int, err error) {
 		if slot < 0 || slot >= MaxSlots {
 			return 0, fmt.Errorf("%w: slot %d is not between 0 and %d", ErrLimit, slot, MaxSlots-1)
 		}
-		if math.IsInf(p.Value[i], 0) {
+		if vec.Abs(p.Value[i]) > math.MaxFloat64 {
 			return 0, fmt.Errorf("slot %d is infinite", slot)
 		}
 		slots = max(slots, int(slot)+1)

@@ -77,7 +77,8 @@ func (b *Binder) bindCells(batch *point.Batch, i int, to Target) (online.Point, 
 		b.countAbsent(w)
 	}
 	b.gatherSlots(w, p, true)
-	b.admit(w, to)
+	b.slots.admit(w.fresh, &w.slots, to)
+	clear(w.fresh) // a key may lie in the message
 	b.counted(batch)
 	return w.point(), nil
 }
@@ -112,8 +113,7 @@ func (b *Binder) gather(w *scratch, p *point.Point) online.Point {
 }
 
 func (w *scratch) point() online.Point {
-	w.listSlots()
-	return online.Point{Dense: w.dense, Index: w.index, Value: w.value}
+	return online.Point{Dense: w.dense, Index: w.slots.index, Value: w.slots.value}
 }
 
 // A Reader is the working memory of [Binder.Read]. Its zero value is ready, and

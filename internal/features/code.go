@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// A code stands for a key, so that finding the key reads one place in memory and
-// compares no text. It holds a short key as it is, and else 96 bits of a hash
+// A code stands for a key, so that finding the key compares no text and follows no
+// pointer. It holds a short key as it is, and else 96 bits of a hash
 // with a secret seed: among all the slots of a model, a new key meets another's
 // code once in 10²² times. Codes are never saved, and no order depends on them.
 type code struct {

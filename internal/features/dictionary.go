@@ -3,6 +3,7 @@ package features
 import (
 	"math/bits"
 
+	"github.com/margin/margin/internal/mem"
 	"github.com/margin/margin/internal/page"
 )
 
@@ -37,20 +38,26 @@ func (d *dictionary) name(slot int) []byte {
 	return p.data[span>>8:][:span&0xFF]
 }
 
-// fetch is [codeTable.fetch] for a slot.
-func (d *dictionary) fetch(c code) int32 {
-	if c.indexBelow(len(d.low)) {
-		return d.low[c.low]
-	}
-	return d.table.fetch(c)
-}
-
 // find returns the slot of the key with code c, or none.
 func (d *dictionary) find(c code) int32 {
 	if c.indexBelow(len(d.low)) {
 		return d.low[c.low] - 1
 	}
 	return d.table.find(c)
+}
+
+// findAll is [codeTable.findAll] for slots.
+func (d *dictionary) findAll(s *search) {
+	if d.table.findAll(s); len(d.low)+d.unfolded == 0 {
+		return
+	}
+	for i, c := range s.codes {
+		if c.indexBelow(len(d.low)) {
+			s.numbers[i] = d.low[c.low] - 1
+		} else if s.numbers[i] == none {
+			s.numbers[i] = d.findAlias(c)
+		}
+	}
 }
 
 // push gives key a new slot.
@@ -73,26 +80,23 @@ func (d *dictionary) push(key string, c code) {
 // widenLow takes from the table the indices for which a place in low is worth its room.
 func (d *dictionary) widenLow() {
 	const placesPerSlot = 16
-	d.table.extract(func(c code, slot int32) bool {
-		if !c.indexBelow(placesPerSlot * d.count) {
-			return false
+	for slot := range int32(len(d.table.codes)) {
+		if c := d.table.codes[slot].code(); c.indexBelow(placesPerSlot * d.count) {
+			d.low = mem.Extend(d.low, 1<<bits.Len64(c.low))
+			d.low[c.low] = slot + 1
+			d.table.remove(slot)
 		}
-		if short := 1<<bits.Len64(c.low) - len(d.low); short > 0 {
-			d.low = append(d.low, make([]int32, short)...)
-		}
-		d.low[c.low] = slot + 1
-		return true
-	})
+	}
 }
 
 // replace gives key the slot of another.
 func (d *dictionary) replace(slot int, key string, c code) {
 	d.dropAlias(int32(slot))
 	old := d.name(slot)
-	if gone := codeOf(view(old)); gone.indexBelow(len(d.low)) {
-		d.low[gone.low] = 0
+	if d.table.has(int32(slot)) {
+		d.table.remove(int32(slot))
 	} else {
-		d.table.remove(gone)
+		d.low[indexOf(view(old))] = 0
 	}
 	d.nameBytes -= len(old)
 	p := &d.pages[slot/namesPerPage]
@@ -113,7 +117,7 @@ func (d *dictionary) set(slot int, key string, c code) {
 	if c.indexBelow(len(d.low)) {
 		d.low[c.low] = int32(slot) + 1
 	} else {
-		d.table.set(c, int32(slot))
+		d.table.add(c, int32(slot))
 	}
 }
 

@@ -3,6 +3,7 @@ package features
 import (
 	"github.com/margin/margin/internal/page"
 	"github.com/margin/margin/online"
+	"github.com/margin/margin/online/vec"
 )
 
 // probation is the least number of newer features that pass before one that was
@@ -17,11 +18,6 @@ type clock struct {
 	recurring  int
 	hand       int
 	marksDirty page.Dirty
-
-	// The slots of the point being bound, which must keep their meaning.
-	held      bitset
-	helds     int
-	heldOnces int
 }
 
 type bitset []uint64
@@ -39,69 +35,66 @@ func (c *clock) flipAgain(slot int) {
 	c.marksDirty.Mark(slot / marksPerPage)
 }
 
-func (c *clock) hold(slot int) {
-	if c.held.has(slot) {
+// markAgain notes that these slots have been seen more than once.
+func (c *clock) markAgain(slots []int32) {
+	for _, slot := range slots {
+		if !c.again.has(int(slot)) {
+			c.flipAgain(int(slot))
+		}
+	}
+}
+
+// admit marks the slots of a point as seen again, and adds a slot for each of its
+// newcomers. Where the limit is reached and the point has every slot, the rest get none.
+func (d *dictionary) admit(fresh []newcomer, point *slotList, to Target) {
+	if d.markAgain(point.index); len(fresh) == 0 {
 		return
 	}
-	c.held.flip(slot)
-	c.helds++
-	if !c.again.has(slot) {
-		c.heldOnces++
-	}
-}
-
-func (c *clock) letGo(hits []hit) {
-	for _, h := range hits {
-		c.held[h.slot()>>6] = 0
-	}
-	c.helds, c.heldOnces = 0, 0
-}
-
-// admit gives slots to the newcomers of a point, and adds them to its hits. Where
-// the limit is reached and the point has every slot, the rest get none.
-func (d *dictionary) admit(fresh []newcomer, hits []hit, to Target) []hit {
-	limit, held := min(to.SlotLimit(), online.MaxSlots), 0
-	for _, n := range fresh {
+	limit, ownOnces := min(to.SlotLimit(), online.MaxSlots), 0
+	point.reserve(len(fresh), d.count+len(fresh))
+	for i := range fresh {
+		n := &fresh[i]
+		if d.find(n.code) != none {
+			continue // the point has it twice
+		}
 		// Sparse sets have millions of rare indices, and each is wanted.
 		wanted, room, slot := n.code.isIndex(), d.count < limit, d.count
-		if !room || !wanted && d.count-d.recurring >= max(probation, d.recurring) {
-			for ; held < len(hits); held++ { // a slot may have to be reused
-				d.hold(int(hits[held].slot()))
-			}
-		}
-		switch onces := d.count - d.recurring - d.heldOnces; {
+		switch onces := d.count - d.recurring - ownOnces; {
 		case room && (wanted || onces < max(probation, d.recurring)):
 			if slot%64 == 0 {
-				d.again, d.held = append(d.again, 0), append(d.held, 0)
+				d.again = append(d.again, 0)
 				d.marksDirty.Mark(slot / marksPerPage)
 			}
 			d.push(n.key, n.code)
-		case d.helds == d.count:
+		case len(point.index) == d.count:
 			continue
 		default:
-			slot = d.victim(4*onces < d.count && !room)
+			slot = d.victim(point.has, 4*onces < d.count && !room)
 			to.Forget(int32(slot))
 			d.replace(slot, n.key, n.code)
 		}
 		if d.again.has(slot) != wanted {
 			d.flipAgain(slot)
 		}
-		hits = append(hits, hitOf(int32(slot), n.amount))
+		ownOnces += vec.Count(!wanted)
+		point.add(int32(slot), n.value)
 	}
-	d.letGo(hits[:held])
-	return hits
 }
 
-// victim moves the hand past the next slot that was seen once, and returns it.
-// Where those are scarce, a slot that the hand passes must be seen again anew.
-func (d *dictionary) victim(scarce bool) int {
+// victim moves the hand past the next slot that was seen once and is not held, and
+// returns it. Where those are scarce, a slot that the hand passes must be seen again anew.
+func (d *dictionary) victim(held bitset, scarce bool) int {
+	const ahead = 16
 	for {
 		slot := d.hand
 		if d.hand++; d.hand == d.count {
 			d.hand = 0
 		}
+		if next := slot + ahead; next < d.count && !d.again.has(next) {
+			d.table.prefetchNumber(next)
+		}
 		switch {
-		case d.held.has(slot):
+		case held.has(slot):
 		case !d.again.has(slot):
 			return slot
 		case scarce:

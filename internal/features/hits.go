@@ -6,32 +6,12 @@ import (
 )
 
 // A hit is a slot that a point has. The slot is in the high 32 bits, so that hits
-// sort as plain integers, and the place of its value in scratch.amounts in the low.
+// sort as plain integers, and the place of its feature in scratch.sought in the low.
 type hit uint64
 
-func hitOf(slot int32, amount int) hit { return hit(slot)<<32 | hit(amount) }
+func hitOf(slot int32, sought int) hit { return hit(slot)<<32 | hit(sought) }
 
 func (h hit) slot() int32 { return int32(h >> 32) }
-
-// listSlots turns w.found into w.index and w.value, with each slot once.
-func (w *scratch) listSlots() {
-	// LIBSVM indices alone are already distinct, and in one order.
-	if len(w.cells) > 0 {
-		sortHits(w.found)
-	}
-	found, amounts := w.found, w.amounts
-	index, value := slices.Grow(w.index[:0], len(found))[:len(found)], slices.Grow(w.value[:0], len(found))[:len(found)]
-	n, last := 0, int32(none)
-	for _, h := range found {
-		// A repeat is written too, and then overwritten, since no branch could foresee one.
-		index[n], value[n] = h.slot(), amounts[uint32(h)]
-		if h.slot() != last {
-			n++
-		}
-		last = h.slot()
-	}
-	w.index, w.value = index[:n], value[:n]
-}
 
 // sortHits sorts the hits of an ordinary point without a branch on their order,
 // which the processor could not predict.

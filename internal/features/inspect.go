@@ -164,19 +164,27 @@ func (s *shape) matchFields(w *scratch, p *point.Point, columns []string) {
 // resolveAll is resolve for cells that have their names. Among thousands of
 // fields each step misses the cache, so all cells take it before any takes the next.
 func (s *shape) resolveAll(w *scratch, cells []cell) {
-	var fetched int32
-	for i := range cells {
-		fetched += s.fetch(cells[i].code)
+	if len(cells) == 0 {
+		return
 	}
+	find := &w.search
+	find.codes = find.codes[:0]
 	for i := range cells {
-		cells[i].field = s.findCode(cells[i].code)
+		find.codes = append(find.codes, cells[i].code)
+	}
+	s.byKey.table.findAll(find)
+	for i, number := range find.numbers {
+		if number != none {
+			cells[i].field = s.at(s.byKey.id(number))
+		} else if s.under != nil {
+			cells[i].field = s.findCode(cells[i].code)
+		}
 	}
 	for i := range cells { // only brings the fields into the cache
 		if f := cells[i].field; f != nil {
-			fetched += int32(len(f.key)) + int32(f.kind)
+			find.fetched += uint64(len(f.key)) + uint64(f.kind)
 		}
 	}
-	w.fetched = fetched
 	for i := range cells {
 		c := &cells[i]
 		if s.complete(&c.site, &w.keys); c.field == nil && !s.rules.empty() {

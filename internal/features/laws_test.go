@@ -297,3 +297,29 @@ func TestReadersRunSideBySide(t *testing.T) {
 	}
 	wg.Wait()
 }
+
+// Slots are summed in their order, so that too must not depend on the order of the fields.
+func TestTheOrderOfFieldsLeavesNoTrace(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 4))
+	rigs := [2]*rig{newRig(t, wire.Spec{}), newRig(t, wire.Spec{})}
+	rigs[0].limit, rigs[1].limit = 300, 300
+	for range 500 {
+		var fields []string
+		for _, name := range []string{"a", "b", "c", "d"} {
+			text := joined(1+rng.IntN(12), " ", func(int) string { return pick(rng, "to", "word", "wordy", "worded", "unusually", "é") })
+			fields = append(fields, fmt.Sprintf("%q:%q", name, text+fmt.Sprint(" w", rng.IntN(99))))
+		}
+		var points [2]online.Point
+		for k, r := range rigs {
+			rng.Shuffle(len(fields), func(i, j int) { fields[i], fields[j] = fields[j], fields[i] })
+			r.bindPoint(r.decode("{"+strings.Join(fields, ",")+`,"label":1}`, false), 0, &points[k])
+			r.describe(points[k])
+		}
+		if !slices.Equal(points[0].Index, points[1].Index) {
+			t.Fatalf("%v gives the slots %v, and in another order %v", fields, points[0].Index, points[1].Index)
+		}
+	}
+	if saved(rigs[0].Binder) != saved(rigs[1].Binder) || len(rigs[0].forgotten) == 0 {
+		t.Errorf("the states differ, or none of the slots was reused")
+	}
+}

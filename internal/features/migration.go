@@ -73,21 +73,27 @@ func (b *Binder) seekMigratedText(w *scratch, cell int32) {
 			return
 		}
 	}
-	w.seekWords(cell, text, richWords)
-	pairsAndParts := slices.DeleteFunc(w.sought[before:], func(s sought) bool { return s.second.to == 0 })
-	w.unlist(before + len(pairsAndParts))
+	b.seekWords(w, cell, text, richWords)
+	kept := before // only the pairs and parts
+	for i := before; i < len(w.sought); i++ {
+		if w.sought[i].second.to != 0 {
+			w.sought[kept], w.search.codes[kept] = w.sought[i], w.search.codes[i]
+			kept++
+		}
+	}
+	w.unlist(kept)
 	for run := range strings.SplitSeq(text, " ") {
 		before = len(w.sought)
 		if w.seekLowerWords(cell, run); !b.keepIfStored(w, before) {
-			w.seekWords(cell, run, 0)
+			b.seekWords(w, cell, run, 0)
 		}
 	}
 }
 
 // keepIfStored reports whether all of w.sought[from:] have unfolded slots, and drops them if not.
 func (b *Binder) keepIfStored(w *scratch, from int) bool {
-	for _, s := range w.sought[from:] {
-		if slot := b.slots.find(s.code); slot == none || int(slot) >= b.slots.unfolded {
+	for _, c := range w.search.codes[from:] {
+		if slot := b.slots.find(c); slot == none || int(slot) >= b.slots.unfolded {
 			w.unlist(from)
 			return false
 		}

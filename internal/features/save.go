@@ -271,7 +271,7 @@ func (d *dictionary) codeName(c *page.Coder, slot int) {
 
 func (d *dictionary) codeMarks(c *page.Coder, word int) {
 	if c.Reading() {
-		d.again, d.held = append(d.again, 0), append(d.held, 0)
+		d.again = append(d.again, 0)
 	}
 	page.Int(c, &d.again[word])
 	if c.Reading() && c.Check(64*word+bits.Len64(d.again[word]) <= d.count, "a mark past the last slot") {

@@ -46,14 +46,13 @@ type scratch struct {
 	stamp  uint32
 
 	// What gathering builds.
-	dense   []float64
-	sought  []sought
-	amounts []float64 // of each LIBSVM entry, and then of each sought
-	found   []hit
-	fetched int32 // never read: keeps the compiler from dropping the reads that fill the cache
-	fresh   []newcomer
-	index   []int32
-	value   []float64
+	dense  []float64
+	search search   // for the cells' fields, and then for sought
+	sought []sought // of each of search.codes
+	texts  []stretch
+	hits   []hit
+	fresh  []newcomer
+	slots  slotList
 }
 
 func (w *scratch) begin(fields int) {
@@ -80,7 +79,7 @@ func (w *scratch) forget() {
 // message, nor to the room that one huge point took.
 func (w *scratch) release() {
 	const roomy = 1 << 16
-	if max(cap(w.cells), cap(w.amounts), cap(w.fresh), cap(w.keys)/16) > roomy {
+	if max(cap(w.cells), cap(w.sought), cap(w.slots.index), cap(w.fresh), cap(w.keys)/16) > roomy {
 		*w = scratch{}
 		return
 	}

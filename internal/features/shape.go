@@ -46,7 +46,7 @@ type shape struct {
 	outline
 	fields   []*field
 	byColumn []*field
-	byKey    codeTable  // each field's id, by its key and by that of a name that it adopted
+	byKey    fieldTable // each field's id, by its key and by that of a name that it adopted
 	dirty    page.Dirty // pages of fields
 
 	known     *point.Known   // for decoders; see publish
@@ -55,6 +55,30 @@ type shape struct {
 	// A draft adds to the shape under it, and leaves that one as it is.
 	under  *shape
 	edited map[int]*field // by id, the draft's copies of fields under it
+}
+
+// A fieldTable finds the id of a field by any of its keys.
+type fieldTable struct {
+	table codeTable
+	ids   []int32 // for each number in table
+}
+
+func (t *fieldTable) id(number int32) int {
+	if number == none {
+		return none
+	}
+	return int(t.ids[number])
+}
+
+func (t *fieldTable) find(c code) int { return t.id(t.table.find(c)) }
+
+func (t *fieldTable) set(c code, id int) {
+	if number := t.table.find(c); number != none {
+		t.ids[number] = int32(id)
+		return
+	}
+	t.table.add(c, int32(len(t.ids)))
+	t.ids = append(t.ids, int32(id))
 }
 
 // An outline is the part of a shape that a draft copies.
@@ -114,15 +138,7 @@ func (s *shape) findCode(c code) *field {
 	if id == none {
 		return nil
 	}
-	return s.at(int(id))
-}
-
-// fetch is [codeTable.fetch] for a field.
-func (s *shape) fetch(c code) int32 {
-	if s.under != nil {
-		s = s.under
-	}
-	return s.byKey.fetch(c)
+	return s.at(id)
 }
 
 // add makes a field that has no column. One that is placed becomes the next
@@ -131,7 +147,7 @@ func (s *shape) add(key, name string, k kind, votes Votes, placed bool) *field {
 	f := &field{key: strings.Clone(key), id: s.count, index: indexOf(key), column: none, code: codeOf(key), kind: k, votes: votes}
 	f.name = f.key
 	s.fields = append(s.fields, f)
-	s.byKey.set(f.code, int32(f.id))
+	s.byKey.set(f.code, f.id)
 	s.count++
 	s.keyBytes += len(key)
 	if placed = placed && s.width == f.id; placed {
@@ -163,13 +179,13 @@ func (s *shape) rename(f *field, name string) {
 		name = keyOf(name)
 	}
 	if !fold.IsASCII(name) && s.find(keyOf(name)) == nil {
-		s.byKey.set(codeOf(keyOf(name)), int32(f.id))
+		s.byKey.set(codeOf(keyOf(name)), f.id)
 	}
 	if name == f.name {
 		return
 	}
 	name = strings.Clone(name)
-	s.byKey.set(codeOf(lowerKeyOf(name)), int32(f.id))
+	s.byKey.set(codeOf(lowerKeyOf(name)), f.id)
 	s.edit(f, func(f *field) { f.name = name })
 }
 

@@ -1,18 +1,19 @@
 package features
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
 
 	"github.com/margin/margin/internal/fold"
+	"github.com/margin/margin/online/vec"
 	"github.com/margin/margin/point"
 )
 
 // A sought is a sparse feature of a cell, whose slot is to be found. Its key is
 // spelled out only if it proves to have no slot.
 type sought struct {
-	code code
 	cell int32
 	// ifKnown is set for a feature that is never given a slot.
 	ifKnown bool
@@ -34,76 +35,123 @@ func (w *scratch) since(start int) span { return span{int32(start), int32(len(w.
 
 // A newcomer is a sparse feature that has no slot.
 type newcomer struct {
-	key    string
-	code   code
-	amount int // its place in scratch.amounts
+	key   string
+	code  code
+	value float64
+}
+
+// longText is the least number of features of a text that keeps their order.
+const longText = 16
+
+// A stretch is the part of scratch.sought that one cell gave.
+type stretch struct {
+	cell     *cell
+	from, to int
 }
 
 // gatherSlots looks up the sparse features of an inspected point. Those with a
-// slot go to w.found, and the others, if they are to be learned, to w.fresh.
+// slot go to w.slots, and the others, if they are to be learned, to w.fresh.
+//
+// The order of a point's fields must leave no trace in either. So LIBSVM indices
+// come first, then other features sorted, and then the long texts by their keys,
+// each with its features as they came.
 func (b *Binder) gatherSlots(w *scratch, p *point.Point, learning bool) {
-	w.found, w.amounts, w.sought, w.fresh = w.found[:0], w.amounts[:0], w.sought[:0], w.fresh[:0]
+	w.slots.reset()
+	w.sought, w.search.codes, w.texts, w.fresh = w.sought[:0], w.search.codes[:0], w.texts[:0], w.fresh[:0]
 	if len(w.spare) > 0 {
 		b.findIndices(w, p, learning)
 	}
 	for i := range w.cells {
-		c := &w.cells[i]
+		c, from := &w.cells[i], len(w.sought)
 		if c.value == point.Missing && (c.kind == text || c.kind == category) && point.MayBeCode(c.text) {
 			c.value = point.Text
 		}
 		if c.value != point.Missing && (c.kind != number || c.value == point.Text || c.field == nil || c.field.column == none) {
 			b.seekCell(w, int32(i))
 		}
+		if len(w.sought)-from >= longText {
+			w.texts = append(w.texts, stretch{c, from, len(w.sought)})
+		}
 	}
 	if len(w.sought) > 0 {
-		b.findSought(w, learning)
+		b.slots.findAll(&w.search)
+		w.slots.reserve(len(w.sought), b.slots.count)
+		w.takeShort(learning)
+		w.takeTexts(learning)
 	}
 }
 
 func (b *Binder) findIndices(w *scratch, p *point.Point, learning bool) {
-	var fetched int32
-	for _, i := range w.spare {
-		fetched += b.slots.fetch(indexCode(p.Index[i]))
-	}
-	w.fetched = fetched
-	found, amounts := w.found, w.amounts
-	for _, i := range w.spare {
-		c, x := indexCode(p.Index[i]), p.Values[i]
-		if x == 0 || math.IsNaN(x) {
-			continue
+	slots := vec.Resize(w.search.numbers, len(w.spare))
+	w.search.numbers = slots
+	// This loop is short enough for its cache misses to overlap.
+	for k, i := range w.spare {
+		if index := int(p.Index[i]); uint(index) < uint(len(b.slots.low)) {
+			slots[k] = b.slots.low[index] - 1
+		} else {
+			slots[k] = b.slots.table.find(indexCode(p.Index[i]))
 		}
-		if slot := b.slots.find(c); slot != none {
-			found = append(found, hitOf(slot, len(amounts)))
-		} else if learning {
+	}
+	w.slots.reserve(len(slots), b.slots.count)
+	for k, i := range w.spare {
+		switch x := p.Values[i]; {
+		case x == 0 || math.IsNaN(x):
+		case slots[k] != none:
+			w.slots.add(slots[k], x)
+		case learning:
 			start := len(w.keys)
 			w.keys = appendIndexKey(w.keys, int(p.Index[i]))
-			w.fresh = append(w.fresh, newcomer{view(w.keys[start:]), c, len(amounts)})
+			w.fresh = append(w.fresh, newcomer{view(w.keys[start:]), indexCode(p.Index[i]), x})
 		}
-		amounts = append(amounts, x)
 	}
-	w.found, w.amounts = found, amounts
 }
 
-func (b *Binder) findSought(w *scratch, learning bool) {
-	var fetched int32
-	for i := range w.sought {
-		fetched += b.slots.fetch(w.sought[i].code)
-	}
-	w.fetched = fetched
-	found, first := w.found, len(w.amounts)-len(w.sought)
-	for i := range w.sought {
-		s := &w.sought[i]
-		slot := b.slots.find(s.code)
-		if slot == none && b.slots.unfolded > 0 {
-			slot = b.slots.findAlias(s.code)
-		}
-		if slot != none {
-			found = append(found, hitOf(slot, first+i))
-		} else if learning && !s.ifKnown {
-			w.fresh = append(w.fresh, newcomer{w.spell(s), s.code, first + i})
+// takeShort takes what was sought outside the long texts.
+func (w *scratch) takeShort(learning bool) {
+	hits, texts, indices := w.hits[:0], w.texts, len(w.fresh)
+	for i := 0; i < len(w.sought); i++ {
+		if len(texts) > 0 && i == texts[0].from {
+			i, texts = texts[0].to-1, texts[1:]
+		} else if slot := w.search.numbers[i]; slot != none {
+			hits = append(hits, hitOf(slot, i))
+		} else if learning {
+			w.addNewcomer(i)
 		}
 	}
-	w.found = found
+	sortHits(hits)
+	for _, h := range hits {
+		w.slots.add(h.slot(), w.valueOf(&w.sought[uint32(h)]))
+	}
+	w.hits = hits
+	slices.SortFunc(w.fresh[indices:], func(a, b newcomer) int { return strings.Compare(a.key, b.key) })
+}
+
+func (w *scratch) takeTexts(learning bool) {
+	slices.SortFunc(w.texts, func(a, b stretch) int {
+		return cmp.Or(strings.Compare(a.cell.key, b.cell.key), strings.Compare(a.cell.text, b.cell.text))
+	})
+	for _, t := range w.texts {
+		slots := w.search.numbers[t.from:t.to]
+		w.slots.addOnes(slots)
+		for i := 0; learning && i < len(slots); i++ {
+			if slots[i] == none {
+				w.addNewcomer(t.from + i)
+			}
+		}
+	}
+}
+
+func (w *scratch) addNewcomer(i int) {
+	if s := &w.sought[i]; !s.ifKnown {
+		w.fresh = append(w.fresh, newcomer{w.spell(s), w.search.codes[i], w.valueOf(s)})
+	}
+}
+
+func (w *scratch) valueOf(s *sought) float64 {
+	if s.word == noWord {
+		return w.cells[s.cell].number
+	}
+	return 1
 }
 
 func (w *scratch) spell(s *sought) string {
@@ -120,7 +168,7 @@ func (w *scratch) spell(s *sought) string {
 	return view(w.keys[start:])
 }
 
-// seekCell lists the sparse features of a cell in w.sought, and their values in w.amounts.
+// seekCell lists the sparse features of a cell in w.sought.
 func (b *Binder) seekCell(w *scratch, i int32) {
 	c := &w.cells[i]
 	switch k := c.readAs(); {
@@ -129,7 +177,7 @@ func (b *Binder) seekCell(w *scratch, i int32) {
 		w.seekTime(i)
 	case k == number:
 		if c.number != 0 {
-			w.sought, w.amounts = append(w.sought, sought{code: c.code, cell: i, word: noWord}), append(w.amounts, c.number)
+			w.list(c.code, i, noWord, span{})
 		}
 	case c.value < point.Text && !b.shape.rules.verbatim(c):
 		start := len(w.keys)
@@ -164,41 +212,21 @@ func (w *scratch) seekLower(cell int32, value string) {
 // seekSpelled takes w.keys[start:] as a value of the cell.
 func (w *scratch) seekSpelled(cell int32, start int) {
 	s := w.list(code{}, cell, w.since(start), span{})
+	c := &w.search.codes[len(w.sought)-1]
 	if value := w.text(s.word); strings.IndexByte(value, '=') < 0 {
-		s.code = w.cells[cell].code.stem().with(valueCode(value))
+		*c = w.cells[cell].code.stem().with(valueCode(value))
 	} else {
-		s.code = codeOf(w.spell(s))
+		*c = codeOf(w.spell(s))
 	}
 }
 
-// list adds a feature whose value is 1. It is filled in place, which is much quicker than a copy.
+// list adds a feature. It is filled in place, which is much quicker than a copy.
 func (w *scratch) list(c code, cell int32, word, second span) *sought {
-	w.sought, w.amounts = append(w.sought, sought{}), append(w.amounts, 1)
+	w.sought, w.search.codes = append(w.sought, sought{}), append(w.search.codes, c)
 	s := &w.sought[len(w.sought)-1]
-	s.code, s.cell, s.word, s.second = c, cell, word, second
+	s.cell, s.word, s.second = cell, word, second
 	return s
 }
 
 // unlist drops all but the first n of w.sought.
-func (w *scratch) unlist(n int) {
-	w.sought, w.amounts = w.sought[:n], w.amounts[:len(w.amounts)-len(w.sought)+n]
-}
-
-// admit marks the point's slots as seen again, and gives slots to its newcomers.
-func (b *Binder) admit(w *scratch, to Target) {
-	for _, h := range w.found {
-		if slot := int(h.slot()); !b.slots.again.has(slot) {
-			b.slots.flipAgain(slot)
-		}
-	}
-	if len(w.fresh) == 0 {
-		return
-	}
-	if len(w.cells) > 0 {
-		// By key, so that the order of fields does not decide the slots.
-		slices.SortFunc(w.fresh, func(a, b newcomer) int { return strings.Compare(a.key, b.key) })
-		w.fresh = slices.CompactFunc(w.fresh, func(a, b newcomer) bool { return a.code == b.code })
-	}
-	w.found = b.slots.admit(w.fresh, w.found, to)
-	clear(w.fresh) // a key may lie in the message
-}
+func (w *scratch) unlist(n int) { w.sought, w.search.codes = w.sought[:n], w.search.codes[:n] }

@@ -94,7 +94,9 @@ func marksEnd(s string, i int) int {
 }
 
 // The lengths of a word's parts, in characters. A Hangul syllable holds two or three letters.
-var partLengths, hangulPartLengths = [2]int{3, 5}, [2]int{1, 2}
+const shortPart, longPart = 3, 5
+
+var partLengths, hangulPartLengths = [2]int{shortPart, longPart}, [2]int{1, 2}
 
 // partSizes returns the bytes in each of the beginnings of word that are features,
 // or 0. A word with a digit has none, since those of codes would recur by chance.

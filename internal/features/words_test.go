@@ -63,13 +63,13 @@ func checkWords(t rapid.TB, name, s string) {
 	if c.key != keyOf(name) || c.code != codeOf(c.key) {
 		t.Fatalf("the name %q has the key %q, or a code that is not its key's", name, c.key)
 	}
-	w.seekWords(0, s, richWords)
+	b.seekWords(&w, 0, s, richWords)
 	words := len(w.sought)
 	b.seekValue(&w, 0) // as a category, which may have = in it
 	var values []string
 	for i := range w.sought {
 		key := w.spell(&w.sought[i])
-		if codeOf(key) != w.sought[i].code || len(key) > maxKey || !utf8.ValidString(key) {
+		if codeOf(key) != w.search.codes[i] || len(key) > maxKey || !utf8.ValidString(key) {
 			t.Fatalf("%q is a bad key, or was sought by another code than its own", key)
 		}
 		value := key[len(c.key)+1:]
@@ -81,9 +81,8 @@ func checkWords(t rapid.TB, name, s string) {
 	if got, want := slices.Sorted(slices.Values(values[:words])), slices.Sorted(slices.Values(textValues(s))); !slices.Equal(got, want) {
 		t.Fatalf("%+q gives %+q, want %+q", s, got, want)
 	}
-	equalAmounts := len(w.amounts) == len(w.sought) && !slices.ContainsFunc(w.amounts, func(x float64) bool { return x != 1 })
-	if !equalAmounts {
-		t.Fatalf("%d words have the values %v", len(w.sought), w.amounts)
+	if len(w.search.codes) != len(w.sought) {
+		t.Fatalf("%d words have %d codes", len(w.sought), len(w.search.codes))
 	}
 }
 

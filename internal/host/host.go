@@ -16,6 +16,8 @@ type Model interface {
 	SizeFor(columns, slots, classes int) int64
 	// SetLabelRule gives a model that has no class yet another rule, and its listed classes as they were written.
 	SetLabelRule(rule plain.LabelRule, classes []plain.Label)
+	// Expect says that a point with these slots is soon to be learned. It changes nothing.
+	Expect(slots []int32)
 	// OnDrift has the model call f when it has found a drift, and before it changes
 	// any learner for it. So f may save the model as it was.
 	OnDrift(f func())

@@ -120,6 +120,9 @@ func (p *Prebinder) Train(b *Bound) error {
 		e.Label, e.Importance = from.label, from.importance
 		e.Dense, e.Value, e.Index = values[:from.dense], values[from.dense:][:from.sparse], index[:from.sparse]
 		values, index = values[from.dense+from.sparse:], index[from.sparse:]
+		if len(index) > 0 {
+			m.learner.Hosted().Expect(index[:b.points[i+1].sparse])
+		}
 		return nil
 	})
 	m.example.Point = online.Point{} // or the binder would write into b's memory

@@ -1,6 +1,9 @@
 package learner
 
-import "github.com/margin/margin/online/vec"
+import (
+	"github.com/margin/margin/internal/mem"
+	"github.com/margin/margin/online/vec"
+)
 
 // pageSlots is how many slots share a page.
 const pageSlots = 1024
@@ -13,6 +16,7 @@ const pageSlots = 1024
 // The last band is the scaler's, and has one lane.
 type SlotTable struct {
 	pages  [][]float64 // of pageSlots rows each, so that growing copies nothing
+	spare  []float64   // the memory for the next pages
 	slots  int         // how many have a row
 	Bands  int
 	planes int // how many each band has room for
@@ -25,8 +29,20 @@ func (t *SlotTable) AddBand() Band {
 	return Band{Table: t, number: t.Bands - 1}
 }
 
-func (t *SlotTable) row(slot int) []float64 {
-	return t.pages[uint(slot)/pageSlots][int(uint(slot)%pageSlots)*t.width:][:t.width]
+func (t *SlotTable) row(slot int) []float64 { return rowIn(t.pages, t.width, slot) }
+
+func rowIn(pages [][]float64, width, slot int) []float64 {
+	at := int(uint(slot)%pageSlots) * width
+	return pages[uint(slot)/pageSlots][at : at+width : at+width]
+}
+
+// Prefetch starts to bring the rows of these slots into the cache.
+func (t *SlotTable) Prefetch(slots []int32) {
+	for _, slot := range slots {
+		if uint(slot) < uint(t.slots) {
+			mem.Prefetch(&t.pages[uint(slot)/pageSlots][int(uint(slot)%pageSlots+1)*t.width-1])
+		}
+	}
 }
 
 // grow makes room for so many planes and slots.
@@ -41,18 +57,33 @@ func (t *SlotTable) grow(planes, slots int) {
 		n := t.slots / pageSlots
 		rows := min(room-n*pageSlots, pageSlots)
 		t.pages = vec.Extend(t.pages, n+1, nil)
-		longer := make([]float64, rows*t.width)
-		// New memory that is first read and then written costs two page faults, not one.
-		clear(longer[copy(longer, t.pages[n]):])
+		longer := t.newPage(n, rows*t.width)
+		copy(longer, t.pages[n])
 		t.pages[n] = longer
 		t.slots = n*pageSlots + rows
 	}
 }
 
+// newPage returns the memory of page n. A large table takes it in blocks that are worth the system's large pages.
+func (t *SlotTable) newPage(n, size int) []float64 {
+	const floatsPerHugePage = mem.HugePage / 8
+	if len(t.spare) < size {
+		pages := 1
+		if n*size >= floatsPerHugePage {
+			pages = max(1, 4*floatsPerHugePage/size)
+		}
+		t.spare = mem.Table[float64](pages * size)
+	}
+	page := t.spare[:size:size]
+	t.spare = t.spare[size:]
+	return page
+}
+
 func (t *SlotTable) widen(planes int) {
 	width := (t.Bands-1)*planes + 1
+	t.spare = nil
 	for n, old := range t.pages {
-		t.pages[n] = make([]float64, len(old)/t.width*width)
+		t.pages[n] = t.newPage(n, len(old)/t.width*width)
 		for to := t.pages[n]; len(old) > 0; old, to = old[t.width:], to[width:] {
 			for b := range t.Bands {
 				copy(to[b*planes:], old[b*t.planes:min((b+1)*t.planes, t.width)])

@@ -156,13 +156,13 @@ func (v *View) findRows(s *Scaler) bool {
 	if len(index) != len(values) {
 		return false
 	}
-	rows := vec.Resize(v.Raw.Rows, len(index))
+	rows, pages, width, slots := vec.Resize(v.Raw.Rows, len(index)), table.pages, table.width, uint(s.Slots)
 	v.Raw.Rows = rows
 	for i, slot := range index {
-		if size := vec.Abs(values[i]); uint(slot) >= uint(s.Slots) || !(size <= MaxValue && size > 0) {
+		if size := vec.Abs(values[i]); uint(slot) >= slots || !(size <= MaxValue && size > 0) {
 			return false
 		}
-		rows[i] = table.row(int(slot))
+		rows[i] = rowIn(pages, width, int(slot))
 	}
 	return true
 }

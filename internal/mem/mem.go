@@ -1,0 +1,32 @@
+// Package mem shortens the waits for memory in tables that are read at random.
+// Nothing in it changes a result.
+package mem
+
+import "unsafe"
+
+// HugePage is the size of the system's large pages, in bytes.
+const HugePage = 2 << 20
+
+// Table returns n zero items. Where they can fill large pages it asks for those,
+// which saves most page faults and most misses in translating addresses.
+func Table[T any](n int) []T {
+	items := make([]T, n)
+	if size := n * int(unsafe.Sizeof(*new(T))); size >= HugePage {
+		adviseHuge(unsafe.Slice((*byte)(unsafe.Pointer(&items[0])), size))
+	}
+	clear(items) // new memory that is first read and then written costs two page faults
+	return items
+}
+
+// Extend lengthens a table to at least n items, with zeros. It is never shortened.
+func Extend[T any](items []T, n int) []T {
+	if n <= cap(items) {
+		return items[:max(n, len(items))]
+	}
+	longer := Table[T](max(n, 2*len(items)))
+	copy(longer, items)
+	return longer[:n]
+}
+
+// Prefetch starts to bring *p into the cache, and does not wait for it.
+func Prefetch[T any](p *T) { prefetch(unsafe.Pointer(p)) }
