@@ -6,9 +6,8 @@ import (
 )
 
 // countAnswers scores the learners' answers against the point's class. The model's own
-// answer is the one that was served, if any, or else the champion's.
-func (m *Model) countAnswers(class int, served string) {
-	answer := m.champion().answer
+// answer is the one that was served, if any, or else the one that it would give now.
+func (m *Model) countAnswers(class, answer int, served string) {
 	if served != "" {
 		answer = m.classes.find(served)
 	}

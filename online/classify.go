@@ -53,7 +53,7 @@ func (c *Classifier) Classify(p Point) Answer {
 	return answer
 }
 
-func (c *Classifier) classify(p *Point) (Answer, int) {
+func (c *Classifier) classify(p *Point) (Answer, verdict) {
 	cs := &c.model.classes
 	c.scores = vec.Resize(c.scores, learner.ScoresFor(len(cs.labels)))
 	c.view.Read(&c.model.scaler, p, c.standardise)
@@ -61,13 +61,16 @@ func (c *Classifier) classify(p *Point) (Answer, int) {
 		c.scoreBase(c.member.base, 0)
 	}
 	c.member.Score(&c.view, c.scores)
-	class := cs.choose(c.scores)
+	v := c.model.judge(c.member, &c.view, c.scores, cs.choose(c.scores))
+	chance := c.chance(v)
 	return Answer{
-		Label:       cs.labels[class],
-		Score:       c.scores[cs.scoreOf(class)],
-		Probability: c.member.calibration.probability(&c.curve, cs.lead(c.scores, class)),
+		Label:       cs.labels[v.class],
+		Score:       c.scores[cs.scoreOf(v.class)],
+		Probability: chance,
 		OneClass:    len(cs.labels) == 1,
-	}, class
+		Risk:        v.risk,
+		Unsure:      chance < c.model.config.Decide.Unsure,
+	}, v
 }
 
 // scoreBase puts a learner's scores in the view, for the one that builds on it.

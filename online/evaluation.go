@@ -1,10 +1,6 @@
 package online
 
 import (
-	"cmp"
-	"maps"
-	"slices"
-
 	"github.com/margin/margin/online/learner"
 	"github.com/margin/margin/online/vec"
 )
@@ -14,6 +10,8 @@ import (
 type Evaluation struct {
 	// Labels is the rule of the model that answers. Set it before the first Add.
 	Labels LabelRule
+	// Watched, unless nil, is the class whose risk the answers carry. Set it then too.
+	Watched *Label
 
 	points, hits int64
 	classes      classes
@@ -32,6 +30,10 @@ type Report struct {
 	Confusion [][]int64 `json:"confusion"`
 	// AUC is the area under the ROC curve, where there are points of two classes.
 	AUC *float64 `json:"auc,omitempty"`
+	// AveragePrecision is the mean, over the points of the class Watched, of the precision among
+	// those that rank as high. That is the model's watched class, or else the rarer of two.
+	AveragePrecision *float64 `json:"average_precision,omitempty"`
+	Watched          *Label   `json:"watched,omitempty"`
 }
 
 // Add counts the answer to a point with a label. Past [MaxClasses], further
@@ -46,8 +48,10 @@ func (e *Evaluation) Add(label string, a Answer) {
 	}
 	e.hits += int64(vec.Count(class == answer))
 	e.confusion.add(class, answer)
-	if len(e.classes.labels) <= 2 {
-		e.ranking.add(class, answer, a)
+	if e.Watched != nil {
+		e.ranking.add(vec.Count(class == e.classes.find(e.Watched.String())), a.Risk)
+	} else if len(e.classes.labels) <= 2 {
+		e.ranking.addScore(class, answer, a)
 	}
 }
 
@@ -72,65 +76,20 @@ func (e *Evaluation) class(text string) int {
 func (e *Evaluation) Report() Report {
 	r := Report{Points: e.points, Accuracy: vec.Ratio(e.hits, e.points), Classes: e.classes.inOrder()}
 	r.PerClass, r.Confusion = e.confusion.report(&e.classes)
-	if len(r.Classes) == 2 && r.PerClass[0].Count > 0 && r.PerClass[1].Count > 0 {
-		r.AUC = e.ranking.area(e.classes.positive())
+	two := len(r.Classes) == 2 && r.PerClass[0].Count > 0 && r.PerClass[1].Count > 0
+	switch {
+	case e.Watched != nil:
+		r.AveragePrecision, r.Watched = e.ranking.averagePrecision(1, true), e.Watched
+		if two && r.AveragePrecision != nil {
+			r.AUC = e.ranking.area(1)
+		}
+	case two && e.ranking.byOnePlane(e.classes.positive()):
+		place := vec.Count(r.PerClass[1].Count <= r.PerClass[0].Count)
+		r.AUC, r.Watched = e.ranking.area(e.classes.positive()), &r.Classes[place]
+		r.AveragePrecision = e.ranking.averagePrecision(e.classes.sorted[place], place == 1)
+	}
+	if r.AveragePrecision == nil {
+		r.Watched = nil
 	}
 	return r
-}
-
-// maxRanks bounds the distinct scores that a ranking tells apart.
-const maxRanks = 1 << 16
-
-// A ranking counts the points of two classes by score. When there are too many
-// scores it drops their last bits, and so ties only scores that are very close.
-type ranking struct {
-	counts  map[uint64][2]int64
-	dropped uint // bits
-	// sides records whether each class was answered with a score below zero,
-	// and with one that was not.
-	sides [2][2]bool
-	// unranked is set by an answer whose score does not compare two classes.
-	unranked bool
-}
-
-func (r *ranking) add(class, answer int, a Answer) {
-	if r.unranked = r.unranked || a.OneClass || answer == learner.NoClass; r.unranked {
-		return
-	}
-	r.sides[answer][vec.Count(a.Score >= 0)] = true
-	if r.counts == nil {
-		r.counts = map[uint64][2]int64{}
-	}
-	key := vec.Sortable(a.Score)
-	n := r.counts[key>>r.dropped]
-	n[class]++
-	r.counts[key>>r.dropped] = n
-	for len(r.counts) > maxRanks {
-		r.coarsen()
-	}
-}
-
-func (r *ranking) coarsen() {
-	const bits = 4
-	merged := make(map[uint64][2]int64, len(r.counts))
-	for key, n := range r.counts {
-		m := merged[key>>bits]
-		merged[key>>bits] = [2]int64{m[0] + n[0], m[1] + n[1]}
-	}
-	r.counts, r.dropped = merged, r.dropped+bits
-}
-
-// area returns the chance that a positive point outscores a negative one, or
-// nil if the scores were not those of one plane between the two classes.
-func (r *ranking) area(positive int) *float64 {
-	if r.unranked || r.sides[positive][0] || r.sides[1-positive][1] {
-		return nil
-	}
-	var wins, positives, negatives float64
-	for _, key := range slices.SortedFunc(maps.Keys(r.counts), cmp.Compare) {
-		p, n := float64(r.counts[key][positive]), float64(r.counts[key][1-positive])
-		wins += p * (negatives + n/2)
-		positives, negatives = positives+p, negatives+n
-	}
-	return new(wins / (positives * negatives))
 }

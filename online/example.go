@@ -14,6 +14,7 @@ type Example struct {
 	// Repeat marks a point from a later pass, which trains but is not scored.
 	Repeat bool
 	// Served, if set, is the label that was answered for this point earlier.
-	// The model's accuracy then scores it in place of a fresh answer.
+	// The model's accuracy then scores it in place of a fresh answer, and the point counts
+	// toward a threshold's rate only if [Model.Notice] was told of it.
 	Served string
 }

@@ -36,10 +36,16 @@ type Contribution struct {
 	Effect float64 `json:"effect"`
 }
 
-// Explain returns each class's probability, and at most top features.
+// Explain returns each class's probability, and at most top features. Where a class
+// is watched, a positive weight speaks for that one.
 func (c *Classifier) Explain(p Point, top int) Explanation {
-	answer, class := c.classify(&p)
-	s, k := &c.model.scaler, c.model.classes.scoreOf(class)
+	answer, v := c.classify(&p)
+	s, k, sign := &c.model.scaler, c.model.classes.scoreOf(v.class), 1.0
+	if v.watched != learner.NoClass {
+		if k = c.model.classes.scoreOf(v.watched); len(c.scores) == 1 {
+			sign = c.model.side(v.watched)
+		}
+	}
 	var u learner.Weights
 	switch l := c.member; {
 	case l.Slopes != nil:
@@ -47,10 +53,11 @@ func (c *Classifier) Explain(p Point, top int) Explanation {
 	case l.Weights != nil:
 		u = l.Weights(s, k)
 	default:
-		return Explanation{c.probabilities(class, answer.Probability), []Contribution{}}
+		return Explanation{c.probabilities(v, answer.Probability), []Contribution{}}
 	}
 	heaviest := newLargest(top, func(c Contribution) float64 { return vec.Abs(c.Effect) })
 	offer := func(feature int, value, weight, from float64) {
+		weight *= sign
 		heaviest.offer(Contribution{feature, value, weight, vec.Clamp(weight*(value-from), -math.MaxFloat64, math.MaxFloat64)})
 	}
 	dense := c.view.Raw.Dense
@@ -63,23 +70,34 @@ func (c *Classifier) Explain(p Point, top int) Explanation {
 	for i, slot := range c.view.Raw.Index {
 		offer(len(s.Centre)+int(slot), c.view.Raw.Value[i], u.Slot(int(slot)), 0)
 	}
-	return Explanation{c.probabilities(class, answer.Probability), heaviest.sorted()}
+	return Explanation{c.probabilities(v, answer.Probability), heaviest.sorted()}
 }
 
-// probabilities gives the answered class its chance, and shares the rest among
-// the others by a softmax, at the temperature that would give it that chance.
-func (c *Classifier) probabilities(answered int, chance float64) []ClassProbability {
-	cs := &c.model.classes
+// probabilities gives the watched class its risk and the likeliest other class its chance.
+// The rest is shared by a softmax, at the temperature that would give that class its chance.
+func (c *Classifier) probabilities(v verdict, chance float64) []ClassProbability {
+	cs, best, left := &c.model.classes, v.class, 1.0
+	if v.watched != learner.NoClass {
+		best, chance, left = v.rival, c.rivalChance(v), 1-v.risk
+	}
 	shares := vec.Extend(nil, len(cs.labels), 1.0)
 	if len(shares) > 2 {
-		softmax(shares, c.scores, answered, chance)
+		softmax(shares, c.scores, best, chance)
 	}
-	shares[answered] = 0
+	if shares[best] = 0; v.watched != learner.NoClass {
+		shares[v.watched] = 0
+	}
 	total := vec.Sum(shares)
-	all := []ClassProbability{{cs.labels[answered], chance}}
+	for class, share := range shares {
+		shares[class] = left * min(chance, (1-chance)*share/max(total, 1e-300))
+	}
+	if shares[best] = left * chance; v.watched != learner.NoClass {
+		shares[v.watched] = v.risk
+	}
+	all := []ClassProbability{{cs.labels[v.class], shares[v.class]}}
 	for _, class := range cs.sorted {
-		if class != answered {
-			all = append(all, ClassProbability{cs.labels[class], min(chance, (1-chance)*shares[class]/max(total, 1e-300))})
+		if class != v.class {
+			all = append(all, ClassProbability{cs.labels[class], shares[class]})
 		}
 	}
 	slices.SortStableFunc(all[1:], func(a, b ClassProbability) int { return cmp.Compare(b.Probability, a.Probability) })

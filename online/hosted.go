@@ -21,7 +21,7 @@ func (m hosted) SizeFor(columns, slots, classes int) int64 {
 	const fixed, perColumn, perClass = 2048, 96, 128
 	size := m.memory.size() + fixed + perColumn*int64(columns) + 8*int64(slots) + int64(classes)*int64(perClass+8*classes)
 	for i := range m.members {
-		size += m.members[i].Size(learner.Shape{Columns: columns, Slots: slots, Classes: classes})
+		size += m.members[i].history.Size() + m.members[i].Size(learner.Shape{Columns: columns, Slots: slots, Classes: classes})
 	}
 	return size
 }

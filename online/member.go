@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/margin/margin/internal/page"
+	"github.com/margin/margin/online/decide"
 	"github.com/margin/margin/online/learner"
 	"github.com/margin/margin/online/vec"
 )
@@ -21,6 +22,7 @@ type member struct {
 	record      record
 	challenge   challenge
 	calibration calibration
+	history     decide.History
 
 	// For the point in hand.
 	scores []float64
@@ -38,6 +40,7 @@ func (m *Model) setMembers(table *learner.SlotTable) {
 		if i >= had {
 			l.Learner, l.Traits = constructors[name](learner.Setup{Config: m.config, Table: table, Number: i, Earlier: earlier})
 			l.name, l.set, l.scores = name, setOf(name), make([]float64, m.shape().Scores())
+			l.history.Grow(len(m.classes.labels))
 		}
 		if l.base, l.heir = nil, nil; l.Base != "" {
 			l.base = &m.members[slices.Index(names, l.Base)]
@@ -92,6 +95,11 @@ func (l *member) learn(v *learner.View, lesson *learner.Lesson) bool {
 	lesson.Answer = l.answer
 	l.showBase(v)
 	return l.Learn(v, l.scores, lesson)
+}
+
+func (l *member) walk(w *learner.Walker, size learner.Shape) {
+	l.Walk(w, string(l.name), size)
+	l.history.Walk(w, string(l.name), size.Classes)
 }
 
 func (l *member) code(p *page.Coder) {

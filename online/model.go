@@ -137,6 +137,7 @@ func (m *Model) SetChampion(name Learner) error {
 }
 
 // SetConfig gives the model another config with the same [Config.Core], and keeps what it has learned.
+// If the config lists classes, the model's own must be among them.
 func (m *Model) SetConfig(c Config) error {
 	if err := c.Validate(); err != nil {
 		return err
@@ -145,7 +146,10 @@ func (m *Model) SetConfig(c Config) error {
 		return nil
 	}
 	if !reflect.DeepEqual(c.Core(), m.config.Core()) {
-		return errors.New("the config differs in more than the champion, the forest, or the choice among default, linear and tracking")
+		return errors.New("the config differs in more than the champion, the classes, the decision, the forest, or the choice among default, linear and tracking")
+	}
+	if class, found := m.Unlisted(c.Classes); found {
+		return fmt.Errorf("classes: the model has learned %q, which is not listed; retire it first", class)
 	}
 	m.disown(m.members[min(len(c.Learners), len(m.members)):])
 	wasSteady := m.steady
@@ -154,7 +158,19 @@ func (m *Model) SetConfig(c Config) error {
 		m.memory.clear()
 	}
 	m.configureMembers()
+	m.watchClass()
 	return nil
+}
+
+// Unlisted returns a class of the model that a config with this list of classes would not allow.
+func (m *Model) Unlisted(list []Label) (class Label, found bool) {
+	list = m.classes.rule.Apply(list)
+	for _, class := range m.classes.labels {
+		if len(list) > 0 && !slices.ContainsFunc(list, func(l Label) bool { return Compare(l, class) == 0 }) {
+			return class, true
+		}
+	}
+	return Label{}, false
 }
 
 func (m *Model) configureMembers() {
@@ -210,6 +226,10 @@ func (m *Model) addClass(label Label) int {
 	m.reshape(learner.Change{Kind: learner.Grown})
 	for i := range m.members {
 		m.members[i].scores = vec.Resize(m.members[i].scores, learner.ScoresFor(class+1))
+		m.members[i].history.Grow(class + 1)
+	}
+	if m.watchedClass() == class {
+		m.watchClass()
 	}
 	return class
 }

@@ -44,7 +44,7 @@ func (m *Model) disown(dropped []member) {
 		w := &learner.Walker{Put: func(key string, _ []byte) { m.disowned = append(m.disowned, key) }, All: all, Format: format}
 		for i := range dropped {
 			l := &dropped[i]
-			if l.Walk(w, string(l.name), m.shape()); l.WalkPoints != nil {
+			if l.walk(w, m.shape()); l.WalkPoints != nil {
 				l.WalkPoints(w, string(l.name))
 			}
 		}
@@ -97,6 +97,7 @@ func loadWith(w *learner.Walker) (*Model, error) {
 	}
 	for i := range m.members {
 		m.members[i].scores = make([]float64, learner.ScoresFor(len(m.classes.labels)))
+		m.members[i].history.Resume(m.config.Decide, m.watchedClass())
 	}
 	return m, nil
 }
@@ -133,7 +134,7 @@ func (m *Model) walk(w *learner.Walker) {
 		w.Keys = append(w.Keys, prototypeKey(class))
 	}
 	for i := range m.members {
-		m.members[i].Walk(w, string(m.members[i].name), size)
+		m.members[i].walk(w, size)
 	}
 	m.watch.walk(w)
 	m.progress.walk(w)
@@ -157,6 +158,7 @@ func (m *Model) codeCounts(p *page.Coder, format int) {
 		m.schedule.code(p)
 		for i := range m.members {
 			learner.CodeCounts(p, &m.members[i].challenge.clearAt)
+			m.members[i].history.CodeCounts(p, len(m.classes.labels))
 		}
 	}
 	for i := range m.members {

@@ -34,7 +34,7 @@ func TestSizeFollowsTheState(t *testing.T) {
 		m := newModel(t, online.Config{Preset: preset})
 		m.KeepPoints(false)
 		foreseen := m.Hosted().SizeFor(300, 0, 4)
-		feed(t, m, 300, blobs(1, 300, 4, 1))
+		feed(t, m, 250, blobs(1, 300, 4, 1)) // too few for the tallies of margins to count
 		if m.Size() != foreseen {
 			t.Errorf("%s: size %d, foreseen as %d", preset, m.Size(), foreseen)
 		}

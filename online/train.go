@@ -69,15 +69,22 @@ func (m *Model) Train(e *Example) (Outcome, error) {
 	}
 
 	m.score()
+	answer := m.champion().answer
+	if m.config.Decide.Class != nil {
+		m.champion().showBase(&m.view)
+		answer = m.judge(m.champion(), &m.view, m.champion().scores, answer).class
+	}
 	if class == learner.NoClass {
 		class, out.NewClass = m.addClass(fresh), true
 		m.classes.remember(e.Label, class)
-	} else if !e.Repeat && m.watch.doubtAt < m.watch.step {
-		m.calibrate(class)
+	} else if !e.Repeat {
+		if m.noteLabelled(class, e.Served != ""); m.watch.doubtAt < m.watch.step {
+			m.calibrate(class)
+		}
 	}
 	labelChanged := class != m.lastScored
 	if !e.Repeat {
-		m.countAnswers(class, e.Served)
+		m.countAnswers(class, answer, e.Served)
 	}
 	if sampled := m.scaler.Step(m.scales); m.observe(e, labelChanged, sampled) || out.NewClass {
 		m.view.Read(&m.scaler, &e.Point, m.scales)

@@ -17,6 +17,10 @@ type (
 	Answer = plain.Answer
 	// A Config describes a model. All of it is optional.
 	Config = plain.Config
+	// A Decide says how a model's probabilities become a decision.
+	Decide = plain.Decide
+	// A Decision describes how the watched class is answered.
+	Decision = plain.Decision
 	// A Preset names a ready-made set of learners.
 	Preset = plain.Preset
 	// A Learner names a way of learning.

@@ -2,12 +2,8 @@ package main
 
 import (
 	"context"
-	"encoding/csv"
-	"encoding/json"
 	"fmt"
 	"os"
-	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/term"
@@ -32,6 +28,7 @@ type classifyCmd struct {
 
 func (*classifyCmd) Help() string {
 	return `It prints CSV with the columns label, score and probability, after id where the points have one.
+A model that gives risk, unsure or novelty has those columns too.
 
 Examples:
 
@@ -51,8 +48,12 @@ func (c *classifyCmd) Run(ctx context.Context) error {
 		c.File = "-"
 	}
 	question := client.Question{Learner: c.Learner, Explain: c.Explain}
-	out := answerPrinter{json: c.JSON, explain: c.Explain}
 	return c.with(func(conn *client.Client) error {
+		expectation, err := conn.Expectation(ctx, c.name())
+		if err != nil {
+			return err
+		}
+		out := answerPrinter{json: c.JSON, explain: c.Explain, spec: expectation.Spec}
 		for _, text := range c.Point {
 			answers, err := conn.ClassifyMessage(ctx, c.name(), client.Message{Data: []byte(text)}, question)
 			if err != nil {
@@ -64,10 +65,6 @@ func (c *classifyCmd) Run(ctx context.Context) error {
 		}
 		if c.File == "" {
 			return nil
-		}
-		expectation, err := conn.Expectation(ctx, c.name())
-		if err != nil {
-			return err
 		}
 		bar := newProgress("classifying", true)
 		bar.enabled = bar.enabled && !term.IsTerminal(int(os.Stdout.Fd()))
@@ -93,76 +90,4 @@ func inFile(path string, err error) error {
 		return fmt.Errorf("%s %w", fileName(path), err)
 	}
 	return err
-}
-
-// answerPrinter prints answers as CSV, or as a line of JSON each.
-type answerPrinter struct {
-	json, explain      bool
-	csv                *csv.Writer
-	ids, warned, stale bool
-	line               []byte
-}
-
-func (p *answerPrinter) print(answers []wire.Answer) error {
-	if len(answers) > 0 && answers[0].Stale && !p.stale {
-		p.stale = true
-		note("the answers are stale: the replica is cut off from its stream, and answers from what it had")
-	}
-	if len(answers) > 0 && answers[0].OneClass && !p.warned {
-		p.warned = true
-		note("the model has seen only one class, so that is its answer to everything")
-	}
-	if p.json {
-		for i := range answers {
-			p.line = append(answers[i].AppendJSON(p.line[:0]), '\n')
-			if _, err := stdout.Write(p.line); err != nil {
-				return err
-			}
-		}
-		return stdout.Flush()
-	}
-	if p.csv == nil {
-		p.csv, p.ids = csv.NewWriter(stdout), slices.ContainsFunc(answers, func(a wire.Answer) bool { return a.ID != nil })
-		if err := p.csv.Write(p.columns([]string{"id", "label", "score", "probability", "probabilities", "features"})); err != nil {
-			return err
-		}
-	}
-	for i := range answers {
-		a := &answers[i]
-		row := [...]string{"", cell(a.Label.String()), strconv.FormatFloat(a.Score, 'g', -1, 64), strconv.FormatFloat(a.Probability, 'g', -1, 64), "", ""}
-		if p.ids {
-			row[0] = cell((&point.Point{ID: string(a.ID)}).IDText())
-		}
-		if p.explain {
-			probabilities, _ := json.Marshal(a.Probabilities) // they came as JSON
-			features, _ := json.Marshal(a.Features)
-			row[4], row[5] = string(probabilities), string(features)
-		}
-		if err := p.csv.Write(p.columns(row[:])); err != nil {
-			return err
-		}
-	}
-	p.csv.Flush()
-	return stdout.Flush()
-}
-
-// columns picks from a full row those that are printed.
-func (p *answerPrinter) columns(row []string) []string {
-	if !p.explain {
-		row = row[:4]
-	}
-	if !p.ids {
-		row = row[1:]
-	}
-	return row
-}
-
-// cell keeps a spreadsheet from running a user's text as a formula.
-func cell(text string) string {
-	if text != "" && strings.IndexByte("=+-@\t\r", text[0]) >= 0 {
-		if _, err := strconv.ParseFloat(text, 64); err != nil {
-			text = "'" + text
-		}
-	}
-	return printable(text)
 }

@@ -23,6 +23,7 @@ type evalCmd struct {
 
 func (*evalCmd) Help() string {
 	return `It prints accuracy, each class's precision and recall, the confusion matrix and, for two classes, AUC.
+Average precision is that of decide.class, or else of the rarer of two classes.
 
 Examples:
 
@@ -54,13 +55,17 @@ func (c *evalCmd) Run(ctx context.Context) error {
 
 // evaluate scores a labelled file by the answers of classify.
 func evaluate(ctx context.Context, path string, r reading, e wire.Expectation, classify func(*point.Batch) ([]wire.Answer, error)) (online.Report, error) {
-	evaluation := online.Evaluation{Labels: e.Labels}
+	evaluation := online.Evaluation{Labels: e.Labels, Watched: e.Spec.Decide.Class}
 	bar := newProgress("scoring", true)
 	defer bar.end()
 	_, err := load.Stream(ctx, path, fit.Asking(r.options(bar), e, true), classify, func(batch *point.Batch, answers []wire.Answer) error {
 		for i := range answers {
 			a := &answers[i]
-			evaluation.Add(batch.Points[i].Label, online.Answer{Label: a.Label, Score: a.Score, Probability: a.Probability, OneClass: a.OneClass})
+			answer := online.Answer{Label: a.Label, Score: a.Score, Probability: a.Probability, OneClass: a.OneClass}
+			if a.Risk != nil {
+				answer.Risk = *a.Risk
+			}
+			evaluation.Add(batch.Points[i].Label, answer)
 		}
 		return nil
 	})

@@ -27,6 +27,9 @@ func printInfo(info wire.Info) {
 	for _, note := range info.Notes {
 		printf("note: %s\n", note)
 	}
+	if info.Decision != nil {
+		printDecision(info.Decision)
+	}
 	if info.Drifts > 0 {
 		printf("the stream has drifted %s\n", count(info.Drifts, "time"))
 	}
@@ -60,6 +63,17 @@ func printInfo(info wire.Info) {
 	if info.FeatureCount > maxRows || info.Champion == online.Forest {
 		printf("\n")
 		printStrongest(info.Strongest)
+	}
+}
+
+func printDecision(d *online.Decision) {
+	when := "it is the likeliest class"
+	if d.Threshold != nil {
+		when = "its risk is above the threshold " + number(*d.Threshold)
+	}
+	printf("%s is answered when %s: recently precision %s, recall %s, rate %s\n", printable(d.Class.String()), when, share(d.Precision), share(d.Recall), share(d.Rate))
+	for _, note := range d.Notes {
+		printf("note: %s\n", note)
 	}
 }
 
@@ -153,6 +167,9 @@ func printReport(r online.Report) {
 	printf("accuracy %s on %s\n", share(r.Accuracy), count(r.Points, "point"))
 	if r.AUC != nil {
 		printf("AUC %s\n", share(*r.AUC))
+	}
+	if r.AveragePrecision != nil {
+		printf("average precision %s for %s\n", share(*r.AveragePrecision), printable(r.Watched.String()))
 	}
 	printf("\n")
 	printClasses(r.PerClass)

@@ -41,6 +41,7 @@ func (d *delay) pass(m *model.Model, batch *point.Batch, learn func(*point.Batch
 		if err != nil && !errors.Is(err, online.ErrNoClass) {
 			return err
 		}
+		m.Notice(&a.point, 0)
 		d.waiting = append(d.waiting, a)
 		if err := d.release(d.points, learn); err != nil {
 			return err

@@ -125,7 +125,10 @@ func (a *Asker) each(m *Model, batch *point.Batch, q Question, yield func(int, *
 			return "", 0, err
 		}
 		got := a.classifier.Classify(p)
-		a.answer = wire.Answer{Label: got.Label, Score: got.Score, Probability: got.Probability, OneClass: got.OneClass, Learner: learner, Seen: seen}
+		a.answer = wire.Answer{Label: got.Label, Score: got.Score, Probability: got.Probability, OneClass: got.OneClass, Unsure: got.Unsure, Learner: learner, Seen: seen}
+		if s.spec.Decide.Class != nil {
+			a.answer.Risk = new(got.Risk)
+		}
 		if id := batch.Points[i].ID; id != "" {
 			a.answer.ID = json.RawMessage(id)
 		}

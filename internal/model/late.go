@@ -52,9 +52,20 @@ func (u *Unit) keep(batch *point.Batch, served []string, since int64) {
 		}
 		p.Label = ""
 		w.frame = (&point.Batch{Points: []point.Point{p}}).AppendFrame(nil)
+		model.Notice(batch, i)
 		model.write(func() { model.waiting.add(w) })
 		u.touch()
 		u.pushOut()
+	}
+}
+
+// Notice counts point i of a batch, which was answered and waits for its label, toward the threshold.
+func (m *Model) Notice(batch *point.Batch, i int) {
+	if m.spec.Decide.Class == nil || m.spec.Frozen {
+		return
+	}
+	if p, err := m.binder.Read(&m.reader, batch, i); err == nil { // or else it had no answer
+		m.write(func() { m.learner.Notice(p) })
 	}
 }
 

@@ -33,6 +33,7 @@ type Model struct {
 	newClass    bool   // since options was made
 	worked      int    // since readers last had a chance
 	example     online.Example
+	reader      features.Reader
 	limit       slotLimit
 	size        int64 // without the window
 	windowSize  int64

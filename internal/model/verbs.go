@@ -7,6 +7,7 @@ import (
 	"github.com/margin/margin/internal/features"
 	"github.com/margin/margin/internal/page"
 	"github.com/margin/margin/internal/window"
+	"github.com/margin/margin/online"
 	"github.com/margin/margin/wire"
 )
 
@@ -51,7 +52,7 @@ func (u *Unit) define(m *entry.Message) (wire.Changed, error) {
 	case model == nil:
 	case bytes.Equal(encode(spec), encode(model.spec)):
 		return wire.Changed{Result: wire.Unchanged, Seen: model.learner.Seen()}, nil
-	case bytes.Equal(learningPart(adjusted), learningPart(model.spec)):
+	case bytes.Equal(learningPart(adjusted), learningPart(model.spec)) && model.fits(spec.Classes):
 		return u.adjust(model, adjusted)
 	case m.Verb == entry.Ensure && !model.blank():
 		return wire.Changed{}, wire.ErrWrongState.With("the config's spec would discard what the model has learned, so the "+
@@ -71,6 +72,12 @@ func (u *Unit) define(m *entry.Message) (wire.Changed, error) {
 // learningPart is the part of a spec that learning depends on.
 func learningPart(spec wire.Spec) []byte {
 	return encode(wire.Spec{Config: spec.Core(), Features: spec.Features, Fields: spec.Fields})
+}
+
+// fits reports whether a spec's list of classes allows all that the model has.
+func (m *Model) fits(classes []online.Label) bool {
+	_, unlisted := m.learner.Unlisted(classes)
+	return !unlisted
 }
 
 // adjust gives a model a spec with the same learning part, and keeps what it has learned.

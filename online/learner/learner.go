@@ -61,6 +61,9 @@ type Traits struct {
 	// Defers reports whether its scores are for now those of its base. While they
 	// are not, it answers in the base's place.
 	Defers func() bool
+	// Ranks returns, in its scratch, scores for the point that was last scored with v
+	// whose distribution is steadier than that of its own, or nil while it has only its base's.
+	Ranks func(v *View) []float64
 	// Once says that it wants each point once, as soon as the point is not in
 	// doubt, whatever the order of the classes.
 	Once bool

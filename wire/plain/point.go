@@ -26,4 +26,8 @@ type Answer struct {
 	Probability float64 `json:"probability"`
 	// OneClass warns that the model has seen no other class.
 	OneClass bool `json:"one_class,omitempty"`
+	// Risk is the probability of the class that the config watches for, if it does.
+	Risk float64 `json:"risk,omitempty"`
+	// Unsure says that Probability is below the config's decide.unsure.
+	Unsure bool `json:"unsure,omitempty"`
 }

@@ -78,10 +78,10 @@ func (c Config) Resolved() Config {
 }
 
 // Core returns the part of c that a model cannot change without starting afresh.
-// It leaves out the champion, the decision, the forest, and the choice among default, linear and tracking.
+// It leaves out the champion, the classes, the decision, the forest, and the choice among default, linear and tracking.
 func (c Config) Core() Config {
 	c = c.Resolved()
-	if c.Champion, c.Decide = "", (Decide{}); c.Preset == Linear || c.Preset == Tracking {
+	if c.Champion, c.Classes, c.Decide = "", nil, (Decide{}); c.Preset == Linear || c.Preset == Tracking {
 		c.Preset = Default
 	}
 	c.Learners = slices.DeleteFunc(c.Learners, func(l Learner) bool { return l == Forest })

@@ -1,0 +1,53 @@
+package decide
+
+import (
+	"fmt"
+
+	"github.com/margin/margin/wire/plain"
+)
+
+// fewAlerts is the number of points above a threshold below which it is a rough guess.
+const fewAlerts = 20
+
+// Describe returns how the watched class is answered. Selected says that the model has its own
+// reason to think that only some kinds of point are given labels.
+func (h *History) Describe(spec plain.Decide, selected bool) *plain.Decision {
+	d := &plain.Decision{Class: *spec.Class}
+	if h.rule == nil {
+		d.Notes = []string{fmt.Sprintf("no point of the watched class %q has been learned, so every risk is 0", d.Class)}
+		return d
+	}
+	r, t := h.rule, h.classes[h.watched].tally
+	if h.spec.HasThreshold() {
+		d.Threshold = new(r.Threshold)
+	}
+	d.Precision, d.Recall, d.Rate = t.scores(r.cut)
+	for bin := bins - 1; bin >= 0; bin-- {
+		if t.labelled[1][bin] > 0 {
+			precision, recall, _ := t.scores(Place(bin))
+			d.Curve = append(d.Curve, plain.Tradeoff{Threshold: r.risks[bin], Precision: precision, Recall: recall})
+		}
+	}
+	if note := h.shortfall(t); note != "" {
+		d.Notes = append(d.Notes, note)
+	}
+	if selected || h.review.selected(d.Rate) {
+		d.Notes = append(d.Notes, "the labelled points look selected, as when only alerts are reviewed, so recall and risks below the threshold may mislead; "+
+			"label a random few too, and set remember, so that every point that is classified with an id counts toward the threshold")
+	}
+	return d
+}
+
+// shortfall says why the spec's target is not met, or returns "".
+func (h *History) shortfall(t *tally) string {
+	r, precision, rate := h.rule, h.spec.Precision, h.spec.Rate
+	switch {
+	case precision != nil && r.best <= *precision:
+		return fmt.Sprintf("a precision of %v cannot be met: the riskiest points reach %.2f, and only those get the answer", *precision, r.best)
+	case (precision != nil || rate != nil) && t.points.above(r.cut) < fewAlerts:
+		return "too few points have passed the threshold for it to be more than a rough guess"
+	case rate != nil && float64(t.points[r.cut.bin()]) > *rate*t.ofPoints.held:
+		return fmt.Sprintf("a rate of %v cannot be met exactly: more points than that have nearly one and the same risk", *rate)
+	}
+	return ""
+}
