@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -8,12 +9,14 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/margin/margin/internal/testenv"
 )
 
 var (
 	consoleBlock = regexp.MustCompile("(?s)```console\n(.*?)```")
+	namedFile    = regexp.MustCompile("(?s)```toml\n# ([\\w.]+)\n(.*?)```")
 	markdownLink = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
 	heading      = regexp.MustCompile(`(?m)^#+ (.*)`)
 )
@@ -34,7 +37,8 @@ func manual(t *testing.T) map[string]string {
 }
 
 // Each page's console blocks are one script, run in an empty folder and on free
-// ports. A page that starts no daemon gets one. In an output, … stands for any text.
+// ports. A toml block that starts with a comment like "# margin.toml" is a file there.
+// A page that starts no daemon gets one. In an output, … stands for any text.
 func TestTheManualsCommandsPrintWhatItSays(t *testing.T) {
 	t.Parallel()
 	for path, text := range manual(t) {
@@ -50,13 +54,17 @@ func TestTheManualsCommandsPrintWhatItSays(t *testing.T) {
 			if !strings.Contains(script, "&\n") {
 				script = "\n$ margin serve &\n" + script
 			}
-			replay(t, script)
+			dir := t.TempDir()
+			for _, file := range namedFile.FindAllStringSubmatch(text, -1) {
+				must(t, os.WriteFile(filepath.Join(dir, file[1]), []byte(file[2]), 0o600))
+			}
+			replay(t, dir, script)
 		})
 	}
 }
 
-func replay(t *testing.T, script string) {
-	dir, bin, address, page := t.TempDir(), t.TempDir(), testenv.FreeAddress(t), testenv.FreeAddress(t)
+func replay(t *testing.T, dir, script string) {
+	bin, address, page := t.TempDir(), testenv.FreeAddress(t), testenv.FreeAddress(t)
 	must(t, os.Symlink(testenv.Binary(t), filepath.Join(bin, "margin")))
 	for _, folder := range []string{"examples", "configs"} {
 		must(t, os.Symlink(filepath.Join(testenv.Root(), folder), filepath.Join(dir, folder)))
@@ -75,13 +83,18 @@ func replay(t *testing.T, script string) {
 		if background {
 			line = "exec " + line
 		}
-		cmd := exec.Command("sh", "-c", line)
+		ctx, cancel := context.WithCancel(context.WithoutCancel(t.Context()))
+		t.Cleanup(cancel)
+		cmd := exec.CommandContext(ctx, "sh", "-c", line)
 		cmd.Dir, cmd.Env = dir, env
 		if background {
 			testenv.Start(t, cmd).Await(map[string]string{"margin": testenv.Ready, "nats-server": "Server is ready"}[program])
 			continue
 		}
+		cmd.WaitDelay = testenv.Patience
+		giveUp := time.AfterFunc(testenv.Patience, cancel) // on a subscriber whose message never comes
 		got := testenv.Run(t, cmd)
+		giveUp.Stop()
 		pattern := "(?s)^" + strings.ReplaceAll(regexp.QuoteMeta(strings.TrimSpace(want)), "…", ".*") + "$"
 		if got.Status != 0 || !regexp.MustCompile(pattern).MatchString(strings.TrimSpace(got.Stdout)) {
 			t.Fatalf("$ %s\nexit status %d, and printed:\n%s%s\nThe manual says:\n%s", line, got.Status, got.Stdout, got.Stderr, want)

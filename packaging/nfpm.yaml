@@ -49,11 +49,13 @@ contents:
   # "type: tree" would be shorter, but keeps the files' times, so builds would differ.
   - {dst: /usr/share/doc/margin, type: dir}
   - {dst: /usr/share/doc/margin/docs, type: dir}
+  - {dst: /usr/share/doc/margin/docs/recipes, type: dir}
   - {dst: /usr/share/doc/margin/configs, type: dir}
   - {dst: /usr/share/doc/margin/examples, type: dir}
   - {dst: /usr/share/doc/margin/examples/node, type: dir}
   - {dst: /usr/share/doc/margin/examples/python, type: dir}
   - {src: docs/*.md, dst: /usr/share/doc/margin/docs/}
+  - {src: docs/recipes/*.md, dst: /usr/share/doc/margin/docs/recipes/}
   - {src: configs/*, dst: /usr/share/doc/margin/configs/}
   - {src: examples/*.csv, dst: /usr/share/doc/margin/examples/}
   - {src: examples/node/*.js*, dst: /usr/share/doc/margin/examples/node/}
