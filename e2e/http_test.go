@@ -158,13 +158,13 @@ func TestHTTPCutsOffEndlessAndSlowBodies(t *testing.T) {
 			_, err = fmt.Fprintf(w, "10000\r\n%65536s\r\n", "")
 		}
 	}
-	got := []int{
-		send("Transfer-Encoding: chunked", endless),
-		send("Content-Length: 1000000000000", func(io.Writer) {}),
-		send("Content-Length: 1000", func(w io.Writer) { fmt.Fprint(w, twoPoints) }),
+	if endless, huge := send("Transfer-Encoding: chunked", endless), send("Content-Length: 1000000000000", func(io.Writer) {}); endless != 413 || huge != 413 {
+		t.Errorf("an endless body got a %d, and a huge one a %d", endless, huge)
 	}
-	if fmt.Sprint(got) != "[413 413 408]" {
-		t.Errorf("an endless, a huge and a stalled body got %v", got)
+	if *longRun { // it takes all of the daemon's patience
+		if got := send("Content-Length: 1000", func(w io.Writer) { fmt.Fprint(w, twoPoints) }); got != 408 {
+			t.Errorf("a stalled body got a %d", got)
+		}
 	}
 	refused(t, v1(t, d, "models/m", ""), 404)
 }
