@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"time"
 
 	"github.com/margin/margin/wire"
 )
@@ -10,4 +11,37 @@ import (
 // has learned. A key may be dotted, as "decide.rate" is, and a nil value unsets it.
 func (c *Client) Set(ctx context.Context, model string, keys map[string]any) (wire.Changed, error) {
 	return changeVerb(ctx, c, wire.Set, model, keys)
+}
+
+// Promote gives the model to what the model from has learned, in one step and after
+// a snapshot. If they read one stream, it returns once both have stood at one position.
+func (c *Client) Promote(ctx context.Context, from, to string) (wire.Changed, error) {
+	return changeVerb(ctx, c, wire.Promote, to, wire.PromoteRequest{From: from})
+}
+
+// Rebuild has a model learn its source stream again, after a snapshot. It returns
+// once that has begun; [Client.AwaitRebuild] waits for the end.
+func (c *Client) Rebuild(ctx context.Context, model string, request wire.RebuildRequest) (wire.Changed, error) {
+	return changeVerb(ctx, c, wire.Rebuild, model, request)
+}
+
+// AwaitRebuild returns a model's [Client.Brief] once no rebuild of it is under way, or
+// [ErrWrongState] if the last was given up. Meanwhile it calls progress, unless that is nil.
+func (c *Client) AwaitRebuild(ctx context.Context, model string, progress func(wire.Progress)) (wire.Info, error) {
+	for pause := 10 * time.Millisecond; ; pause = min(2*pause, 500*time.Millisecond) {
+		info, err := c.Brief(ctx, model)
+		switch {
+		case err != nil || info.Rebuild == nil:
+			return info, err
+		case info.Rebuild.Failed != "":
+			return info, wire.ErrWrongState.With("%s", info.Rebuild.Failed)
+		case progress != nil:
+			progress(*info.Rebuild)
+		}
+		select {
+		case <-ctx.Done():
+			return info, ctx.Err()
+		case <-time.After(pause):
+		}
+	}
 }

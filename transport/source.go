@@ -26,6 +26,9 @@ type StreamSource struct {
 	Due func() int64
 	// Trouble is told why reading broke off, and with nil that it goes on.
 	Trouble func(error)
+	// Replayed, unless nil, makes the messages [entry.Replay]. It is told of each event
+	// that is queued, and may hold the next one back.
+	Replayed func(context.Context, *entry.Message)
 }
 
 const (
@@ -155,7 +158,9 @@ func (r *sourceReader) deliver(ctx context.Context, msg jetstream.Msg, at entry.
 		}
 		switch {
 		case err == nil:
-			r.queued = at
+			if r.queued = at; r.Replayed != nil {
+				r.Replayed(ctx, m)
+			}
 		case ctx.Err() != nil || errors.Is(err, errStopping):
 			return err
 		default:
@@ -242,7 +247,11 @@ func copyLags(info *jetstream.StreamInfo) bool {
 
 func (r *sourceReader) message(at entry.Position, link entry.Link) *entry.Message {
 	link.After = r.queued
-	return &entry.Message{Verb: entry.Observe, Model: r.Model, Reply: r.Answers, Source: &entry.Source{Stream: r.Stream, Position: at, Link: link}}
+	verb := entry.Observe
+	if r.Replayed != nil {
+		verb = entry.Replay
+	}
+	return &entry.Message{Verb: verb, Model: r.Model, Reply: r.Answers, Source: &entry.Source{Stream: r.Stream, Position: at, Link: link}}
 }
 
 // flush tells the model how far the stream is read, if that is news.

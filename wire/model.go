@@ -63,6 +63,8 @@ type Info struct {
 	Dropped int64 `json:"dropped,omitempty"`
 	// Notes say why the accuracy may mislead, and which fields are not taken as they come.
 	Notes []string `json:"notes,omitempty"`
+	// Rebuild is there while one is under way, or if the last was given up.
+	Rebuild *Progress `json:"rebuild,omitempty"`
 	// Digest is a hash of the learned state: equal on equal input.
 	Digest string `json:"digest"`
 	Spec   Spec   `json:"spec"`

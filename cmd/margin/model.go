@@ -18,6 +18,8 @@ type modelCmd struct {
 	Snapshot  snapshotCmd  `cmd:"" help:"Keep a model's present state."`
 	Snapshots snapshotsCmd `cmd:"" help:"List a model's snapshots."`
 	Rollback  rollbackCmd  `cmd:"" help:"Return a model to a snapshot."`
+	Promote   promoteCmd   `cmd:"" help:"Give a live model what another has learned, in one step."`
+	Rebuild   rebuildCmd   `cmd:"" help:"Learn a model's source stream again, while the old model answers."`
 	Export    exportCmd    `cmd:"" help:"Write a model as JSON."`
 	Import    importCmd    `cmd:"" help:"Read a model that was exported."`
 	remote

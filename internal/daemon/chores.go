@@ -26,6 +26,7 @@ type chores struct {
 	snapshotLimit int64
 	evicting      bool
 	yielding      bool
+	replaying     bool
 }
 
 func (s *scheduler) planChores() {
@@ -37,6 +38,10 @@ func (s *scheduler) planChores() {
 	if !s.yielding && !s.drained && model.Short(s.engine.Usage()) {
 		s.yielding = true
 		go s.askToYield()
+	}
+	if len(s.engine.Successions()) > 0 && !s.replaying && !s.drained {
+		s.replaying = true
+		s.running.Go(s.replayAll)
 	}
 	if s.engine.SnapshotBytes() > s.snapshotLimit && !s.evicting && !s.drained {
 		s.evicting = true

@@ -44,8 +44,16 @@ func (d *Daemon) define(ctx context.Context, c config.Config) error {
 			d.unapplied = append(d.unapplied, fmt.Sprintf("models.%s was not created, for the reason logged before", name))
 		} else if keys := model.Unapplied(c.Models[name].Spec); len(keys) > 0 {
 			d.unapplied = append(d.unapplied, fmt.Sprintf("models.%[1]s: the change of %[2]s was not applied, since the model would lose what it has learned; "+
-				"to start it afresh, put the table's keys in a file and run: margin model define %[1]s --spec FILE", name, strings.Join(keys, ", ")))
+				"%[3]s", name, strings.Join(keys, ", "), wayOut(name, c.Models[name])))
 		}
 	}
 	return nil
+}
+
+// wayOut says how a model can get the spec that it has refused.
+func wayOut(name string, table config.Model) string {
+	if table.Source.Stream != "" {
+		return "to learn its stream again under the new spec, run: margin model rebuild " + name
+	}
+	return fmt.Sprintf("to start it afresh, put the table's keys in a file and run: margin model define %s --spec FILE", name)
 }

@@ -78,6 +78,10 @@ func (d *Daemon) change(m *entry.Message) error {
 	switch m.Verb {
 	case wire.Delete:
 		m.Verb = model.Deletion(m.Data)
+	case wire.Promote:
+		return d.promote(m)
+	case wire.Rebuild:
+		return d.rebuild(m)
 	case wire.Set:
 		if err := d.checkSet(m); err != nil {
 			return err
@@ -100,7 +104,7 @@ func (d *Daemon) read(ctx context.Context, r request) ([]byte, error) {
 		}
 		return readModel(ctx, r, m)
 	}
-	return nil, wire.ErrBadInput.With("%q is not a verb; use list, info, schema, waiting, define, set, reset, delete, support, plot, snapshot, snapshots, rollback, export or import", r.verb)
+	return nil, wire.ErrBadInput.With("%q is not a verb; use list, info, schema, waiting, define, set, reset, delete, support, plot, snapshot, snapshots, rollback, promote, rebuild, export or import", r.verb)
 }
 
 func readModel(ctx context.Context, r request, m *model.Model) ([]byte, error) {

@@ -90,6 +90,8 @@ func (r *reports) event(e wire.Event) {
 			r.missed.Add(e.Count)
 		}
 		r.misses.Error().Str("model", e.Model).Str("stream", e.Stream).Uint64(counted, e.Count).Msg("a source stream dropped messages before margin could read them")
+	case wire.WasRebuilt:
+		r.news.Info().Str("model", e.Model).Int64("seen", e.Seen).Msg("a rebuilt model has taken the old one's place")
 	case wire.Drift:
 		r.news.Info().Str("model", e.Model).Int64("seen", e.Seen).Msg("the stream has drifted")
 	case wire.NewChampion:

@@ -54,6 +54,7 @@ type save struct {
 	first   *flight // the first entry with an effect in it
 	last    mark
 	weight  int
+	loans   []*loan
 
 	begun   string   // the snapshot of which some pages are in a commit
 	journal *journal // nil if the pages go straight to their keys
@@ -110,6 +111,7 @@ func (e *Engine) ask(l *lane) {
 func (e *Engine) saved(l *lane, t *Task) {
 	s := &save{lane: l, changes: t.changes, weight: t.weight, held: l.held, first: l.unsaved, last: l.last}
 	l.held, l.heldPlain, l.unsaved, l.asked, l.saving = Held{}, false, nil, false, true
+	s.loans, l.loans = l.loans, nil
 	e.asked--
 	// A journal would be a second copy to erase, and would put the deleting off.
 	if s.changes.Erase {
@@ -231,6 +233,9 @@ func (c *Commit) Held(yield func(Held) bool) {
 func (e *Engine) Written(c *Commit, trimmed bool) {
 	if s := c.trimming; s != nil && trimmed {
 		s.changes.Drop = s.changes.Drop[1:]
+	}
+	for _, s := range c.made {
+		e.repay(s.loans...)
 	}
 	for _, s := range c.ended {
 		l := s.lane

@@ -37,6 +37,8 @@ type Engine struct {
 	snapshotBytes int64
 	due           int64 // no lane needs a tick before this; 0 if none does
 
+	successions map[string]model.Succession
+
 	progress
 	purges
 	queues
@@ -48,6 +50,7 @@ func New() *Engine {
 	return &Engine{
 		lanes: map[string]*lane{}, purges: purges{originals: map[string][]string{}},
 		progress: progress{ahead: map[string]mark{}}, saves: saves{slicing: usualSlicing},
+		successions: map[string]model.Succession{},
 	}
 }
 

@@ -35,6 +35,9 @@ type lane struct {
 	asked     bool        // its next task is a save
 	saving    bool        // a save of it is not yet on disk
 	written   bool        // one has reached the disk, and the unit has not been told
+
+	loans   []*loan // that it has used since its last save
+	lending bool    // its next job waits until another lane's save is on disk
 }
 
 // A job is a lane's share of an entry. One with no message only tells the time.
@@ -43,6 +46,8 @@ type job struct {
 	messages []entry.Message
 	size     Pending
 	borrowed bool // messages is part of the entry's own list
+
+	lends, borrows *loan
 }
 
 // lane returns the lane of a valid name, or of "", and makes it if need be.
@@ -73,6 +78,7 @@ func (e *Engine) survey(l *lane) {
 	e.snapshotBytes += u.SnapshotBytes() - l.snapshotBytes
 	l.snapshotBytes, l.due, l.snapshotDue = u.SnapshotBytes(), u.Due(), u.SnapshotDue()
 	l.spare = u.Spare()
+	e.surveySuccession(u)
 	e.expect(l.due)
 	e.surveyOriginals(l)
 }
@@ -107,7 +113,7 @@ type queues struct {
 
 // enqueue has an idle lane that has work wait in the queue that suits it.
 func (e *Engine) enqueue(l *lane) {
-	if l.running || l.queue == &e.plain {
+	if l.running || l.queue == &e.plain || !l.ready() {
 		return
 	}
 	queue := &e.bulk

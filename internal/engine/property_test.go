@@ -30,6 +30,8 @@ func anyMessage(random *rand.Rand) entry.Message {
 		m = model.Eviction(m.Model, wire.Snapshot{ID: 1 + random.IntN(3)})
 	case n < 14:
 		m.Model = "a.b"
+	case n > 55:
+		m.Verb, m.Data = wire.Promote, fmt.Appendf(nil, `{"from":"m%d"}`, random.IntN(4))
 	case n < 17:
 		m.Data = fmt.Appendf(nil, `{"id":%d,"label":"c1"}`, random.IntN(30))
 	default:

@@ -18,6 +18,9 @@ func (e *Engine) Route(en *entry.Entry, digest bool) {
 	f, fresh := e.launch(en)
 	tick := false
 	e.company.now = en.Time
+	if fresh {
+		e.arrangeLoans(f)
+	}
 	for messages := en.Messages; fresh && len(messages) > 0; {
 		m, run := &messages[0], 1
 		switch m.Verb {

@@ -15,6 +15,7 @@ type Task struct {
 	model.Turn
 
 	lane      *lane
+	lends     *loan // unless nil, the task only makes its copy
 	digesting bool
 	digest    string
 	changes   model.Changes
@@ -41,6 +42,11 @@ func (e *Engine) Next(t *Task) bool {
 		return true
 	}
 	j := l.jobs.at(0)
+	if t.lends = j.lends; t.lends != nil {
+		return true
+	} else if j.borrows != nil {
+		t.Copy = j.borrows.copy
+	}
 	f := j.flight
 	t.Messages, t.Time, t.Origin, t.Position, t.Usage, t.digesting = j.messages, f.header.Time, f.header.Origin, f.position, e.usage, f.digesting
 	if f.header.Usage != nil {
@@ -55,6 +61,10 @@ func (t *Task) Steps(yield func(message int) bool) {
 	if t.Save {
 		t.changes = t.Unit.Save()
 		t.weight = weight(&t.changes)
+		return
+	}
+	if t.lends != nil {
+		t.Copy = t.Unit.Lend()
 		return
 	}
 	t.Unit.Begin(&t.Turn)
@@ -75,12 +85,15 @@ func (t *Task) Purges() bool { return t.changes.Erase }
 // the [Commit] that makes it true.
 func (e *Engine) Done(t *Task, hold Held) {
 	l := t.lane
-	if t.Save {
+	switch {
+	case t.Save:
 		e.saved(l, t)
-	} else {
+	case t.lends != nil:
+		e.lent(l, t)
+	default:
 		e.applied(l, t, hold)
 	}
-	l.running = false
+	l.running, t.lends, t.Copy = false, nil, nil
 	e.rest(l)
 	t.lane, t.Unit, t.Messages, t.Result, t.digest, t.changes = nil, nil, nil, model.Result{}, "", model.Changes{}
 }
@@ -104,7 +117,9 @@ func (e *Engine) applied(l *lane, t *Task, hold Held) {
 		l.unsaved = f
 		f.unsaved++
 	}
-	e.list(l)
+	if e.list(l); j.borrows != nil {
+		e.used(j.borrows)
+	}
 
 	f.merge(l.unit.Name(), t)
 	if j.borrowed {

@@ -35,6 +35,8 @@ const (
 	// Observe is a message from a model's source: its labelled points are
 	// learned, and the others answered.
 	Observe wire.Verb = "observe"
+	// Replay is a message of a source stream, for the model that is to take another's place.
+	Replay wire.Verb = "replay"
 	// Remember keeps the points of a classify until their labels come.
 	Remember wire.Verb = "remember"
 	// Tick tells every model the entry's time, which may expire waiting points.

@@ -37,6 +37,9 @@ func (u *Unit) Usage() (usage entry.Usage) {
 	if m := u.model; m != nil {
 		usage.Models, usage.Bytes, usage.Windows = 1, m.size, m.windowSize
 	}
+	if s := u.successor; s != nil {
+		usage.Bytes, usage.Windows = usage.Bytes+s.model.size+s.heldBytes, usage.Windows+s.model.windowSize
+	}
 	if u.upload != nil {
 		usage.Uploads = u.upload.bytes
 	}

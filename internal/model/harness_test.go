@@ -83,6 +83,9 @@ func (h *harness) usage() (total entry.Usage) {
 func (h *harness) turn(u *Unit, messages []entry.Message, decoded map[int]*Decoded) []Verdict {
 	h.now = h.now.Add(time.Millisecond)
 	t := &Turn{Messages: messages, Time: h.now.UnixNano(), Usage: h.usage().Moved(entry.Usage{}, h.others)}
+	if len(messages) > 0 && Lender(&messages[0]) != "" {
+		t.Copy = h.unit(Lender(&messages[0])).Lend()
+	}
 	u.Begin(t)
 	for i := range messages {
 		in := Input{Decoded: decoded[i]}

@@ -133,6 +133,9 @@ func (u *Unit) snapshotByHand(m *entry.Message) (wire.Changed, error) {
 // snapshot keeps a copy of the model, and returns its id. It may be called in the
 // middle of a message, wherever the learners can be saved. Classifies go on meanwhile.
 func (u *Unit) snapshot(model *Model, reason, name string) int {
+	if u.standby {
+		return 0
+	}
 	var pages []Page
 	s := wire.Snapshot{ID: u.history.last + 1, Name: name, Reason: reason, Time: time.Unix(0, u.turn.Time).UTC(), Seen: model.learner.Seen()}
 	model.admitClassifies(func() {

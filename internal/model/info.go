@@ -74,6 +74,7 @@ func (m *Model) scores(weights bool, strongest int) wire.Info {
 			m.binder.Name(c.Column), strconv.FormatFloat(c.Ceiling, 'f', -1, 64)))
 	}
 	info.Notes = append(info.Notes, m.roomNotes()...)
+	m.describeRebuild(&info)
 	if strongest > 0 {
 		info.Strongest = View{Learner: m.learner, Binder: m.binder}.Strongest(info.Champion, strongest)
 	}

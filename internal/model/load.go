@@ -21,7 +21,7 @@ func Load(read Reader) (map[string]*Unit, error) {
 		prefix string
 		load   func(*Unit, page.Set) error
 	}{
-		{modelPrefix, (*Unit).loadModel}, {waitingPrefix, (*Unit).loadWaiting},
+		{modelPrefix, (*Unit).loadModel}, {successorPrefix, (*Unit).loadSuccessor}, {waitingPrefix, (*Unit).loadWaiting},
 		{uploadPrefix, (*Unit).loadUpload}, {historyPrefix, (*Unit).loadHistory}, {sourcePrefix, (*Unit).loadSources},
 		{originalsPrefix, (*Unit).loadOriginals},
 	} {
@@ -43,6 +43,7 @@ func Load(read Reader) (map[string]*Unit, error) {
 		if m := u.model; m != nil {
 			m.measure()
 			m.rewrite, u.storedSize = false, m.size+m.windowSize
+			u.showProgress()
 			u.published.Store(m)
 		}
 	}

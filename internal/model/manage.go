@@ -1,11 +1,13 @@
 package model
 
 import (
+	"cmp"
+
 	"github.com/margin/margin/internal/entry"
 	"github.com/margin/margin/wire"
 )
 
-// manage applies a verb, with what that means for a frozen model and for the keys that were set.
+// manage applies a verb, with what that means for a frozen model, the keys that were set, and a successor.
 func (u *Unit) manage(m *entry.Message, in Input) (wire.Changed, error) {
 	switch m.Verb {
 	case wire.Reset, wire.Relabel, wire.Retire, wire.Rebuild:
@@ -17,9 +19,18 @@ func (u *Unit) manage(m *entry.Message, in Input) (wire.Changed, error) {
 	case entry.Ensure:
 		return u.ensure(m)
 	}
+	if m.Verb == wire.Rebuild {
+		return u.rebuild(m)
+	}
 	changed, err := u.change(m, in)
 	if err == nil && m.Verb == wire.Define {
 		u.setOverrides(nil)
+	}
+	switch changed.Result {
+	case wire.Updated, wire.Replaced, wire.WasReset, wire.RolledBack, wire.Imported:
+		if err == nil && m.Verb != wire.Relabel && m.Verb != wire.Retire {
+			u.giveUp("the verb " + string(m.Verb) + " came meanwhile")
+		}
 	}
 	return changed, err
 }
@@ -34,6 +45,12 @@ func (u *Unit) checkThawed(so string) error {
 
 // inherit gives a state what it keeps of the one that a verb has it replace.
 func (s *state) inherit(old *state, verb wire.Verb) {
+	switch l := old.lineage; verb {
+	case wire.Reset, wire.Define, wire.Import:
+		s.lineage = lineage{stream: l.stream, pure: s.blank(), asked: l.asked, skips: l.skips, edits: l.edits}
+	case wire.Rollback:
+		s.lineage.stream, s.lineage.asked = cmp.Or(s.lineage.stream, l.stream), l.asked
+	}
 	switch verb {
 	case wire.Reset:
 		s.overrides = old.overrides

@@ -27,6 +27,8 @@ type Model struct {
 	// replaced and never changed.
 	options atomic.Pointer[point.Options]
 
+	progress atomic.Pointer[wire.Progress] // of a rebuild, if any
+
 	// Only the writer uses the rest.
 	locked      bool
 	beforeDrift func() // takes a snapshot; nil where the model has no history

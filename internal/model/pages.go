@@ -22,6 +22,7 @@ const (
 	uploadPrefix    = "u/" // a folder for each model
 	snapshotPrefix  = "s/" // a folder for each snapshot, laid out like a model's
 	historyPrefix   = "h/" // a page for each model
+	successorPrefix = "n/" // a folder for each model that is being rebuilt or promoted to
 	originalsPrefix = "c/" // a page for each model that is a copy
 	sourcePrefix    = "p/" // a folder for each model, with a page for each stream
 
@@ -89,7 +90,9 @@ func (c *Changes) drop(prefix string, bytes int64) {
 }
 
 // Changed reports whether anything needs to be written.
-func (u *Unit) Changed() bool { return u.touched || len(u.unsaved.Pages)+len(u.unsaved.Drop) > 0 }
+func (u *Unit) Changed() bool {
+	return u.touched || u.successor.changed() || len(u.unsaved.Pages)+len(u.unsaved.Drop) > 0
+}
 
 // Save returns all that changed since the last call. Call it between turns, and
 // call [Unit.Saved] once that is on disk, before asking for more.
@@ -118,6 +121,9 @@ func (u *Unit) Save() Changes {
 		m.save(put, m.rewrite)
 		m.waiting.save(page.Under(folder(waitingPrefix, u.name), c.Add))
 		m.headUnsaved, m.rewrite = false, false
+	}
+	if u.successor.changed() {
+		u.successor.save(&c)
 	}
 	u.unsaved, u.touched, u.storedSize = Changes{}, false, u.Usage().Bytes+u.Usage().Windows
 	return c

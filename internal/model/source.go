@@ -125,8 +125,12 @@ func (u *Unit) advance(source *entry.Source, read entry.Position) {
 	if missed > 0 {
 		u.announce(wire.Event{Type: wire.Missed, Model: u.name, Stream: source.Stream, Count: missed, AtMost: source.AtMost})
 	}
-	u.setSourcePosition(source.Stream, to)
-	u.unsaved.put(folder(sourcePrefix, u.name)+source.Stream, page.Encode(to.Code))
+	u.moveSource(source.Stream, to)
+}
+
+func (u *Unit) moveSource(stream string, to entry.Position) {
+	u.setSourcePosition(stream, to)
+	u.unsaved.put(folder(sourcePrefix, u.name)+stream, page.Encode(to.Code))
 }
 
 // takeEvent learns an event's labelled points, and answers the others, which wait from that time on.

@@ -39,6 +39,10 @@ type Unit struct {
 	upload    *upload
 	originals []string
 
+	successor *successor
+	failure   string // why the last rebuild was given up
+	standby   bool   // the unit is a successor, which takes no snapshot
+
 	unsaved    Changes           // all but the model's own pages
 	touched    bool              // some page of the model changed
 	storedSize int64             // of the model, when it was last saved
@@ -60,6 +64,8 @@ type Turn struct {
 	Origin, Position string
 	// Usage is what all units took when the turn began.
 	Usage entry.Usage
+	// Copy, unless nil, is of the [Lender] of one of the messages.
+	Copy *Copy
 	// Pause, unless nil, is called often during a long turn, when a classify could run.
 	Pause func()
 
@@ -142,7 +148,7 @@ func (u *Unit) Begin(t *Turn) {
 func (u *Unit) Apply(i int, in Input) {
 	t := u.turn
 	m := &t.Messages[i]
-	body, err := u.dispatch(m, in)
+	body, err := u.attend(m, in)
 	var refusal *wire.Error
 	if err != nil {
 		u.noteRoom(err)
@@ -152,9 +158,10 @@ func (u *Unit) Apply(i int, in Input) {
 			u.announce(wire.Event{Type: wire.Rejected, Model: m.Model, Error: refusal, MessageID: m.ID})
 		}
 	}
-	if m.Awaited() {
+	if m.Awaited() && (m.Verb != wire.Promote || err != nil) {
 		t.Result.Verdicts = append(t.Result.Verdicts, Verdict{m.Verb, m.Model, m.Reply, body, refusal})
 	}
+	u.showProgress()
 	if pause := (i+1)%messagesPerPause == 0; pause || !u.mayStayLocked(t.Messages[i+1:]) {
 		if u.unlock(); pause && t.Pause != nil {
 			t.Pause()
@@ -201,6 +208,8 @@ func (u *Unit) dispatch(m *entry.Message, in Input) ([]byte, error) {
 		return u.learn(m, in.Decoded)
 	case entry.Observe:
 		return nil, u.observe(m)
+	case wire.Promote:
+		return nil, u.promote(m)
 	case entry.Remember:
 		u.remember(m)
 		return nil, nil

@@ -159,6 +159,8 @@ func (u *Unit) delete() (wire.Changed, error) {
 }
 
 func (u *Unit) dropModel() {
+	u.giveUp("the model was deleted")
+	u.dismiss()
 	u.setModel(nil)
 	u.unsaved.drop(folder(modelPrefix, u.name), u.storedSize)
 	u.unsaved.drop(folder(waitingPrefix, u.name), 0)

@@ -12,6 +12,7 @@ type waiting struct {
 	page.Queue[waiter]
 	numbers map[string]int // by id
 	bytes   int64          // of the points
+	ended   int            // changes whenever a point stops waiting
 	// dropped counts the points that lost their wait early, and savedDropped those on disk.
 	dropped, savedDropped int64
 }
@@ -73,6 +74,7 @@ func (w *waiting) remove(id string) {
 		return
 	}
 	w.bytes -= w.At(n).size()
+	w.ended++
 	delete(w.numbers, id)
 	w.Set(n, waiter{})
 	for len(w.Items()) > 0 && len(w.Items()[0].frame) == 0 {

@@ -1,0 +1,65 @@
+package daemon
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/margin/margin/internal/entry"
+	"github.com/margin/margin/internal/model"
+	"github.com/margin/margin/wire"
+)
+
+// order returns what the config says of a model, for a promote or a rebuild.
+func (d *Daemon) order(name string) model.Order {
+	table := d.table(name)
+	return model.Order{Table: table.Spec, Stream: table.Source.Stream, Filter: table.Source.Subject}
+}
+
+// submitOrder queues a message with the order as its body.
+func (d *Daemon) submitOrder(m *entry.Message, order model.Order) (err error) {
+	if m.Data, err = json.Marshal(order); err != nil {
+		return err
+	}
+	return d.intake.Submit(m)
+}
+
+func (d *Daemon) promote(m *entry.Message) error {
+	order := d.order(m.Model)
+	if err := wire.ParseRequest(m.Data, &order.PromoteRequest); err != nil {
+		return err
+	}
+	if order.From == "" || order.From == m.Model {
+		return wire.ErrBadInput.With(`name another model for %q to take its learning from, as in {"from":"trial"}`, m.Model)
+	}
+	if err := wire.CheckName(order.From); err != nil {
+		return err
+	}
+	return d.submitOrder(m, order)
+}
+
+// rebuild returns at once, and queues the message when it has looked at the stream.
+func (d *Daemon) rebuild(m *entry.Message) error {
+	order := d.order(m.Model)
+	if err := wire.ParseRequest(m.Data, &order.RebuildRequest); err != nil {
+		return err
+	}
+	if order.Stream == "" {
+		if _, err := d.engine().Model(m.Model); err != nil {
+			return err
+		}
+		return wire.ErrWrongState.With("the config gives model %q no source stream of its own, so there is nothing to learn again", m.Model)
+	}
+	go func() {
+		span, err := d.intake.Extent(context.Background(), order.Stream)
+		if err != nil {
+			err = wire.ErrWrongState.With("cannot read the stream %s: %s", order.Stream, err)
+		} else {
+			order.First, order.Last, order.Holes = span.First, span.Last, span.Holes
+			err = d.submitOrder(m, order)
+		}
+		if err != nil {
+			d.reports.turnedAway(m, err)
+		}
+	}()
+	return nil
+}

@@ -1,0 +1,143 @@
+package model
+
+import (
+	"slices"
+
+	"github.com/margin/margin/internal/entry"
+	"github.com/margin/margin/internal/page"
+	"github.com/margin/margin/wire"
+)
+
+// A lineage is what it takes to learn a model's source stream again, and to tell
+// whether that would lose anything. Its lists are replaced, and never changed.
+type lineage struct {
+	stream string // the one read last, or "" if none was
+	// pure says that every point learned came from the stream, and first is its first event.
+	pure  bool
+	first entry.Position
+	// asked says that a waiting point may have come with a classify, which the stream lacks.
+	asked bool
+	skips []skip
+	edits []edit
+}
+
+// A skip is a span that a rebuild left out. No message in it is later than time.
+type skip struct {
+	span wire.Span
+	time int64
+}
+
+// An edit is a relabel or a retire, and how far the stream was read then.
+type edit struct {
+	at   entry.Position
+	verb wire.Verb
+	body string
+}
+
+func (l *lineage) code(c *page.Coder) {
+	c.Text(&l.stream)
+	c.Bool(&l.pure)
+	l.first.Code(c)
+	c.Bool(&l.asked)
+	page.List(c, &l.skips, func(c *page.Coder, s *skip) {
+		page.Int(c, &s.span[0])
+		page.Int(c, &s.span[1])
+		page.Int(c, &s.time)
+	})
+	page.List(c, &l.edits, func(c *page.Coder, e *edit) {
+		e.at.Code(c)
+		c.Text((*string)(&e.verb))
+		c.Text(&e.body)
+	})
+}
+
+func (l *lineage) leavesOut(sequence uint64) bool {
+	return slices.ContainsFunc(l.skips, func(s skip) bool { return s.span[0] <= sequence && sequence <= s.span[1] })
+}
+
+// skipping returns the skips with those of more that they lack.
+func (l *lineage) skipping(more []skip) []skip {
+	all := slices.Clone(l.skips)
+	for _, s := range more {
+		if !slices.ContainsFunc(all, func(known skip) bool { return known.span == s.span }) {
+			all = append(all, s)
+		}
+	}
+	return all
+}
+
+// changeLineage returns the model's lineage, to be changed. Only the writer reads one.
+func (u *Unit) changeLineage() *lineage {
+	u.model.lineageUnsaved = true
+	u.touch()
+	return &u.model.lineage
+}
+
+// noteStream starts a new lineage, unless the model's is of that stream.
+func (u *Unit) noteStream(stream string) {
+	if model := u.model; model.lineage.stream != stream {
+		u.giveUp("the model reads another stream now")
+		*u.changeLineage() = lineage{stream: stream, pure: model.blank(), asked: len(model.waiting.numbers) > 0}
+	}
+}
+
+// attend applies a message, and keeps the lineage and any successor in step with it.
+func (u *Unit) attend(m *entry.Message, in Input) ([]byte, error) {
+	model := u.model
+	switch {
+	case m.Verb == entry.Replay:
+		u.replay(m)
+		return nil, nil
+	case model != nil && m.Source != nil && m.Verb == entry.Observe:
+		return nil, u.follow(m)
+	case model == nil || model.lineage.stream == "":
+		return u.dispatch(m, in)
+	}
+	seen := model.learner.Seen()
+	body, err := u.dispatch(m, in)
+	// The config may ask of the old model what only its successor can give.
+	if u.model == nil || err != nil && m.Verb != entry.Ensure {
+		return body, err
+	}
+	switch l := &model.lineage; m.Verb {
+	case entry.Learn, entry.Observe:
+		if model.learner.Seen() == seen && !m.Repeat {
+			return body, err
+		}
+		if l.pure {
+			u.changeLineage().pure = false
+		}
+	case entry.Remember:
+		if !l.asked {
+			u.changeLineage().asked = true
+		}
+	case wire.Relabel, wire.Retire:
+		u.changeLineage().edits = append(slices.Clip(l.edits), edit{u.sources[l.stream], m.Verb, string(m.Data)})
+	case wire.Set, entry.Ensure:
+	default:
+		return body, err
+	}
+	u.passOn(m)
+	return body, err
+}
+
+// follow applies a message of the model's source stream.
+func (u *Unit) follow(m *entry.Message) error {
+	model, source := u.model, m.Source
+	u.noteStream(source.Stream)
+	read := u.sources[source.Stream]
+	if s := u.successor; s != nil && s.leapt(read, source, s.at()) {
+		u.takeOver()
+	}
+	seen, ended := model.learner.Seen(), model.waiting.ended
+	err := u.observe(m)
+	l := &model.lineage
+	if l.first.Sequence == 0 && !source.Passed && u.sources[source.Stream] != read {
+		u.changeLineage().first = source.Position
+	}
+	if l.pure && l.asked && model.waiting.ended != ended && model.learner.Seen() != seen {
+		u.changeLineage().pure = false
+	}
+	u.takeOverIfLevel()
+	return err
+}

@@ -1,0 +1,131 @@
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/margin/margin/internal/entry"
+	"github.com/margin/margin/wire"
+)
+
+// rebuild appoints a blank model as the successor, to read the source stream from its start.
+func (u *Unit) rebuild(m *entry.Message) (wire.Changed, error) {
+	var order Order
+	if err := cmp.Or(wire.ParseRequest(m.Data, &order), u.checkNoSuccessor()); err != nil {
+		return wire.Changed{}, err
+	}
+	model := u.model
+	if model == nil {
+		return wire.Changed{}, Missing(u.name)
+	}
+	u.noteStream(order.Stream)
+	skips, err := model.lineage.skipsFor(&order)
+	if err != nil {
+		return wire.Changed{}, err
+	}
+	if loss := model.lossBy(&order); loss != "" && !order.Force {
+		return wire.Changed{}, wire.ErrWrongState.With("a rebuild would lose some of the history of model %q: %s; to do without that, add --force", u.name, loss)
+	}
+	spec, holding, err := model.overrides.only(func(item override) bool { return !item.promoted }).spec(order.Table, model.spec)
+	if err != nil {
+		return wire.Changed{}, err
+	}
+	if spec.Frozen {
+		return wire.Changed{}, wire.ErrWrongState.With("the config has model %q frozen, so it would learn nothing", u.name)
+	}
+	blank, err := newState(spec)
+	if err != nil {
+		return wire.Changed{}, err
+	}
+	blank.overrides, blank.lineage = holding, lineage{stream: order.Stream, pure: true, skips: skips}
+	// The time sets this apart from no position, and is before that of any message.
+	s := u.newSuccessor(m, order, blank, entry.Position{Sequence: order.start(), Time: 1})
+	for _, e := range model.lineage.edits {
+		if e.at.Time >= order.First.Time { // or else no class that it met is learned again
+			s.hold(e.at.Sequence, u.turn.Time, entry.Message{Verb: e.verb, Model: u.name, Data: []byte(e.body)})
+		}
+	}
+	changed := wire.Changed{Result: wire.Rebuilding, Snapshot: u.snapshotBefore(wire.Rebuild)}
+	if u.appoint(s); u.successor == nil && u.failure == "" {
+		changed.Result = wire.Rebuilt
+	}
+	changed.Seen = model.learner.Seen()
+	return changed, nil
+}
+
+// start returns the sequence number before the stream's first.
+func (o *Order) start() uint64 { return max(o.First.Sequence, 1) - 1 }
+
+// skipsFor returns all that a rebuild leaves out.
+func (l *lineage) skipsFor(o *Order) ([]skip, error) {
+	// A stream that is made again has other messages under the same numbers.
+	earlier := lineage{skips: slices.DeleteFunc(slices.Clone(l.skips), func(s skip) bool { return s.time < o.First.Time })}
+	if n := len(earlier.skips) + len(o.Skip); n > wire.MaxSkips {
+		return nil, wire.ErrTooLarge.With("skip: with the earlier ones there are %d spans, and the limit is %d", n, wire.MaxSkips)
+	}
+	more := make([]skip, len(o.Skip))
+	for i, span := range o.Skip {
+		if more[i] = (skip{span, o.Last.Time}); span[1] > o.Last.Sequence {
+			return nil, wire.ErrBadInput.With("skip: %s goes past the end of the stream %s, which is at %d", span, o.Stream, o.Last.Sequence)
+		}
+	}
+	return earlier.skipping(more), nil
+}
+
+// lossBy says what a rebuild could not learn again, or nothing.
+func (m *Model) lossBy(o *Order) string {
+	switch l := &m.lineage; {
+	case !l.pure && !m.blank():
+		return fmt.Sprintf("it has points from elsewhere, or that are not known to be from the stream %s", o.Stream)
+	case l.first.Sequence == 0:
+	case !l.first.Covers(o.First):
+		return fmt.Sprintf("the stream %s no longer has its start, message %d", o.Stream, l.first.Sequence)
+	case o.Holes:
+		return fmt.Sprintf("messages were deleted from within the stream %s", o.Stream)
+	}
+	return ""
+}
+
+func (u *Unit) endRebuild(s *successor) {
+	u.dismiss()
+	model, next := u.model, s.model.state
+	waits := s.model.waiting.list()
+	// Points that came with a classify are not in the stream.
+	if rule := next.spec.Remember; rule != nil && model.lineage.asked {
+		for _, w := range model.waiting.list() {
+			if s.model.waiting.find(w.id) == nil && w.since+int64(rule.Wait()) > s.at().Time {
+				waits, next.lineage.asked = append(waits, w), true
+			}
+		}
+	}
+	if len(waits) > len(s.model.waiting.numbers) {
+		slices.SortStableFunc(waits, func(a, b waiter) int { return cmp.Compare(a.since, b.since) })
+	}
+	next.ids = model.ids
+	model.adopt(next)
+	u.replaceWaiting(waits)
+	u.announce(wire.Event{Type: wire.WasRebuilt, Model: u.name, Seen: next.learner.Seen(), Stream: s.order.Stream})
+}
+
+// showProgress tells readers how a rebuild stands.
+func (u *Unit) showProgress() {
+	switch s := u.successor; {
+	case u.model == nil:
+	case s != nil && s.verb == wire.Rebuild:
+		o := &s.order
+		u.model.progress.Store(&wire.Progress{Stream: o.Stream, From: o.start(), At: s.at().Sequence, Until: u.sources[o.Stream].Sequence, Seen: s.model.learner.Seen()})
+	case u.failure != "":
+		u.model.progress.Store(&wire.Progress{Failed: u.failure})
+	case u.model.progress.Load() != nil:
+		u.model.progress.Store(nil)
+	}
+}
+
+// describeRebuild adds any rebuild to an info.
+func (m *Model) describeRebuild(info *wire.Info) {
+	if info.Rebuild = m.progress.Load(); info.Rebuild != nil {
+		p := info.Rebuild
+		info.Notes = append(info.Notes, cmp.Or(p.Failed, fmt.Sprintf("it is being rebuilt, and the new model is at message %d of %d in the stream %s", p.At, p.Until, p.Stream)))
+	}
+}
