@@ -65,8 +65,8 @@ func (l *member) typicalLead() float64 {
 
 // A verdict is what the decision rule makes of a learner's scores.
 type verdict struct {
-	class int // that is answered
-	risk  float64
+	class           int // that is answered
+	risk, threshold float64
 	// watched is the watched class, and rival the best of the others. Without a rule both are [learner.NoClass].
 	watched, rival int
 }
@@ -78,9 +78,9 @@ func (m *Model) judge(l *member, view *learner.View, scores []float64, favoured 
 	}
 	watched, rule := l.history.Rule()
 	if rule == nil || len(m.classes.labels) < 2 {
-		return verdict{favoured, float64(vec.Count(rule != nil)), learner.NoClass, learner.NoClass}
+		return verdict{favoured, float64(vec.Count(rule != nil)), 0, learner.NoClass, learner.NoClass}
 	}
-	v, ranks := verdict{class: favoured, watched: watched, rival: 1 - watched}, scores
+	v, ranks := verdict{class: favoured, threshold: rule.Threshold, watched: watched, rival: 1 - watched}, scores
 	if l.Ranks != nil {
 		ranks = l.Ranks(view)
 	}

@@ -109,6 +109,11 @@ type testCase struct {
 }
 
 func cases(tb testing.TB) []testCase {
+	watching := func(samples []online.Sample) plot.Subject {
+		var config online.Config
+		config.Decide.Class, config.Decide.Above = &samples[0].Label, new(0.1)
+		return trained(tb, config, 1, samples)
+	}
 	plain := func(samples []online.Sample) plot.Subject {
 		return trained(tb, online.Config{Preset: online.Linear}, 3, samples)
 	}
@@ -143,6 +148,10 @@ func cases(tb testing.TB) []testCase {
 		{"twenty", plain(blobs(2000, 2, 20, 15)), plot.Plane, 2000, "and 4 more"},
 		{"forest", trained(tb, online.Config{}, 1, circles(1500, 2)), plot.Plane, 1500, "forest answers"},
 		{"forest-wide", trained(tb, online.Config{Champion: online.Forest}, 1, blobs(300, 5, 2, 2)), plot.Scores, 300, "forest score"},
+		{"threshold", watching(blobs(600, 2, 2, 1)), plot.Plane, 600, "follow the threshold"},
+		{"threshold-wide", watching(blobs(600, 5, 2, 1)), plot.Scores, 600, "thresholded score"},
+		{"threshold-three", watching(blobs(600, 5, 3, 1)), plot.Scores, 600, "follow the threshold"},
+		{"threshold-many", watching(blobs(600, 5, 5, 1)), plot.Leads, 600, "follow the threshold"},
 		{"resting-forest", trained(tb, online.Config{}, 3, blobs(50, 2, 2, 3.5)), plot.Plane, 50, "hard margin"},
 		{"kernel", curved(circles(1500, 2)), plot.Plane, 1500, "kernel answers"},
 		{"kernel-three", curved(circles(1500, 3)), plot.Plane, 1500, "kernel boundary"},

@@ -18,6 +18,8 @@ type learner struct {
 	// planes gives the same as formulas. It is nil for a curved learner, and is for
 	// use only with few features.
 	planes func() []hyperplane
+	// decided says that a threshold has moved the scores.
+	decided bool
 }
 
 // A hyperplane is the score w·x + b.
@@ -57,14 +59,14 @@ func modelLearner(m *online.Model, name online.Learner) (learner, error) {
 		return learner{}, err
 	}
 	scores := make([]float64, max(len(m.Classes()), 2))
-	l := learner{name: name, scores: func(p online.Point) []float64 {
+	l := learner{name: name, decided: decided(m), scores: func(p online.Point) []float64 {
 		if len(scores) > 2 {
-			return classifier.Scores(scores[:0], p)
+			return classifier.DecidedScores(scores[:0], p)
 		}
-		scores[1] = classifier.Classify(p).Score
+		classifier.DecidedScores(scores[:1], p)
 		return scores
 	}}
-	if curved(name) {
+	if curved(name) || l.decided {
 		return l, nil
 	}
 	l.planes = func() []hyperplane {
@@ -79,6 +81,16 @@ func modelLearner(m *online.Model, name online.Learner) (learner, error) {
 		return planes
 	}
 	return l, nil
+}
+
+// decided reports whether a threshold says when a model answers its watched class.
+func decided(m *online.Model) bool {
+	decide := m.Config().Decide
+	if !decide.HasThreshold() || len(m.Classes()) < 2 {
+		return false
+	}
+	_, known := m.Class(decide.Class.String())
+	return known
 }
 
 // curved reports whether a learner's boundaries are no hyperplanes.

@@ -92,7 +92,7 @@ func checkShading(t *testing.T, s plot.Subject, scene *plot.Scene) {
 		}
 	}
 	allowed := 0
-	if scene.Learner == online.Kernel || scene.Learner == online.Forest {
+	if scene.Learner == online.Kernel || scene.Learner == online.Forest || scene.View == plot.Plane && s.Model.Config().Decide.HasThreshold() {
 		allowed = tries / 200 // a curve is traced on a grid
 	}
 	if faults > allowed || tries == 0 {

@@ -40,7 +40,9 @@ func newSketch(s Subject) (*sketch, error) {
 	}
 	k.scene.Learner = learners[0].name
 	k.choose(s)
-	k.introduce(s)
+	if k.introduce(s); learners[0].decided {
+		k.note("Boundaries follow the threshold on the risk of %s.", isolate(shorten(s.Model.Config().Decide.Class.String(), 22)))
+	}
 	switch classes := len(k.scene.Classes); {
 	case k.columns > 0 && (k.features == k.columns && k.columns <= 2 || classes == 1):
 		k.drawPlane(s, learners)

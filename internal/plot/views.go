@@ -97,7 +97,7 @@ func (k *sketch) trace(l learner, leads bool, f field) {
 	k.scene.Lines = append(k.scene.Lines, boundary)
 	// The scores ±1 mean nothing to a perceptron, and beside a curve they are only clutter.
 	flat, ok := f.(flatField)
-	if !ok || classes > 2 || l.name == online.Perceptron || !leads && curved(k.scene.Learner) {
+	if !ok || classes > 2 || l.decided || l.name == online.Perceptron || !leads && curved(k.scene.Learner) {
 		return
 	}
 	margins := Line{Learner: l.name, Margins: true}
@@ -139,7 +139,12 @@ func (k *sketch) drawTwoScores(s Subject, learners []learner) {
 	}
 }
 
-func scoreName(l learner) string { return learnerName(l.name) + " score" }
+func scoreName(l learner) string {
+	if l.decided {
+		return learnerName(l.name) + " thresholded score"
+	}
+	return learnerName(l.name) + " score"
+}
 
 // drawThreeScores draws three classes by two differences of their scores,
 // which are all that an answer depends on.
