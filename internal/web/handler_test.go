@@ -209,8 +209,8 @@ func TestARestSparesOnlyAModelThatMerelyLearned(t *testing.T) {
 	}
 	expect := func(what string, seen, since int64) {
 		t.Helper()
-		if v, got, err := h.view(t.Context(), question{model: "m"}); err != nil || v.Seen != seen || got != since {
-			t.Fatalf("%s: got %+v, %d points since, and %v", what, v, got, err)
+		if v, err := h.view(t.Context(), question{model: "m"}); err != nil || v.Seen != seen || v.Since != since {
+			t.Fatalf("%s: got %+v, and %v", what, v, err)
 		}
 	}
 	s.learn(t, "m", "a", 1)
@@ -222,7 +222,7 @@ func TestARestSparesOnlyAModelThatMerelyLearned(t *testing.T) {
 	expect("with other classes", 3, 0)
 	expect("again", 3, 0)
 	delete(s.models, "m")
-	_, _, err := h.view(t.Context(), question{model: "m"})
+	_, err := h.view(t.Context(), question{model: "m"})
 	testenv.Is(t, err, wire.ErrNotFound)
 	s.learn(t, "m", "a", 1)
 	s.learn(t, "m", "b", 2)

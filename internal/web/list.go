@@ -7,33 +7,75 @@ import (
 	"github.com/margin/margin/wire"
 )
 
-// maxListed is the most models that the page lists. A search finds the others.
-const maxListed = 100
+const (
+	// maxListed is the most entries in the page's list. A search finds the others.
+	maxListed = 100
+	// fleetMark follows a fleet's name on the page, where no model's name can have it.
+	fleetMark = "-*"
+)
+
+// A listing is every model, and each fleet summed up.
+type listing struct {
+	// entries holds the fleets and the other models, and then from members on the fleets' models.
+	entries []listed
+	members int
+	fleets  map[string]*wire.Fleet // by the names of their entries
+}
+
+// listed is a model or, if it counts Members, a fleet.
+type listed struct {
+	wire.Summary
+	Members int `json:"members,omitempty"`
+	// Scored says that it has an accuracy.
+	Scored bool `json:"scored"`
+}
+
+func newListing(all []wire.Summary) *listing {
+	others, fleets := wire.SumFleets(all)
+	l := &listing{entries: make([]listed, 0, len(fleets)+len(all)), members: len(fleets) + len(others), fleets: map[string]*wire.Fleet{}}
+	for _, f := range fleets {
+		l.fleets[f.Name+fleetMark] = &f
+		l.entries = append(l.entries, listed{wire.Summary{Model: f.Name + fleetMark, Seen: f.Seen, RecentAccuracy: f.RecentAccuracy}, f.Models, len(f.Worst) > 0})
+	}
+	for _, members := range []bool{false, true} {
+		for _, m := range all {
+			if members == (m.Fleet != "") {
+				l.entries = append(l.entries, listed{Summary: m, Scored: m.Classes > 0})
+			}
+		}
+	}
+	return l
+}
 
 // A list holds the first Models of the Matches that a search found.
 type list struct {
-	Models  []wire.Summary `json:"models"`
-	Matches int            `json:"matches"`
+	Models  []listed `json:"models"`
+	Matches int      `json:"matches"`
 }
 
-// search lists the model of that name, then those that start with the text, and then those that hold it.
-func search(all []wire.Summary, text string) (l list) {
-	text = strings.TrimSpace(text)
-	var exact, starting, holding []wire.Summary
-	for _, m := range all {
-		at, found := strings.Index(strings.ToLower(m.Model), strings.ToLower(text)), &holding
+// search lists the model of that name, then those that start with the text, and then those
+// that hold it in their names or keys. With no text, it leaves out the fleets' models.
+func (l *listing) search(text string) (result list) {
+	entries := l.entries
+	if text = strings.TrimSpace(text); text == "" {
+		entries = entries[:l.members]
+	}
+	var exact, starting, holding []listed
+	lower := strings.ToLower(text)
+	for _, m := range entries {
+		at, found := strings.Index(strings.ToLower(m.Model), lower), &holding
 		switch {
-		case at < 0:
-			continue
-		case m.Model == text:
+		case m.Model == text, m.Fleet != "" && m.Key == text:
 			found = &exact
 		case at == 0:
 			found = &starting
+		case at < 0 && !strings.Contains(strings.ToLower(m.Key), lower):
+			continue
 		}
-		if l.Matches++; len(*found) < maxListed {
+		if result.Matches++; len(*found) < maxListed {
 			*found = append(*found, m)
 		}
 	}
-	l.Models = append([]wire.Summary{}, slices.Concat(exact, starting, holding)[:min(l.Matches, maxListed)]...)
-	return l
+	result.Models = append([]listed{}, slices.Concat(exact, starting, holding)[:min(result.Matches, maxListed)]...)
+	return result
 }

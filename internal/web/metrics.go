@@ -68,6 +68,10 @@ var (
 	modelRecent   = gauge("model_recent_accuracy_ratio", "Recent test-then-train accuracy of a model's answers.", "model")
 	modelBaseline = gauge("model_baseline_accuracy_ratio", "The better accuracy of always answering the commonest class, or the last label.", "model")
 
+	watchedPrecision = gauge("model_recent_precision_ratio", "Recent share of the answers of the watched class that were right.", "model")
+	watchedRecall    = gauge("model_recent_recall_ratio", "Recent share of the watched class's points that were answered so.", "model")
+	watchedThreshold = gauge("model_threshold_ratio", "The risk above which the watched class is answered.", "model")
+
 	learnerAccuracy = gauge("learner_accuracy_ratio", "Test-then-train accuracy over all points.", "model", "learner")
 	learnerRecent   = gauge("learner_recent_accuracy_ratio", "Recent test-then-train accuracy.", "model", "learner")
 	learnerChampion = gauge("learner_champion", "1 for the learner that answers, else 0.", "model", "learner")
@@ -107,6 +111,15 @@ func collectModel(out chan<- prometheus.Metric, info wire.Info) {
 	}
 	out <- modelRecent.of(info.RecentAccuracy, info.Model)
 	out <- modelBaseline.of(max(info.Baselines.Majority, info.Baselines.LastLabel), info.Model)
+	if d := info.Decision; d != nil {
+		if len(d.Curve) > 0 { // else it has met no point of the class
+			out <- watchedPrecision.of(d.Precision, info.Model)
+			out <- watchedRecall.of(d.Recall, info.Model)
+		}
+		if d.Threshold != nil {
+			out <- watchedThreshold.of(*d.Threshold, info.Model)
+		}
+	}
 	for name, learner := range info.Learners {
 		out <- learnerAccuracy.of(learner.Accuracy, info.Model, string(name))
 		out <- learnerRecent.of(learner.RecentAccuracy, info.Model, string(name))

@@ -39,6 +39,7 @@ func promtool(t *testing.T, input string, args ...string) {
 
 func TestMetrics(t *testing.T) {
 	d := startDaemon(t)
+	d.request("margin.model.define.m", `{"decide":{"class":1,"above":0.25}}`)
 	d.publish("margin.learn.m", "not a point")
 	d.request("margin.learn.m", blobs(1, 200, 0))
 	d.request("margin.classify.m", "[1,2]")
@@ -51,6 +52,8 @@ func TestMetrics(t *testing.T) {
 		`margin_backlog_messages 0`, `margin_ready 1`, `margin_models 1`,
 		`# HELP margin_intake_gaps_total .*connection.*stream.*`,
 		`margin_commit_duration_seconds_count [1-9]`, `margin_classify_duration_seconds_count [12]`,
+		`margin_model_threshold_ratio{model="m"} 0\.25`,
+		`margin_model_recent_precision_ratio{model="m"} (1|0\.9\d*)`, `margin_model_recent_recall_ratio{model="m"} (1|0\.9\d*)`,
 		`margin_learner_accuracy_ratio{learner="svm",model="m"} 0\.9\d*`, `margin_learner_champion{learner="perceptron",model="m"} 0`,
 	} {
 		if !regexp.MustCompile(`(?m)^` + line + `$`).MatchString(metrics) {

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/margin/margin/internal/model"
-	"github.com/margin/margin/wire"
 )
 
 const (
@@ -35,7 +34,7 @@ type question struct {
 
 type result struct {
 	edition      model.Edition
-	listing      []wire.Summary
+	listing      *listing
 	view         *modelView
 	cost         time.Duration // of the last read
 	fresh, asked time.Time     // until when it is served, and when it last was

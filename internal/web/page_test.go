@@ -27,6 +27,7 @@ func blobs(seed uint64, n int, angle float64) string {
 const steepness = `((l) => l && Math.abs(l.y1.baseVal.value - l.y2.baseVal.value) / l.getTotalLength())($("#picture line.boundary.svm:not(.swatch)"))`
 
 func TestPageFollowsAModel(t *testing.T) {
+	t.Parallel()
 	d, b := startDaemon(t), newBrowser(t)
 	b.do(chromedp.Navigate(d.Page))
 	b.await(`shown("#welcome").includes("pub margin.learn.demo") && shown("#connection") == "Live"`)
@@ -79,6 +80,7 @@ func TestPageFollowsAModel(t *testing.T) {
 }
 
 func TestPageShowsTheForestAndWhyAccuracyMayMislead(t *testing.T) {
+	t.Parallel()
 	d, b := startDaemon(t), newBrowser(t)
 	random := rand.New(rand.NewPCG(1, 0))
 	var rows strings.Builder
@@ -94,6 +96,7 @@ func TestPageShowsTheForestAndWhyAccuracyMayMislead(t *testing.T) {
 }
 
 func TestPageKeepsUsersTextAsText(t *testing.T) {
+	t.Parallel()
 	d, b := startDaemon(t), newBrowser(t)
 	long := strings.Repeat("W", 250)
 	d.request("margin.learn.odd", `[{"<b>a</b>":0,"]]>&b":0,"label":"<script>"},{"<b>a</b>":1,"]]>&b":1,"label":"\"]]>&"}]`)
@@ -121,6 +124,7 @@ func TestPageKeepsUsersTextAsText(t *testing.T) {
 }
 
 func TestPageWorksByKeyboard(t *testing.T) {
+	t.Parallel()
 	d, b := startDaemon(t), newBrowser(t)
 	d.request("margin.learn.first", blobs(1, 200, math.Pi))
 	d.request("margin.learn.second", blobs(1, 200, 0))

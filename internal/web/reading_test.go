@@ -14,6 +14,7 @@ import (
 )
 
 func TestAModelIsFoundAmongMany(t *testing.T) {
+	t.Parallel()
 	d, b := startDaemon(t), newBrowser(t)
 	for i := range 130 {
 		d.publish(fmt.Sprintf("margin.learn.eu-shop-%03d", i), "1,2,1")
@@ -41,6 +42,7 @@ func TestAModelIsFoundAmongMany(t *testing.T) {
 }
 
 func TestLongNamesStayApart(t *testing.T) {
+	t.Parallel()
 	d, b := startDaemon(t), newBrowser(t)
 	const name, field = "fraud-detection-for-card-payments-", "ticket.description_as_the_customer_wrote_it"
 	var points strings.Builder
@@ -77,6 +79,7 @@ func TestLongNamesStayApart(t *testing.T) {
 }
 
 func TestPictureKeepsJoinersAndTheOrderOfNames(t *testing.T) {
+	t.Parallel()
 	d, b := startDaemon(t), newBrowser(t)
 	const first, second, joined = "أحمر", "بني", "👩\u200d💻"
 	d.request("margin.learn.m", strings.Repeat(fmt.Sprintf(`{"x":[1,0,0],"label":"%s"}`+"\n"+`{"x":[0,1,0],"label":"%s"}`+"\n"+`{"x":[0,0,1],"label":"%s"}`+"\n", first, second, joined), 9))
@@ -89,6 +92,7 @@ func TestPictureKeepsJoinersAndTheOrderOfNames(t *testing.T) {
 }
 
 func TestTheWelcomeCommandsLeadToTheLab(t *testing.T) {
+	t.Parallel()
 	d, b := startDaemon(t), newBrowser(t)
 	b.do(chromedp.Navigate(d.Page))
 	b.await(`shown("#welcome")`)

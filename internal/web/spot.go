@@ -15,8 +15,8 @@ import (
 // since been deleted or replaced. The page cannot help asking then, so that is no error.
 type spot struct {
 	// Label is text, since JavaScript would round a long number.
-	Label  string         `json:"label,omitempty"`
-	Answer *online.Answer `json:"answer,omitempty"`
+	Label  string       `json:"label,omitempty"`
+	Answer *wire.Answer `json:"answer,omitempty"`
 }
 
 func (h *handler) spot(_ context.Context, query url.Values) (s spot, err error) {
@@ -31,10 +31,17 @@ func (h *handler) spot(_ context.Context, query url.Values) (s spot, err error) 
 	if m, gone := h.source.Model(query.Get("model")); gone == nil {
 		m.Look(func(v model.View) {
 			if classifier, gone := v.Learner.Classifier(online.Learner(query.Get("learner"))); gone == nil {
-				answer := classifier.Classify(p)
-				s = spot{answer.Label.String(), &answer}
+				s = newSpot(v.Learner, classifier.Classify(p))
 			}
 		})
 	}
 	return s, nil
+}
+
+func newSpot(m *online.Model, a online.Answer) spot {
+	answer := &wire.Answer{Label: a.Label, Score: a.Score, Probability: a.Probability, Unsure: a.Unsure}
+	if m.Config().Decide.Class != nil {
+		answer.Risk = &a.Risk
+	}
+	return spot{a.Label.String(), answer}
 }

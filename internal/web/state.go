@@ -22,10 +22,10 @@ type state struct {
 	list
 	Rejections []rejection `json:"rejections"`
 	// Commands make a model, and are given while there is none.
-	Commands []string   `json:"commands,omitempty"`
-	Model    *modelView `json:"model,omitempty"`
-	// Since counts the points that the model has seen since it was read.
-	Since int64 `json:"since"`
+	Commands []string `json:"commands,omitempty"`
+	// One of these is open, unless the name that was asked for is of neither.
+	Model *modelView  `json:"model,omitempty"`
+	Fleet *wire.Fleet `json:"fleet,omitempty"`
 }
 
 func serveJSON[T any](answer func(context.Context, url.Values) (T, error)) http.HandlerFunc {
@@ -47,20 +47,21 @@ func serveJSON[T any](answer func(context.Context, url.Values) (T, error)) http.
 
 func (h *handler) state(ctx context.Context, query url.Values) (*state, error) {
 	all, err := h.pacer.get(question{}, model.Edition{}, func(r *result) error {
-		r.listing = h.source.Models()
+		r.listing = newListing(h.source.Models())
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	s := &state{list: search(all.listing, query.Get("search"))}
+	s := &state{list: all.listing.search(query.Get("search"))}
 	width, _ := strconv.Atoi(query.Get("width")) // without one, the picture has a file's width
 	q := question{model: query.Get("model"), learner: query.Get("learner"), exact: query.Get("exact"), width: width}
-	if len(all.listing) == 0 {
+	if entries := all.listing.entries; len(entries) == 0 {
 		s.Commands = h.commands()
 	} else {
-		q.model = cmp.Or(q.model, all.listing[0].Model)
-		if s.Model, s.Since, err = h.view(ctx, q); err != nil && !errors.Is(err, wire.ErrNotFound) {
+		q.model = cmp.Or(q.model, entries[0].Model)
+		s.Fleet = all.listing.fleets[q.model]
+		if s.Model, err = h.view(ctx, q); err != nil && !errors.Is(err, wire.ErrNotFound) {
 			return nil, err
 		}
 	}

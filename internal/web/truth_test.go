@@ -23,6 +23,7 @@ func noise(n, classes int) string {
 }
 
 func TestChartIsThatOfTheModelAsItIs(t *testing.T) {
+	t.Parallel()
 	d, b := startDaemon(t), newBrowser(t)
 	const trace = `$("#history .trace.svm")?.getAttribute("points")`
 	d.request("margin.learn.m", blobs(1, 3000, 0)+blobs(2, 3000, math.Pi))
@@ -45,6 +46,7 @@ func TestChartIsThatOfTheModelAsItIs(t *testing.T) {
 }
 
 func TestPageShowsModelsThatKnowNothing(t *testing.T) {
+	t.Parallel()
 	d, b := startDaemon(t), newBrowser(t)
 	d.request("margin.learn.guess", noise(2000, 40))
 	d.request("margin.learn.weightless", `{"x":[1,2],"label":1,"importance":0}`)
@@ -66,6 +68,7 @@ func TestPageShowsModelsThatKnowNothing(t *testing.T) {
 }
 
 func TestAPausedPageStandsStill(t *testing.T) {
+	t.Parallel()
 	d, b := startDaemon(t), newBrowser(t)
 	d.request("margin.learn.m", blobs(1, 500, 0))
 	b.do(chromedp.Navigate(d.Page))
@@ -88,6 +91,7 @@ func TestAPausedPageStandsStill(t *testing.T) {
 }
 
 func TestPageTellsOfAnOutageAndRecovers(t *testing.T) {
+	t.Parallel()
 	d, b := startDaemon(t), newBrowser(t)
 	d.request("margin.learn.kept", blobs(1, 200, 0))
 	b.do(chromedp.EmulateViewport(1440, 700), chromedp.Navigate(d.Page))
@@ -120,6 +124,7 @@ func TestPageTellsOfAnOutageAndRecovers(t *testing.T) {
 }
 
 func TestRejectionsAreAllThereAndStayPut(t *testing.T) {
+	t.Parallel()
 	d, b := startDaemon(t), newBrowser(t)
 	for _, body := range []string{`{"x":[1,2]}`, `{"x":[1,2],"label":1}`, `{"x":[1,2,3],"label":1}`} {
 		d.publish("margin.learn.m", body)

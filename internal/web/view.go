@@ -10,6 +10,7 @@ import (
 	"github.com/margin/margin/internal/plot"
 	"github.com/margin/margin/online"
 	"github.com/margin/margin/wire"
+	"github.com/margin/margin/wire/plain"
 )
 
 // How much of a model the page shows.
@@ -26,8 +27,12 @@ const (
 // A modelView is what the page shows of one model. Labels are text throughout.
 type modelView struct {
 	Name string `json:"name"`
-	// Time is when the model was read, in Unix milliseconds.
+	wire.Membership
+	Frozen     bool `json:"frozen"`
+	Rebuilding bool `json:"rebuilding"`
+	// Time is when the model was read, in Unix milliseconds, and Since counts the points seen since.
 	Time      int64          `json:"time"`
+	Since     int64          `json:"since"`
 	Seen      int64          `json:"seen"`
 	Features  int            `json:"features"`
 	Classes   int            `json:"classes"`
@@ -40,6 +45,7 @@ type modelView struct {
 	Learners  []learnerView    `json:"learners,omitempty"`
 	Progress  []online.Reading `json:"progress,omitempty"`
 	Confusion confusion        `json:"confusion"`
+	Decision  *decision        `json:"decision,omitempty"`
 	// Strongest and Picture are those of the Chosen learner.
 	Chosen    online.Learner `json:"chosen"`
 	Strongest []strength     `json:"strongest,omitempty"`
@@ -70,6 +76,22 @@ func abbreviate[T any](items []T, text func(T) string, letters float64) []name {
 	return names
 }
 
+// A decision is how the watched class is answered, and what the spec asks of that.
+type decision struct {
+	plain.Decision
+	Class  name         `json:"class"`
+	Target plain.Decide `json:"target"`
+	// Accuracy is the recent one of the answers, which a threshold sets apart from the learners'.
+	Accuracy float64 `json:"accuracy"`
+}
+
+func newDecision(info wire.Info) *decision {
+	if info.Decision == nil {
+		return nil
+	}
+	return &decision{*info.Decision, abbreviate([]online.Label{info.Decision.Class}, online.Label.String, classLetters)[0], info.Spec.Decide, info.RecentAccuracy}
+}
+
 type strength struct {
 	Feature   name    `json:"feature"`
 	Class     name    `json:"class"`
@@ -90,11 +112,11 @@ type picture struct {
 	Exact    bool `json:"exact"`
 }
 
-// view returns the model that a question asks for, and how many points it has seen since it was read.
-func (h *handler) view(ctx context.Context, q question) (v *modelView, since int64, err error) {
+// view returns the model that a question asks for.
+func (h *handler) view(ctx context.Context, q question) (*modelView, error) {
 	m, err := h.source.Model(q.model)
 	if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
 	edition, seen := m.Edition()
 	r, err := h.pacer.get(q, edition, func(r *result) (err error) {
@@ -106,9 +128,11 @@ func (h *handler) view(ctx context.Context, q question) (v *modelView, since int
 		return err
 	})
 	if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
-	return r.view, max(seen-r.view.Seen, 0), nil
+	v := *r.view
+	v.Since = max(seen-v.Seen, 0)
+	return &v, nil
 }
 
 func readModel(ctx context.Context, m *model.Model, q question, options plot.Options) (_ *modelView, err error) {
@@ -134,7 +158,7 @@ func newModelView(info wire.Info, learners []online.Learner) *modelView {
 	v := &modelView{
 		Name: info.Model, Time: time.Now().UnixMilli(), Seen: info.Seen, Features: info.FeatureCount, Classes: len(info.Classes),
 		Champion: info.Champion, Drifts: info.Drifts, Majority: info.Baselines.Majority, LastLabel: info.Baselines.LastLabel, Notes: info.Notes,
-		Confusion: newConfusion(info.Info),
+		Confusion: newConfusion(info.Info), Membership: info.Membership, Frozen: info.Spec.Frozen, Decision: newDecision(info),
 	}
 	for _, learner := range learners {
 		v.Learners = append(v.Learners, learnerView{learner, info.Learners[learner]})

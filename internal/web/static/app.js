@@ -1,6 +1,7 @@
 import { ask, Unanswered } from "./api.js";
 import { byId, fill, markScrolling } from "./dom.js";
 import { forgetRate, showDaemon, showRejections } from "./daemon.js";
+import { fleetName, showFleet } from "./fleet.js";
 import { showModels, watchList } from "./list.js";
 import { showCharts, showModel } from "./model.js";
 import { pictureQuestion, showPicture, watchPicture } from "./picture.js";
@@ -22,17 +23,19 @@ function connection(kind, word, problem = "") {
 }
 
 function show(state, searched) {
-  const { model, status } = (shown = state);
+  const { model, fleet, status } = (shown = state);
+  const open = fleet ? fleetName(fleet.name) : model?.name;
   const none = Boolean(state.commands);
   // With the last model gone, the next one should show whatever its name.
   if (none && !byId("work").hidden) history.replaceState(null, "", location.pathname);
   // Without this, a new model that sorts first would take the page over.
-  if (model && !chosen()) history.replaceState(null, "", "#" + model.name);
+  if (open && !chosen()) history.replaceState(null, "", "#" + open);
   byId("welcome").hidden = !none;
   byId("work").hidden = none;
   byId("model").hidden = !model;
-  byId("missing").hidden = Boolean(model) || !chosen();
-  document.title = model ? `${model.name} · margin` : "margin";
+  byId("fleet").hidden = !fleet;
+  byId("missing").hidden = Boolean(open) || !chosen();
+  document.title = open ? `${open} · margin` : "margin";
   fill(byId("missing-name"), chosen());
   fill(byId("publish-command"), state.commands?.[0] ?? "");
   fill(byId("learn-command"), state.commands?.[1] ?? "");
@@ -41,11 +44,10 @@ function show(state, searched) {
   else connection("live", "Live");
   const rate = showDaemon(state);
   showRejections(state);
-  if (model) {
-    showModel(state);
-    showPicture(model);
-  }
-  showModels(state, searched);
+  if (fleet) showFleet(fleet);
+  if (model) showModel(state);
+  if (model?.learners) showPicture(model);
+  showModels(state, open, searched);
   markScrolling();
   return rate;
 }

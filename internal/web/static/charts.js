@@ -1,5 +1,5 @@
 // The small charts, which are drawn to fit their elements.
-import { brief, counted, fill, html, svg, whole } from "./dom.js";
+import { brief, counted, figure, fill, html, percent, svg, whole } from "./dom.js";
 
 const height = 190;
 const [left, right, top, bottom] = [38, 6, 16, 20];
@@ -40,4 +40,17 @@ export function showProgress(element, { learners, progress }) {
   const dots = learners.map(({ name, recent_accuracy }) => svg("circle", { class: "dot " + name, cx: x(end), cy: y(recent_accuracy), r: 2.5 }));
   draw(`Recent accuracy from point ${whole(start)} to ${whole(end)}, with ${counted(marks.length, "drift")}.`,
     [brief(start), `${brief(end)} ${end === 1 ? "point" : "points"}`], flags, svg("svg", { height: height - bottom + 1 }, traces), dots);
+}
+
+// showTradeoff charts the precision that each threshold gives against its recall, and marks the present one.
+export function showTradeoff(element, { curve, precision, recall, target }) {
+  if (!curve) return fill(element, html("p", { class: "quiet placeholder" }, "Precision and recall are charted once points of this class are scored."));
+  const { x, y, width, draw } = frame(element, 0, 1, 0);
+  const step = (t) => svg("circle", { class: "step", cx: x(t.recall), cy: y(t.precision), r: 6 },
+    svg("title", {}, `Above ${figure(t.threshold)}: precision ${percent(t.precision)}, recall ${percent(t.recall)}`));
+  draw(`Precision by recall. The present answers have a precision of ${percent(precision)} and a recall of ${percent(recall)}.`, ["0%", "100%"],
+    label("precision", 0, top - 7, "start"), label("recall", x(0.5), height - 4, "middle"),
+    Boolean(target.precision) && svg("path", { class: "target", d: `M${left} ${y(target.precision)}H${width - right}` }),
+    svg("polyline", { class: "trace svm", points: curve.map((t) => [x(t.recall), y(t.precision)]).join(" ") }), curve.map(step),
+    svg("circle", { class: "present", cx: x(recall), cy: y(precision), r: 5 }));
 }

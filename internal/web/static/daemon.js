@@ -42,11 +42,12 @@ function showSpark(rates) {
   fill(byId("spark"), svg("polygon", { points: `0,30 ${points} 100,30` }), svg("polyline", { points }));
 }
 
-export function showRejections({ rejections, model }) {
+export function showRejections({ rejections }) {
   const card = byId("rejections-card");
-  const home = model ? byId("model") : document.querySelector("main");
+  const column = document.querySelector("article:not([hidden]) .column:last-child");
+  const home = column ?? document.querySelector("main");
   if (card.parentNode !== home) home.append(card);
-  card.hidden = !model && !rejections.length;
+  card.hidden = !column && !rejections.length;
   byId("no-rejections").hidden = rejections.length > 0;
   byId("rejections").hidden = !rejections.length;
   fillList(byId("rejections"), rejections, (r) => `${daemonId} ${r.id}`, (r) => [quiet(), html("p", {}, r.description)],

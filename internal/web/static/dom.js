@@ -50,8 +50,14 @@ export function markScrolling() {
 }
 
 export const quiet = (...children) => html("p", { class: "quiet" }, ...children);
-// named shows a user's text in its own direction, and whole under the pointer.
-export const named = ({ full, short }) => html("bdi", { title: full }, short);
+export const notes = (list = []) => list.map((note) => html("p", {}, `Note: ${note}.`));
+// named shows a user's text in its own direction, breaks it between its parts, and gives it whole under the pointer.
+export const named = ({ full, short = full }) => html("bdi", { title: full }, short.split(/(?<=[=_])/).map((part) => [part, html("wbr")]));
+
+export function table(kind, heads, rows) {
+  const row = ([first, ...rest]) => html("tr", {}, html("th", { scope: "row" }, first), rest.map((cell) => html("td", {}, cell)));
+  return html("table", { class: kind }, html("thead", {}, html("tr", {}, heads.map((text) => html("th", { scope: "col" }, text)))), html("tbody", {}, rows.map(row)));
+}
 
 const exact = new Intl.NumberFormat("en");
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
@@ -60,6 +66,8 @@ export const whole = (n) => exact.format(n);
 export const brief = (n) => (n < 100_000 ? exact.format(Math.round(n)) : compact.format(n));
 export const counted = (n, one, many = one + "s") => `${whole(n)} ${n === 1 ? one : many}`;
 export const percent = (share) => (100 * share).toFixed(1) + "%";
+// A novelty keeps the digits that tell it from 1.
+export const novelty = (share) => String(Number(share.toFixed(Math.min(Math.ceil(-Math.log10(1 - share)) + 1, 12))));
 export const moment = (time) => new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "medium" });
 
 export function figure(x, digits = 3) {

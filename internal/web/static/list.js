@@ -1,5 +1,5 @@
 // The list of models, and its search.
-import { brief, byId, fill, fillList, html, percent, whole } from "./dom.js";
+import { brief, byId, counted, fill, fillList, html, percent, whole } from "./dom.js";
 
 const [list, search] = [byId("models"), byId("search")];
 const links = () => [...list.querySelectorAll("a")];
@@ -11,14 +11,14 @@ function makeTabStop(stop) {
   for (const link of links()) link.tabIndex = link === stop ? 0 : -1;
 }
 
-export function showModels({ models, matches, status, model }, searched) {
+export function showModels({ models, matches, status }, open, searched) {
   const make = (m) => html("a", { href: "#" + m.model }, html("b", {}, m.model), html("span"), html("small"));
   fillList(list, models, (m) => m.model, make, ({ firstChild: link }, m) => {
-    link.ariaCurrent = m.model === model?.name ? "page" : null;
-    fill(link.children[1], m.classes ? percent(m.recent_accuracy) : "–");
-    fill(link.children[2], `${brief(m.seen)} ${m.seen === 1 ? "point" : "points"} · ${m.champion}`);
+    link.ariaCurrent = m.model === open ? "page" : null;
+    fill(link.children[1], m.scored ? percent(m.recent_accuracy) : "–");
+    fill(link.children[2], `${brief(m.seen)} ${m.seen === 1 ? "point" : "points"} · ${m.members ? counted(m.members, "model") : m.champion || "novelty"}`);
   });
-  search.hidden = status.models <= 8 && !search.value;
+  search.hidden = status.models <= 8 && !models.some((m) => m.members) && !search.value;
   fill(byId("model-count"), whole(status.models));
   fill(byId("unlisted"), matches > models.length ? `${whole(matches - models.length)} more; search to find them.` : matches ? "" : "None matches.");
 

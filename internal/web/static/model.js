@@ -1,20 +1,23 @@
 // The parts of the page about one model, except its picture.
-import { showProgress } from "./charts.js";
-import { brief, byId, counted, figure, fill, html, named, percent, quiet, svg, whole } from "./dom.js";
+import { showProgress, showTradeoff } from "./charts.js";
+import { brief, byId, counted, figure, fill, html, named, notes, novelty, percent, quiet, svg, table, whole } from "./dom.js";
+import { fleetName } from "./fleet.js";
 
 const noticeableAge = 4000;
 
-export function showModel({ model, now, since }) {
-  fill(byId("name"), model.name);
-  const facts = [counted(model.seen, "point"), counted(model.features, "feature"), counted(model.classes, "class", "classes")];
-  if (model.drifts) facts.push(counted(model.drifts, "drift"));
-  fill(byId("facts"), facts.join(" · "));
-  const age = now - model.time;
-  fill(byId("age"), since > 0 && age > noticeableAge && `As it was ${Math.round(age / 1000)} s and ${counted(since, "point")} ago`);
-  showLearners(model);
+export function showModel({ model, now }) {
+  showHeading(model, now - model.time);
+  byId("model").classList.toggle("unlabelled", !model.learners);
+  fill(byId("caveats"), notes(model.notes));
+  byId("novel-card").hidden = !model.novel;
+  if (model.novel) fill(byId("novel"), novel(model.novel));
+  byId("decision-card").hidden = !model.decision;
+  if (model.decision) showDecision(model.decision);
   showCharts(model);
-  fill(byId("baselines"), model.classes > 0 && `Always answering the commonest class would score ${percent(model.majority)}, and repeating the last label ${percent(model.last_label)}.`);
-  fill(byId("caveats"), (model.notes ?? []).map((note) => html("p", {}, `Note: ${note}.`)));
+  if (!model.learners) return;
+  showLearners(model);
+  fill(byId("baselines"), model.decision?.threshold !== undefined && `These are before the threshold; with it, recent answers score ${percent(model.decision.accuracy)}. `,
+    model.classes > 0 && `Always answering the commonest class would score ${percent(model.majority)}, and repeating the last label ${percent(model.last_label)}.`);
   fill(byId("weights-of"), model.chosen);
   fill(byId("weights"), weights(model));
   byId("confusion-key").hidden = !model.classes;
@@ -23,6 +26,35 @@ export function showModel({ model, now, since }) {
 
 export function showCharts(model) {
   showProgress(byId("history"), model);
+  if (model.decision) showTradeoff(byId("tradeoff"), model.decision);
+}
+
+function showHeading({ name, seen, features, classes, drifts, learners, frozen, rebuilding, fleet, key, since }, age) {
+  const badge = (text, title) => html("span", { class: "badge", title }, text);
+  fill(byId("name"), name);
+  fill(byId("states"), frozen && badge("frozen", "It answers, and refuses to learn"),
+    rebuilding && badge("being rebuilt", "This model answers until the new one has caught up"));
+  const facts = [counted(seen, "point"), counted(features, "feature"), learners ? counted(classes, "class", "classes") : "no labels"];
+  if (drifts) facts.push(counted(drifts, "drift"));
+  fill(byId("facts"), facts.join(" · "));
+  fill(byId("membership"), Boolean(fleet) && ["Key ", named({ full: key }), " of ", html("a", { href: "#" + fleetName(fleet) }, fleetName(fleet))]);
+  fill(byId("age"), since > 0 && age > noticeableAge && `As it was ${Math.round(age / 1000)} s and ${counted(since, "point")} ago`);
+}
+
+function showDecision({ class: watched, threshold, precision, recall, rate, curve, target, notes: list }) {
+  const share = (x) => figure(100 * x) + "%";
+  const kept = target.precision ? `, kept for a precision of ${share(target.precision)}` : target.rate ? `, kept for a rate of ${share(target.rate)}` : "";
+  fill(byId("watched"), "“", named(watched), "”");
+  fill(byId("rule"), threshold === undefined ? "It is answered when it is the likeliest class." : `It is answered when its risk passes the threshold${kept}.`);
+  const figures = { Threshold: threshold !== undefined && figure(threshold), Precision: curve ? share(precision) : "–", Recall: curve ? share(recall) : "–", Rate: share(rate) };
+  fill(byId("decision"), Object.entries(figures).map(([name, value]) => value && html("div", {}, html("dt", {}, name), html("dd", {}, value))));
+  fill(byId("decision-notes"), notes(list));
+}
+
+function novel(points) {
+  if (!points.length) return quiet("No point has passed a novelty of 0.99 since this model was loaded.");
+  const row = (p) => [p.unusual.length ? p.unusual.map((name, i) => [i > 0 && ", ", named(name)]) : "no single feature", novelty(p.novelty), whole(p.seen)];
+  return [table("rows", ["What is unusual", "Novelty", "After point"], points.map(row)), quiet("These were learned or answered here, and passed a novelty of 0.99.")];
 }
 
 function showLearners(model) {
@@ -44,15 +76,9 @@ const beyondWeights = {
 function weights({ strongest, classes, chosen }) {
   if (!strongest) return quiet("No weights yet.");
   const top = Math.max(...strongest.map((s) => Math.abs(s.influence))) || 1;
-  const row = (s) =>
-    html("tr", {},
-      html("th", { scope: "row" }, named(s.feature)),
-      html("td", { class: "quiet" }, named(s.class)),
-      html("td", {}, html("span", { class: "bar " + (s.weight < 0 ? "against" : "for"), "--share": (Math.abs(s.influence) / top).toFixed(2) })),
-      html("td", {}, figure(s.weight)));
-  const head = ["Feature", "Class", "Influence", "Weight"].map((text) => html("th", { scope: "col" }, text));
+  const bar = (s) => html("span", { class: "bar " + (s.weight < 0 ? "against" : "for"), "--share": (Math.abs(s.influence) / top).toFixed(2) });
   return [
-    html("table", { class: classes > 2 ? "weights" : "weights two" }, html("thead", {}, html("tr", {}, head)), html("tbody", {}, strongest.map(row))),
+    table(classes > 2 ? "weights" : "weights two", ["Feature", "Class", "Influence", "Weight"], strongest.map((s) => [named(s.feature), named(s.class), bar(s), figure(s.weight)])),
     quiet("A positive weight speaks for ", classes > 2 ? "its class" : ["“", named(strongest[0].class), "”"],
       ". Influence is the weight times the feature's spread.", beyondWeights[chosen] ?? ""),
   ];

@@ -1,6 +1,6 @@
 // The picture, which the daemon draws, and the spot in it that is classified.
 import { ask } from "./api.js";
-import { byId, figure, fill, html, percent, svg } from "./dom.js";
+import { byId, figure, fill, html, novelty, percent, svg } from "./dom.js";
 
 const holder = byId("picture");
 let model; // the one drawn
@@ -86,7 +86,13 @@ function describe({ label, answer }) {
   if (view === "leads") return [`With a lead of ${read(x, spot.x)}, a point is answered `, html("b", {}, spot.x < 0 ? "wrongly" : "correctly"), "."];
   const where = { plane: `At (${read(x, spot.x)}, ${read(y, spot.y)})`, strip: `At ${read(x, spot.x)}` }[view] ?? "With these scores";
   if (!label) return [`${where} there is no answer.`];
-  const detail = Boolean(answer) && html("span", { class: "quiet" }, ` probability ${percent(answer.probability)}, score ${figure(answer.score)}`);
+  const details = [
+    answer && `probability ${percent(answer.probability)}, score ${figure(answer.score)}`,
+    answer?.risk !== undefined && `risk ${figure(answer.risk)}`,
+    answer?.unsure && "unsure",
+    answer?.novelty !== undefined && `novelty ${novelty(answer.novelty)}`,
+  ];
+  const detail = Boolean(answer) && html("span", { class: "quiet" }, " " + details.filter(Boolean).join(", "));
   return [`${where}, ${model.chosen} answers `, html("b", {}, html("bdi", {}, label)), detail];
 }
 
