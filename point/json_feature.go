@@ -14,8 +14,14 @@ func (d *jsonDecoder) vector(depth int) (err *Error) {
 	if depth > MaxDepth {
 		return tooDeep()
 	}
-	m := &d.b.mem
+	m, short := &d.b.mem, sprint{}
 	for more := d.open(']'); more; {
+		const atOnce = 64
+		for n := len(m.values); len(d.s)-d.i >= atOnce && short.due(n) && d.o.Text == nil; n = len(m.values) {
+			values, read := grow(m.values, atOnce), 0
+			read, d.i = short.scan(values[n:n+atOnce], n, d.s, d.i, '.', ',')
+			m.values = values[:n+read]
+		}
 		d.peek()
 		v, end := scanNumber(d.s, d.i, '.')
 		if end > d.i && finite(v) && (d.o.Text == nil || !d.o.Text(m.position(len(m.values)-d.from.values))) {
@@ -196,7 +202,10 @@ func (m *memory) addField(f *Field, o *Options) *Error {
 	case !o.Stored && !utf8.ValidString(f.Text):
 		return errorf("has the text %+q, which is not UTF-8; save the text as UTF-8", aroundBadByte(f.Text)).in(f.Name)
 	}
-	m.fields = push(m.fields, *f)
+	// A copy of the whole would wait for the narrower writes that have just filled it.
+	m.fields = grow(m.fields, 1)[:len(m.fields)+1]
+	to := &m.fields[len(m.fields)-1]
+	to.Name, to.Kind, to.Untyped, to.Number, to.Text = f.Name, f.Kind, f.Untyped, f.Number, f.Text
 	return nil
 }
 

@@ -118,6 +118,10 @@ func (m *memory) readPairs(line string, i int) *Error {
 			return nil
 		}
 		j, index := i, 0
+		if i+8 <= len(line) { // with no branch on how many digits the index has
+			w, stops := digitBytes(load64(line[i:]))
+			j, index = i+firstStop(stops), int(sumDigits(w, firstStop(stops)))
+		}
 		for ; j < len(line) && isDigit(line[j]); j++ {
 			index = index*10 + int(line[j]-'0')
 		}

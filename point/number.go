@@ -5,6 +5,8 @@ import (
 	"math/bits"
 	"strconv"
 	"strings"
+
+	"github.com/margin/margin/internal/avx2"
 )
 
 func isDigit(c byte) bool { return c-'0' < 10 }
@@ -82,6 +84,31 @@ func scanNumber(s string, i int, dot byte) (float64, int) {
 		v = parseSlowly(s[first:i], dot)
 	}
 	return math.Float64frombits(math.Float64bits(v) | sign), i
+}
+
+// A sprint reads the short numbers of a list four at a time, where the processor
+// can. After a try that reads none it waits twice as long, so long numbers lose little.
+type sprint struct {
+	next, wait int // in numbers of the list
+}
+
+// due reports whether the number in place n is worth a try.
+func (r *sprint) due(n int) bool { return n >= r.next && avx2.Present }
+
+// scan reads into dst the numbers from place n on, which starts at s[i], as
+// [scanNumber] would. It returns how many it read, and where the next starts.
+func (r *sprint) scan(dst []float64, n int, s string, i int, dot, sep byte) (read, next int) {
+	read, size := avx2.ScanNumbers(dst, s[i:], dot, sep)
+	switch {
+	case read == len(dst):
+		r.wait = 0
+	case read > 0:
+		r.wait = avx2.Lanes
+	default:
+		r.wait = max(4*avx2.Lanes, 2*r.wait)
+	}
+	r.next = n + read + r.wait
+	return read, i + size
 }
 
 func load64(s string) uint64 {

@@ -6,7 +6,10 @@ import (
 	"math/rand/v2"
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
+
+	"github.com/margin/margin/internal/avx2"
 )
 
 var decimal = regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?`)
@@ -54,4 +57,53 @@ func TestShortNumbersBeforeMoreText(t *testing.T) {
 		}
 		checkNumber(t, string(text))
 	}
+}
+
+// checkSprint holds each number that a sprint reads against [scanNumber], and returns how many there were.
+func checkSprint(t *testing.T, s string, dot, sep byte) int {
+	t.Helper()
+	if !avx2.Present {
+		t.Skip("the processor has no AVX2")
+	}
+	var values [14]float64
+	read, next := new(sprint).scan(values[:], 0, s, 0, dot, sep)
+	i := 0
+	for _, got := range values[:read] {
+		want, end := scanNumber(s, i, dot)
+		if end == i || s[end] != sep || math.Float64bits(got) != math.Float64bits(want) {
+			t.Fatalf("%q at %d gave %v, want %v and the end %d", s, i, got, want, end)
+		}
+		i = end + 1
+	}
+	if next != i {
+		t.Fatalf("%q: %d numbers end at %d, want %d", s, read, next, i)
+	}
+	return read
+}
+
+func TestASprintReadsShortNumbersAndNothingElse(t *testing.T) {
+	const odd = "0.,;-+eE \n:/\x00\xb0\xff"
+	random := rand.New(rand.NewPCG(7, 8))
+	for range 20_000 {
+		var text []byte
+		for len(text) < 170 {
+			v := (20*random.Float64() - 10) * math.Pow(10, float64(random.IntN(3)))
+			text = append(strconv.AppendFloat(text, v, 'f', random.IntN(4), 64), ',')
+		}
+		if read := checkSprint(t, string(text), '.', ','); read != 12 {
+			t.Fatalf("%q gave %d numbers, want 12", text, read)
+		}
+		for range 1 + random.IntN(3) {
+			text[random.IntN(50)] = odd[random.IntN(len(odd))]
+		}
+		checkSprint(t, string(text[:random.IntN(len(text))]), '.', ',')
+		checkSprint(t, strings.NewReplacer(",", ";", ".", ",").Replace(string(text)), ',', ';')
+	}
+}
+
+func FuzzSprint(f *testing.F) {
+	for _, s := range []string{"-.1234567,12345678,1234567.,-0,", "1,.,-,,", "1,2,123456789,4,", "1,2,-.,4,", "1,2,1.2.3,4,"} {
+		f.Add(s)
+	}
+	f.Fuzz(func(t *testing.T, s string) { checkSprint(t, s+strings.Repeat("1,", 30), '.', ',') })
 }

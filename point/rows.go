@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"strings"
+
+	"github.com/margin/margin/internal/avx2"
 )
 
 // A role is what a column's cells become.
@@ -22,6 +24,7 @@ const (
 type column struct {
 	name     string
 	role     role
+	run      int  // how many columns from this one on are known to hold numbers
 	verbatim bool // a word for a missing value, such as NA, is a value in it
 	plain    bool // its name has no meaning, unless the options choose it as the label
 }
@@ -70,6 +73,7 @@ func (t *table) adopt(from *table) {
 func (b *Batch) rows(s string, line int, o *Options, skip func(*Error)) *Error {
 	t := &b.mem.table
 	b.Columns, b.LabelName, b.AfterLabel = t.names, t.labelName, t.afterLabel
+	t.findRuns()
 	end := 0 // of the stretch in which an empty row is a point
 	if t.joinsClasses = false; o.Unlabelled {
 		end = t.filledEnd(s)
@@ -93,6 +97,9 @@ func (b *Batch) rows(s string, line int, o *Options, skip func(*Error)) *Error {
 			}
 		} else if lines > 0 && b.Joined == 0 && t.joinsRows(s[i:next], o) {
 			b.Joined = line
+		}
+		if len(b.Points) == 1 && next < len(s) { // the first row shows which columns hold numbers
+			t.findRuns()
 		}
 		i, line = next, line+lines
 	}
@@ -216,7 +223,15 @@ func (b *Batch) row(p *Point, s string, start int, o *Options) (next, lines int,
 func (m *memory) numberRun(columns []column, s string, i int, dot, sep byte) (n, next int) {
 	start := len(m.values)
 	room := grow(m.values, len(columns))[:start+len(columns)]
+	var short sprint
 	for values := room[start:]; n < len(columns) && columns[n].role <= numbers; n++ {
+		if run := columns[n].run; run >= avx2.Lanes && sep != ' ' && short.due(n) {
+			var read int
+			read, i = short.scan(values[n:n+run], n, s, i, dot, sep)
+			if n += read; n == len(columns) || columns[n].role > numbers {
+				break
+			}
+		}
 		v, end := scanNumber(s, i, dot)
 		if end == i || end+1 >= len(s) || s[end] != sep || !finite(v) || sep == ' ' && s[end+1] <= ' ' {
 			break
@@ -225,6 +240,17 @@ func (m *memory) numberRun(columns []column, s string, i int, dot, sep byte) (n,
 	}
 	m.values = room[:start+n]
 	return n, i
+}
+
+// findRuns sets each column's run. A column of numbers stays one, so a run holds for good.
+func (t *table) findRuns() {
+	run := 0
+	for k := len(t.columns) - 1; k >= 0; k-- {
+		if run++; t.columns[k].role != numbers {
+			run = 0
+		}
+		t.columns[k].run = run
+	}
 }
 
 func (m *memory) takeCell(p *Point, col *column, text string, o *Options) *Error {

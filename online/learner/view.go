@@ -88,26 +88,7 @@ func (v *View) standardise(s *Scaler, dense []float64) bool {
 	if len(v.Scaled.Dense) != len(dense) {
 		v.Scaled.Dense = vec.Resize(v.Scaled.Dense, len(dense))
 	}
-	scaled, centre, inverse := v.Scaled.Dense[:len(dense)], s.Centre[:len(dense)], s.Inverse[:len(dense)]
-	const limit = WildBeyond * WildBeyond
-	// One test clears four columns, which makes a wide point much quicker.
-	j := 0
-	for ; j+4 <= len(dense); j += 4 {
-		x, c, by, z := dense[j:j+4:j+4], centre[j:j+4:j+4], inverse[j:j+4:j+4], scaled[j:j+4:j+4]
-		z0, z1, z2, z3 := (x[0]-c[0])*by[0], (x[1]-c[1])*by[1], (x[2]-c[2])*by[2], (x[3]-c[3])*by[3]
-		z[0], z[1], z[2], z[3] = z0, z1, z2, z3
-		if !(z0*z0+z1*z1+(z2*z2+z3*z3) <= limit) {
-			break
-		}
-	}
-	for ; j < len(dense); j++ {
-		z := (dense[j] - centre[j]) * inverse[j]
-		if !(z*z <= limit) {
-			return false
-		}
-		scaled[j] = z
-	}
-	return true
+	return vec.Standardise(v.Scaled.Dense, dense, s.Centre, s.Inverse, WildBeyond*WildBeyond)
 }
 
 // repairColumns is the slow way through the columns: it fills in what is missing, and
@@ -115,7 +96,14 @@ func (v *View) standardise(s *Scaler, dense []float64) bool {
 func (v *View) repairColumns(s *Scaler, dense, stopped []float64) {
 	v.filled = vec.Resize(v.filled, len(s.Centre))
 	v.Raw.Dense, v.Scaled.Dense = v.filled, vec.Resize(v.Scaled.Dense, len(s.Centre))
+	filled, scaled := v.filled, v.Scaled.Dense
 	for j, centre := range s.Centre {
+		if j < len(dense) {
+			if z := (stopped[j] - centre) * s.Inverse[j]; vec.Abs(z) <= WildBeyond && vec.Abs(dense[j])+vec.Abs(stopped[j]) <= MaxValue {
+				filled[j], scaled[j] = dense[j], z
+				continue
+			}
+		}
 		x, z := centre, 0.0
 		if j < len(dense) && !math.IsNaN(dense[j]) {
 			x = vec.Clamp(dense[j], -MaxValue, MaxValue)
@@ -128,7 +116,7 @@ func (v *View) repairColumns(s *Scaler, dense, stopped []float64) {
 				z = 0
 			}
 		}
-		v.filled[j], v.Scaled.Dense[j] = x, z
+		filled[j], scaled[j] = x, z
 	}
 }
 

@@ -1,23 +1,22 @@
 package vec
 
+import "github.com/margin/margin/internal/avx2"
+
 // The kernels run as AVX2 where the processor has it, and give the same bits
 // either way. A product is converted to float64 so that no compiler fuses it with a sum.
-
-//go:generate go run -C gen . -pkg vec -out ../avx2_amd64.s -stubs ../avx2_amd64.go
 
 // ShortVector is the length below which a plain loop beats a call to assembly.
 const ShortVector = 12
 
-// lanes is how many numbers a register holds.
-const lanes = 4
+const lanes = avx2.Lanes
 
 // Dot returns a·b, for vectors of one length.
 func Dot(a, b []float64) float64 {
 	switch b = b[:len(a)]; {
 	case len(a) < ShortVector:
 		return ShortDot(a, b)
-	case hasAVX2:
-		return dotAVX2(a, b)
+	case avx2.Present:
+		return avx2.Dot(a, b)
 	}
 	var s [2 * lanes]float64
 	for ; len(a) >= len(s); a, b = a[len(s):], b[len(s):] {
@@ -50,8 +49,8 @@ func Multiply(dst, matrix []float64, stride int, x []float64) {
 		return
 	}
 	done := 0
-	if hasAVX2 && len(dst) >= lanes {
-		multiplyAVX2(dst, matrix[:(len(dst)-1)*stride+len(x)], stride, x)
+	if avx2.Present && len(dst) >= lanes {
+		avx2.Multiply(dst, matrix[:(len(dst)-1)*stride+len(x)], stride, x)
 		done = len(dst) / lanes * lanes
 	}
 	for i := done; i < len(dst); i++ {
@@ -61,8 +60,8 @@ func Multiply(dst, matrix []float64, stride int, x []float64) {
 
 // AddScaled adds alpha × x to dst, which is as long as x.
 func AddScaled(dst []float64, alpha float64, x []float64) {
-	if dst = dst[:len(x)]; len(x) >= ShortVector && hasAVX2 {
-		addScaledAVX2(dst, alpha, x)
+	if dst = dst[:len(x)]; len(x) >= ShortVector && avx2.Present {
+		avx2.AddScaled(dst, alpha, x)
 		return
 	}
 	for i, v := range x {
@@ -72,8 +71,8 @@ func AddScaled(dst []float64, alpha float64, x []float64) {
 
 // AddOuter adds alpha × x xᵀ to a square matrix.
 func AddOuter(matrix []float64, alpha float64, x []float64) {
-	if matrix = matrix[:len(x)*len(x)]; hasAVX2 {
-		addOuterAVX2(matrix, alpha, x)
+	if matrix = matrix[:len(x)*len(x)]; avx2.Present {
+		avx2.AddOuter(matrix, alpha, x)
 		return
 	}
 	for i, v := range x {
@@ -84,9 +83,9 @@ func AddOuter(matrix []float64, alpha float64, x []float64) {
 // SumRows adds alpha × Σ x[i] × rows[i][from+k] to each dst[k]. The rows must be of one length.
 func SumRows(dst []float64, alpha float64, rows [][]float64, from int, x []float64) {
 	x, done := x[:len(rows)], 0
-	if len(dst) >= lanes && len(rows) > 0 && hasAVX2 {
+	if len(dst) >= lanes && len(rows) > 0 && avx2.Present {
 		_ = rows[0][from:][len(dst)-1]
-		sumRowsAVX2(dst, alpha, rows, from, x)
+		avx2.SumRows(dst, alpha, rows, from, x)
 		done = len(dst) / lanes * lanes
 	}
 	for k := done; k < len(dst); k++ {
@@ -96,4 +95,22 @@ func SumRows(dst []float64, alpha float64, rows [][]float64, from int, x []float
 		}
 		dst[k] += float64(alpha * sum)
 	}
+}
+
+// Standardise writes (x − centre) × inverse to dst. It gives up, and returns false,
+// at a result that is NaN or whose square is above limit.
+func Standardise(dst, x, centre, inverse []float64, limit float64) bool {
+	dst, centre, inverse = dst[:len(x)], centre[:len(x)], inverse[:len(x)]
+	j := 0
+	if len(x) >= ShortVector && avx2.Present {
+		j = avx2.Standardise(dst, x, centre, inverse, limit)
+	}
+	for ; j < len(x); j++ {
+		z := (x[j] - centre[j]) * inverse[j]
+		if !(z*z <= limit) {
+			return false
+		}
+		dst[j] = z
+	}
+	return true
 }

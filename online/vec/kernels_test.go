@@ -8,6 +8,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/margin/margin/internal/avx2"
 )
 
 // runKernels returns what every kernel makes of random numbers, and what gonum does.
@@ -41,6 +43,16 @@ func runKernels(n, rows int) (got, want []float64) {
 		m, v := mat.NewDense(n, n, dst), mat.NewVecDense(n, x)
 		m.RankOne(m, alpha, v, v)
 	})
+	centre, inverse := draw(n)[:n], draw(n)[:n]
+	both(n, func(dst []float64) {
+		if !Standardise(dst, x, centre, inverse, 9) {
+			clear(dst)
+		}
+	}, func(dst []float64) {
+		if floats.Mul(floats.SubTo(dst, x, centre), inverse); floats.Norm(dst, math.Inf(1)) > 3 {
+			clear(dst)
+		}
+	})
 	table, weights := slices.Collect(slices.Chunk(matrix[:rows*stride], stride)), draw(rows)
 	both(n, func(dst []float64) { SumRows(dst, alpha, table, stride-n, weights) }, func(dst []float64) {
 		for i, row := range table {
@@ -51,16 +63,16 @@ func runKernels(n, rows int) (got, want []float64) {
 }
 
 func TestKernelsAreRightAndGiveTheSameBitsWithoutAVX2(t *testing.T) {
-	has := hasAVX2
-	defer func() { hasAVX2 = has }()
+	has := avx2.Present
+	defer func() { avx2.Present = has }()
 	for n := 1; n < 70; n++ {
 		for rows := 1; rows < 10; rows++ {
-			hasAVX2 = false
+			avx2.Present = false
 			portable, want := runKernels(n, rows)
 			if !floats.EqualApprox(portable, want, 1e-12) {
 				t.Fatalf("%d rows of %d: got %v, want %v", rows, n, portable, want)
 			}
-			hasAVX2 = has
+			avx2.Present = has
 			if got, _ := runKernels(n, rows); !slices.EqualFunc(got, portable, func(a, b float64) bool { return math.Float64bits(a) == math.Float64bits(b) }) {
 				t.Fatalf("%d rows of %d: AVX2 gives %v, and the portable loops %v", rows, n, got, portable)
 			}

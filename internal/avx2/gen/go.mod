@@ -1,4 +1,4 @@
-module github.com/margin/margin/online/vec/gen
+module github.com/margin/margin/internal/avx2/gen
 
 go 1.26.8
 

@@ -1,4 +1,4 @@
-// Gen writes the AVX2 kernels of package vec. It is a module of its own, so that
+// Gen writes the kernels of package avx2. It is a module of its own, so that
 // margin does not depend on avo. Each kernel does the operations of its portable
 // loop in the same order, and none fuses a product with a sum.
 package main
@@ -25,48 +25,9 @@ func main() {
 	addScaled()
 	addOuter()
 	sumRows()
+	standardise()
+	scanNumbers()
 	Generate()
-}
-
-func base(name string) Register   { return Load(Param(name).Base(), GP64()) }
-func length(name string) Register { return Load(Param(name).Len(), GP64()) }
-
-func at(base, index Register, offset int) Mem {
-	return Mem{Base: base, Index: index, Scale: 8, Disp: offset}
-}
-
-func zero() Register {
-	r := GP64()
-	XORQ(r, r)
-	return r
-}
-
-func zeros(n int) (vectors []VecVirtual) {
-	for range n {
-		v := YMM()
-		VXORPD(v, v, v)
-		vectors = append(vectors, v)
-	}
-	return vectors
-}
-
-// loop runs body and adds step to i, for as long as a whole step lies before n.
-func loop(name string, i, n Register, step int, body func()) {
-	last := GP64()
-	LEAQ(Mem{Base: n, Disp: -step}, last)
-	CMPQ(i, last)
-	JG(LabelRef(name + "Done"))
-	Label(name)
-	body()
-	ADDQ(Imm(uint64(step)), i)
-	CMPQ(i, last)
-	JLE(LabelRef(name))
-	Label(name + "Done")
-}
-
-func end() {
-	VZEROUPPER()
-	RET()
 }
 
 // products returns, for each row, four sums that add up to its product with x.
@@ -106,7 +67,8 @@ func products(x, n Register, rows ...Register) []VecVirtual {
 }
 
 func dot() {
-	TEXT("dotAVX2", NOSPLIT, "func(a, b []float64) float64")
+	TEXT("Dot", NOSPLIT, "func(a, b []float64) float64")
+	Doc("Dot returns a·b, from eight running sums.")
 	Pragma("noescape")
 	sum, high := products(base("a"), length("a"), base("b"))[0], XMM()
 	VHADDPD(sum, sum, sum)
@@ -118,7 +80,8 @@ func dot() {
 }
 
 func multiply() {
-	TEXT("multiplyAVX2", NOSPLIT, "func(dst, matrix []float64, stride int, x []float64)")
+	TEXT("Multiply", NOSPLIT, "func(dst, matrix []float64, stride int, x []float64)")
+	Doc("Multiply is [Dot] for x and each row of a matrix, four rows at a time. It leaves any others.")
 	Pragma("noescape")
 	dst, k, stride := base("dst"), zero(), Load(Param("stride"), GP64())
 	x, n, rows := base("x"), length("x"), []Register{base("matrix"), GP64(), GP64(), GP64()}
@@ -159,21 +122,17 @@ func addTo(dst Register, alpha VecVirtual, x, n Register) {
 	})
 }
 
-func broadcast(name string) VecVirtual {
-	v := YMM()
-	VBROADCASTSD(Load(Param(name), XMM()), v)
-	return v
-}
-
 func addScaled() {
-	TEXT("addScaledAVX2", NOSPLIT, "func(dst []float64, alpha float64, x []float64)")
+	TEXT("AddScaled", NOSPLIT, "func(dst []float64, alpha float64, x []float64)")
+	Doc("AddScaled adds alpha × x to dst.")
 	Pragma("noescape")
 	addTo(base("dst"), broadcast("alpha"), base("x"), length("x"))
 	end()
 }
 
 func addOuter() {
-	TEXT("addOuterAVX2", NOSPLIT, "func(matrix []float64, alpha float64, x []float64)")
+	TEXT("AddOuter", NOSPLIT, "func(matrix []float64, alpha float64, x []float64)")
+	Doc("AddOuter adds alpha × x xᵀ to a square matrix.")
 	Pragma("noescape")
 	row, alpha, x, n, k := base("matrix"), broadcast("alpha"), base("x"), length("x"), zero()
 	loop("rows", k, n, 1, func() {
@@ -188,7 +147,8 @@ func addOuter() {
 
 func sumRows() {
 	const sliceBytes = 24
-	TEXT("sumRowsAVX2", NOSPLIT, "func(dst []float64, alpha float64, rows [][]float64, from int, x []float64)")
+	TEXT("SumRows", NOSPLIT, "func(dst []float64, alpha float64, rows [][]float64, from int, x []float64)")
+	Doc("SumRows adds alpha × Σ x[i] × rows[i][from+k] to dst[k], four at a time. It leaves any others.")
 	Pragma("noescape")
 	dst, alpha, from := base("dst"), broadcast("alpha"), Load(Param("from"), GP64())
 	x, n, k := base("x"), length("rows"), zero()
@@ -214,5 +174,23 @@ func sumRows() {
 	}
 	loop("wide", k, length("dst"), 6*lanes, func() { vectors("wideRows", 6) })
 	loop("narrow", k, length("dst"), lanes, func() { vectors("narrowRows", 1) })
+	end()
+}
+
+func standardise() {
+	TEXT("Standardise", NOSPLIT, "func(dst, x, centre, inverse []float64, limit float64) int")
+	Doc("Standardise writes (x − centre) × inverse, four at a time, for as long as no square passes",
+		"limit or is NaN, and returns how many are done.")
+	Pragma("noescape")
+	const notLessOrEqual = 6
+	dst, x, centre, inverse, limit, i := base("dst"), base("x"), base("centre"), base("inverse"), broadcast("limit"), zero()
+	loop("columns", i, length("x"), lanes, func() {
+		z, wild := apply(VMULPD, at(inverse, i, 0), apply(VSUBPD, at(centre, i, 0), loaded(at(x, i, 0)))), YMM()
+		VCMPPD(Imm(notLessOrEqual), limit, apply(VMULPD, z, z), wild)
+		VPTEST(wild, wild)
+		JNE(LabelRef("columnsDone"))
+		VMOVUPD(z, at(dst, i, 0))
+	})
+	Store(i, ReturnIndex(0))
 	end()
 }

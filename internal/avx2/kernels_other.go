@@ -1,0 +1,13 @@
+//go:build !amd64
+
+package avx2
+
+// These are never called, since Present is not set.
+
+func Dot(_, _ []float64) float64                              { panic("no AVX2") }
+func Multiply(_, _ []float64, _ int, _ []float64)             { panic("no AVX2") }
+func AddScaled([]float64, float64, []float64)                 { panic("no AVX2") }
+func AddOuter([]float64, float64, []float64)                  { panic("no AVX2") }
+func SumRows([]float64, float64, [][]float64, int, []float64) { panic("no AVX2") }
+func Standardise(_, _, _, _ []float64, _ float64) int         { panic("no AVX2") }
+func ScanNumbers([]float64, string, byte, byte) (_, _ int)    { panic("no AVX2") }

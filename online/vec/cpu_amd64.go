@@ -1,5 +1,0 @@
-package vec
-
-import "golang.org/x/sys/cpu"
-
-var hasAVX2 = cpu.X86.HasAVX2
