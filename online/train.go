@@ -184,7 +184,7 @@ func checkPoint(p *Point) (slots int, err error) {
 		return 0, fmt.Errorf("the point has %d indices, but %d values", len(p.Index), len(p.Value))
 	}
 	for j, x := range p.Dense {
-		if math.IsInf(x, 0) {
+		if vec.Abs(x) > math.MaxFloat64 {
 			return 0, fmt.Errorf("column %d is infinite", j)
 		}
 	}

@@ -67,4 +67,6 @@ func (s *stream) AddZeroColumns(n int) {
 func (*stream) Forget(int32) {}
 
 // SlotLimit implements [features.Target].
+func (*stream) Expect([]int32) {}
+
 func (*stream) SlotLimit() int { return online.MaxSlots }

@@ -24,6 +24,8 @@ type trained struct {
 	binder *Binder
 }
 
+func (trained) Expect([]int32) {}
+
 func (trained) SlotLimit() int { return online.MaxSlots }
 
 // train learns data in its order, or shuffled if rng is given.

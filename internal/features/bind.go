@@ -13,6 +13,8 @@ type Target interface {
 	AddZeroColumns(n int)
 	// Forget says that slot is about to stand for another feature.
 	Forget(slot int32)
+	// Expect says that the point being bound has these slots, so that they can be fetched meanwhile.
+	Expect(slots []int32)
 	// SlotLimit returns how many slots the model may have now.
 	SlotLimit() int
 }
@@ -39,7 +41,7 @@ func (b *Binder) Bind(batch *point.Batch, i int, to Target, out *online.Point) (
 		b.rowVoted = false
 		b.closeVotes(batch)
 	}
-	if w.checked != nil || len(w.cells)+len(w.spare)+len(w.header.sites) > 0 {
+	if w.checked != nil || len(w.cells)+len(w.bag)+len(w.spare)+len(w.header.sites) > 0 {
 		w.release()
 	}
 	return err
@@ -77,6 +79,12 @@ func (b *Binder) bindCells(batch *point.Batch, i int, to Target) (online.Point, 
 		b.countAbsent(w)
 	}
 	b.gatherSlots(w, p, true)
+	if len(w.slots.index) > 0 {
+		to.Expect(w.slots.index)
+	}
+	if i+1 < len(batch.Points) {
+		b.slots.prefetchIndices(batch.Points[i+1].Index)
+	}
 	b.slots.admit(w.fresh, &w.slots, to)
 	clear(w.fresh) // a key may lie in the message
 	b.counted(batch)

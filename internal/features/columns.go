@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/margin/margin/online/vec"
 	"github.com/margin/margin/point"
 )
 
@@ -11,6 +12,7 @@ import (
 type column struct {
 	field  *field
 	absent int64 // how many points did not have the field
+	id     int32 // the field's
 	shown  shown
 }
 
@@ -69,7 +71,7 @@ func (b *Binder) gatherColumns(w *scratch, p *point.Point) {
 // count as present in earlier points.
 func (b *Binder) addColumns(zeros int) {
 	for _, f := range b.shape.byColumn[len(b.columns):] {
-		c := column{field: f, absent: b.points}
+		c := column{field: f, id: int32(f.id), absent: b.points}
 		if zeros--; zeros >= 0 && b.points > 0 {
 			c.absent, c.shown = 0, varied
 		} else {
@@ -93,10 +95,15 @@ func (b *Binder) markOutvoted(w *scratch) {
 
 // countAbsent notes the columns that an inspected point does not name.
 func (b *Binder) countAbsent(w *scratch) {
-	for i := range b.columns {
-		if c := &b.columns[i]; !w.has(c.field) {
-			c.absent++
-			b.columnsDirty.Mark(i / columnsPerPage)
+	for first := 0; first < len(b.columns); first += columnsPerPage {
+		page, absent := b.columns[first:min(first+columnsPerPage, len(b.columns))], 0
+		for i := range page {
+			n := vec.Count(w.stamps[page[i].id] != w.stamp)
+			page[i].absent += int64(n)
+			absent += n
+		}
+		if absent > 0 {
+			b.columnsDirty.Mark(first / columnsPerPage)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package features
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/margin/margin/internal/mem"
 	"github.com/margin/margin/internal/page"
@@ -44,6 +45,17 @@ func (d *dictionary) find(c code) int32 {
 		return d.low[c.low] - 1
 	}
 	return d.table.find(c)
+}
+
+// prefetchIndices starts to bring the slots of LIBSVM indices into the cache.
+func (d *dictionary) prefetchIndices(indices []int32) {
+	for _, index := range slices.Backward(indices) {
+		if index < cachedCodes {
+			return
+		} else if int(index) < len(d.low) {
+			mem.Prefetch(&d.low[index])
+		}
+	}
 }
 
 // findAll is [codeTable.findAll] for slots.

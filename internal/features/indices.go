@@ -18,11 +18,13 @@ func (s *shape) matchIndices(w *scratch, p *point.Point) *point.Error {
 	}
 	// Past the last index that a field or the spec can speak of, all are alike.
 	last := max(s.topStray, s.origin+s.width-1, s.rules.topIndex)
+	spare := w.spare
 	for i := w.prefix; i < len(p.Index); i++ {
 		if index := int(p.Index[i]); index > last || !s.matchIndex(w, index, p.Values[i]) {
-			w.spare = append(w.spare, int32(i))
+			spare = append(spare, int32(i))
 		}
 	}
+	w.spare = spare
 	w.extends = s.form == "" || len(w.spare) > 0 && !s.sparse
 	return nil
 }

@@ -14,7 +14,9 @@ import (
 // are the rules of what a model accepts. It does not change the shape.
 func (s *shape) inspect(w *scratch, batch *point.Batch, i int, learning bool) *point.Error {
 	p := &batch.Points[i]
-	w.begin(s.count)
+	if w.begin(s.count); s.matchBag(w, p) {
+		return nil
+	}
 	var fault *point.Error
 	switch {
 	case p.Sparse:

@@ -36,6 +36,7 @@ func newRig(tb testing.TB, spec wire.Spec) *rig {
 
 func (r *rig) AddZeroColumns(n int) { r.zeros += n }
 func (r *rig) Forget(slot int32)    { r.forgotten = append(r.forgotten, slot) }
+func (r *rig) Expect([]int32)       {}
 func (r *rig) SlotLimit() int       { return r.limit }
 
 func (r *rig) decode(message string, unlabelled bool) *point.Batch {

@@ -34,6 +34,7 @@ type scratch struct {
 	cells   []cell
 	prefix  int     // how many LIBSVM entries lie in the shape's plain columns
 	spare   []int32 // the LIBSVM entries that have no field
+	bag     []bagItem
 	places  int     // how many leading cells are to be positions of a bare vector
 	unknown []int32 // the cells of other fields that are to be added, by key
 	extends bool    // whether learning the point would change the shape
@@ -72,7 +73,8 @@ func (w *scratch) has(f *field) bool { return w.stamps[f.id] == w.stamp }
 
 func (w *scratch) forget() {
 	clear(w.cells)
-	w.cells, w.checked = w.cells[:0], nil
+	clear(w.bag)
+	w.cells, w.bag, w.checked = w.cells[:0], w.bag[:0], nil
 }
 
 // release drops what refers to a batch, so that an idle model holds on to no

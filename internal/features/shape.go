@@ -47,7 +47,9 @@ type shape struct {
 	fields   []*field
 	byColumn []*field
 	byKey    fieldTable // each field's id, by its key and by that of a name that it adopted
-	dirty    page.Dirty // pages of fields
+	// notable is byKey without the fields that have only ever been numbers for slots.
+	notable fieldTable
+	dirty   page.Dirty // pages of fields
 
 	known     *point.Known   // for decoders; see publish
 	positions []point.Column // the first positions, as known has them
@@ -147,7 +149,7 @@ func (s *shape) add(key, name string, k kind, votes Votes, placed bool) *field {
 	f := &field{key: strings.Clone(key), id: s.count, index: indexOf(key), column: none, code: codeOf(key), kind: k, votes: votes}
 	f.name = f.key
 	s.fields = append(s.fields, f)
-	s.byKey.set(f.code, f.id)
+	s.alias(f, f.code)
 	s.count++
 	s.keyBytes += len(key)
 	if placed = placed && s.width == f.id; placed {
@@ -179,14 +181,21 @@ func (s *shape) rename(f *field, name string) {
 		name = keyOf(name)
 	}
 	if !fold.IsASCII(name) && s.find(keyOf(name)) == nil {
-		s.byKey.set(codeOf(keyOf(name)), f.id)
+		s.alias(f, codeOf(keyOf(name)))
 	}
 	if name == f.name {
 		return
 	}
 	name = strings.Clone(name)
-	s.byKey.set(codeOf(lowerKeyOf(name)), f.id)
+	s.alias(f, codeOf(lowerKeyOf(name)))
 	s.edit(f, func(f *field) { f.name = name })
+}
+
+// alias makes c find f.
+func (s *shape) alias(f *field, c code) {
+	if s.byKey.set(c, f.id); c != f.code || s.notable.find(c) != none {
+		s.notable.set(c, f.id)
+	}
 }
 
 // edit applies change to a field. A draft changes a copy of a field that is under it.
@@ -207,6 +216,9 @@ func (s *shape) changed(f *field) {
 	s.version++
 	if f.isSlotNumber() {
 		s.slotNumbers++
+	}
+	if s.under == nil && (!f.isSlotNumber() || f.votes.Open()) {
+		s.notable.set(f.code, f.id)
 	}
 	if f.id < len(s.positions) && s.positions[f.id] != f.asColumn() {
 		s.positions = nil

@@ -57,7 +57,11 @@ type stretch struct {
 // each with its features as they came.
 func (b *Binder) gatherSlots(w *scratch, p *point.Point, learning bool) {
 	w.slots.reset()
-	w.sought, w.search.codes, w.texts, w.fresh = w.sought[:0], w.search.codes[:0], w.texts[:0], w.fresh[:0]
+	if w.fresh = w.fresh[:0]; len(w.bag) > 0 {
+		b.findBag(w, learning)
+		return
+	}
+	w.sought, w.search.codes, w.texts = w.sought[:0], w.search.codes[:0], w.texts[:0]
 	if len(w.spare) > 0 {
 		b.findIndices(w, p, learning)
 	}
@@ -123,7 +127,7 @@ func (w *scratch) takeShort(learning bool) {
 		w.slots.add(h.slot(), w.valueOf(&w.sought[uint32(h)]))
 	}
 	w.hits = hits
-	slices.SortFunc(w.fresh[indices:], func(a, b newcomer) int { return strings.Compare(a.key, b.key) })
+	sortNewcomers(w.fresh[indices:])
 }
 
 func (w *scratch) takeTexts(learning bool) {

@@ -140,5 +140,8 @@ func (d *deferredTarget) Forget(slot int32) {
 	d.open.reshapes = append(d.open.reshapes, reshape{point: len(d.open.points), slot: slot})
 }
 
+// Expect waits for [Prebinder.Train], which runs on another core.
+func (*deferredTarget) Expect([]int32) {}
+
 // SlotLimit reads nothing that the learners write, since they meet no new class.
 func (d *deferredTarget) SlotLimit() int { return (*target)(d.model).SlotLimit() }

@@ -177,6 +177,8 @@ func (t *target) Forget(slot int32) {
 	t.learner.Forget(slot)
 }
 
+func (t *target) Expect(slots []int32) { t.learner.Hosted().Expect(slots) }
+
 // slotLimit holds what the limit on slots depends on.
 type slotLimit struct {
 	classes int // 0 if not yet counted
