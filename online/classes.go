@@ -1,6 +1,7 @@
 package online
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/margin/margin/internal/page"
@@ -33,6 +34,15 @@ func (c *classes) find(text string) int {
 		return class
 	}
 	return learner.NoClass
+}
+
+// need is find for a class that must exist.
+func (c *classes) need(text string) (int, error) {
+	const mostListed = 30
+	if class := c.find(text); class != learner.NoClass {
+		return class, nil
+	}
+	return learner.NoClass, fmt.Errorf("%w: %q is not among %q", ErrUnknownClass, text, c.inOrder()[:min(len(c.labels), mostListed)])
 }
 
 func (c *classes) remember(text string, class int) {

@@ -32,6 +32,23 @@ func (c *confusion) add(class, answer int) {
 	c.dirty[uint(class)/pageRows] = true
 }
 
+// removeClass follows a removal, and returns how many points are left, and how many of those were
+// answered rightly. An answer with a class that is retired counts as none.
+func (c *confusion) removeClass(r learner.Removal) (points, hits int64) {
+	old := c.rows
+	c.rows = make([][]int64, len(old)-1)
+	for class, row := range old {
+		for i, n := range row {
+			if class, answer := r.Renumber(class), r.Renumber(i-1); class != learner.NoClass && n > 0 {
+				c.rows[class] = vec.Extend(c.rows[class], answer+2, 0)
+				c.rows[class][answer+1] += n
+				points, hits = points+n, hits+n*int64(vec.Count(class == answer))
+			}
+		}
+	}
+	return points, hits
+}
+
 // report returns the scores and the matrix, in the order of the labels.
 func (c *confusion) report(cs *classes) ([]ClassScore, [][]int64) {
 	n := len(cs.labels)

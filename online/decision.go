@@ -1,6 +1,8 @@
 package online
 
 import (
+	"math"
+
 	"github.com/margin/margin/online/decide"
 	"github.com/margin/margin/online/learner"
 	"github.com/margin/margin/online/vec"
@@ -115,6 +117,6 @@ func (c *Classifier) rivalChance(v verdict) float64 {
 	if len(c.scores) == 1 {
 		return 1
 	}
-	c.scores[v.watched] = -learner.MaxValue
+	c.scores[v.watched] = math.Inf(-1)
 	return max(c.member.calibration.probability(&c.curve, c.model.classes.lead(c.scores, v.rival)), 1/float64(len(c.scores)-1))
 }

@@ -12,6 +12,10 @@ var (
 	ErrNoClass = errors.New("the model has seen no class yet")
 	// ErrNoLearner marks the name of a learner that the model does not have.
 	ErrNoLearner = errors.New("no such learner")
+	// ErrUnknownClass marks a label that is none of the model's classes.
+	ErrUnknownClass = errors.New("no such class")
+	// ErrLastClass is why a model's only class is not retired.
+	ErrLastClass = errors.New("a model must keep a class")
 	// ErrLimit marks a point that would take the model past one of its limits.
 	ErrLimit = plain.ErrLimit
 )

@@ -57,5 +57,8 @@ func (m *Model) upgrade() {
 	if slices.ContainsFunc(slices.Concat(m.classes.labels, m.config.Classes), isNumber) {
 		m.config.Labels, m.classes.rule = plain.ByValue, plain.ByValue
 	}
-	m.upgraded = true
+	for class := range m.classes.labels {
+		m.disowned = append(m.disowned, prototypeKey(class))
+	}
+	m.outdated = true
 }

@@ -1,6 +1,7 @@
 package online_test
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -18,6 +19,7 @@ var lawConfigs = map[string]online.Config{
 	"textbook":  {Preset: online.Textbook},
 	"default":   {},
 	"tracking":  {Preset: online.Tracking},
+	"deciding":  {Decide: online.Decide{Class: new(online.ParseLabel("1")), Rate: new(0.2), Unsure: 0.6}},
 	"shrinking": {Preset: online.Linear, SVM: online.SVMConfig{Rate: 1, Lambda: new(0.01)}},
 }
 
@@ -63,7 +65,11 @@ func (h *history) step(tb testing.TB, models ...*online.Model) {
 	h.slots += count(event == 3) * h.IntN(700)
 	e := online.Example{Point: h.point(class), Label: strconv.Itoa(class), Importance: math.Abs(h.value(1)), Repeat: event > 90}
 	e.CountOnly = e.Importance == 0
+	other := strconv.Itoa(h.IntN(h.classes+1) - count(event == 4))
 	for _, m := range models {
+		if event == 4 && class%2 == 0 || event == 5 && class == 1 {
+			changeClass(tb, m, e.Label, other, event == 5)
+		}
 		if event == 2 {
 			m.AddZeroColumns(h.width - m.Columns())
 		}
@@ -73,6 +79,19 @@ func (h *history) step(tb testing.TB, models ...*online.Model) {
 		if _, err := m.Train(&e); err != nil {
 			tb.Fatal(err)
 		}
+	}
+}
+
+// changeClass retires or relabels a class, if the model has it and can.
+func changeClass(tb testing.TB, m *online.Model, class, to string, retire bool) {
+	var err error
+	if retire {
+		err = m.Retire(class)
+	} else {
+		err = m.Relabel(class, to, nil)
+	}
+	if err != nil && !errors.Is(err, online.ErrUnknownClass) && !errors.Is(err, online.ErrLastClass) {
+		tb.Fatal(err)
 	}
 }
 

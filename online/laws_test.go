@@ -104,7 +104,7 @@ func checkAnswers(t *testing.T, m *online.Model, p online.Point) {
 		finite([]any{a, why, m.TopFeatures(l, 5)})
 		var sum float64
 		for _, class := range why.Probabilities {
-			if sum += class.Probability; class.Probability < 0 || class.Probability > a.Probability {
+			if sum += class.Probability; class.Probability < 0 || class.Probability > a.Probability && m.Config().Decide.Class == nil {
 				t.Errorf("%s: %+v beside the answer %+v", l, class, a)
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/margin/margin/internal/page"
+	"github.com/margin/margin/online/learner"
 	"github.com/margin/margin/online/vec"
 )
 
@@ -85,4 +86,28 @@ func (m *memory) swap(a, b int) {
 		y.points.Push(p)
 	}
 	x.queued, y.queued, m.dirty = y.queued, x.queued, true
+}
+
+// removeClass gives a class's points to the class that it joins, or drops them.
+func (m *memory) removeClass(r learner.Removal) {
+	if r.Into == learner.NoClass {
+		m.dropClass(r.Class)
+	} else {
+		gone, kept := m.classes[r.Class], m.classes[r.Into]
+		a, b := gone.points.Items(), kept.points.Items()
+		merged := classMemory{queued: gone.queued + kept.queued}
+		for _, p := range slices.Concat(a[:gone.learned()], b[:kept.learned()], a[gone.learned():], b[kept.learned():]) {
+			merged.points.Push(p)
+		}
+		m.classes[r.Into] = merged
+	}
+	m.classes, m.dirty = slices.Delete(m.classes, r.Class, r.Class+1), true
+	for range m.aside.points {
+		p := m.popDoubted()
+		if p.class = r.Renumber(p.class); p.class == learner.NoClass {
+			m.countSlots(&p, -1)
+		} else {
+			m.setAside(p)
+		}
+	}
 }

@@ -18,7 +18,7 @@ import (
 type Model struct {
 	config      Config // resolved
 	configDirty bool
-	upgraded    bool     // from an earlier format, whose pages are still the stored ones
+	outdated    bool     // every stored page is to be written anew
 	disowned    []string // the keys of pages that the next save deletes
 	dirty       bool     // of the counts, which every point changes
 

@@ -165,7 +165,10 @@ func (m *Model) startOver() {
 }
 
 // teachKept gives a point of the memory to the steady learners.
-func (m *Model) teachKept(class int, p *keptPoint) {
+func (m *Model) teachKept(class int, p *keptPoint) { m.teachAgain(class, p, pupils{steady: true}) }
+
+// teachAgain gives some learners a point that has been scored before.
+func (m *Model) teachAgain(class int, p *keptPoint, to pupils) {
 	// Were it to keep its time, a clock would tell the latest run from the others.
 	now := p.Point
 	if len(m.scaler.Clocks) > 0 {
@@ -175,5 +178,5 @@ func (m *Model) teachKept(class int, p *keptPoint) {
 	m.look(&now, class)
 	m.challengeLeader(class)
 	m.setLesson(class, p.importance, true)
-	m.teach(pupils{steady: true})
+	m.teach(to)
 }

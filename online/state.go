@@ -3,6 +3,7 @@ package online
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/margin/margin/internal/page"
 	"github.com/margin/margin/online/learner"
@@ -19,23 +20,30 @@ const format = 2
 // pages that changed since the last such call, and may run beside readers but
 // not beside another such call.
 func (m *Model) Save(put func(key string, data []byte), all bool) {
-	if m.upgraded && !all {
-		m.upgraded = false
-		for class := range m.classes.labels {
-			put(prototypeKey(class), nil)
-		}
-		m.Save(put, true)
-	}
 	if !all {
 		for _, key := range m.disowned {
 			put(key, nil)
 		}
-		m.disowned = nil
+		if m.disowned = nil; m.outdated {
+			m.outdated = false
+			m.Save(put, true)
+		}
 	}
 	w := &learner.Walker{Put: put, All: all, Format: format}
 	m.walkConfig(w)
 	m.walk(w)
 	m.walkPoints(w)
+}
+
+// rewrite is for a change that renames pages. The next save deletes those of now, and writes all that there are then.
+func (m *Model) rewrite() {
+	keys := m.disowned
+	m.disowned, m.outdated = nil, false
+	for _, all := range []bool{false, true} {
+		m.Save(func(key string, _ []byte) { keys = append(keys, key) }, all)
+	}
+	slices.Sort(keys)
+	m.disowned, m.outdated = slices.Compact(keys), true
 }
 
 // disown notes the pages of learners that are about to be dropped, for the next save to delete.

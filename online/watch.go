@@ -2,6 +2,7 @@ package online
 
 import (
 	"math"
+	"slices"
 
 	"github.com/margin/margin/internal/page"
 	"github.com/margin/margin/online/learner"
@@ -157,6 +158,18 @@ func (w *watch) extendTrail(r result) {
 	for len(w.trail.Items()) > most {
 		w.trail.Pop()
 	}
+}
+
+// removeClass follows a removal, which ends all doubt.
+func (w *watch) removeClass(r learner.Removal) {
+	if r.Large() {
+		w.classes[r.Into] = classWatch{}
+	}
+	w.classes, w.all, w.trailUntil = slices.Delete(w.classes, r.Class, r.Class+1), gauge{}, 0
+	for k := range w.classes {
+		w.classes[k].gauge = gauge{}
+	}
+	w.extendTrail(result{})
 }
 
 // selected reports whether the latest points lie far nearer the boundary than points used to.

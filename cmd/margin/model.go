@@ -12,6 +12,8 @@ type modelCmd struct {
 	Info      infoCmd      `cmd:"" help:"Show a model's scores and weights."`
 	Define    defineCmd    `cmd:"" help:"Create a model, or give it a new spec."`
 	Set       setCmd       `cmd:"" help:"Change some keys of a model's spec, and keep what it has learned."`
+	Relabel   relabelCmd   `cmd:"" help:"Rename a class, or merge it into another."`
+	Retire    retireCmd    `cmd:"" help:"Remove a class."`
 	Reset     resetCmd     `cmd:"" help:"Make a model forget what it has learned."`
 	Delete    deleteCmd    `cmd:"" help:"Remove a model."`
 	Support   supportCmd   `cmd:"" help:"Solve the SVM exactly over a model's recent points."`

@@ -16,7 +16,9 @@ func Refusal(err error) *wire.Error {
 		return wire.ErrTooLarge.With("%s", err)
 	case inPoint, errors.Is(err, online.ErrNoLearner):
 		return wire.ErrBadInput.With("%s", err)
-	case errors.Is(err, online.ErrNoClass), errors.Is(err, online.ErrExactClasses):
+	case errors.Is(err, online.ErrUnknownClass):
+		return wire.ErrNotFound.With("%s", err)
+	case errors.Is(err, online.ErrNoClass), errors.Is(err, online.ErrLastClass), errors.Is(err, online.ErrExactClasses):
 		return wire.ErrWrongState.With("%s", err)
 	}
 	return wire.AsError(err)

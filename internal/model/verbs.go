@@ -6,7 +6,6 @@ import (
 	"github.com/margin/margin/internal/entry"
 	"github.com/margin/margin/internal/features"
 	"github.com/margin/margin/internal/page"
-	"github.com/margin/margin/internal/window"
 	"github.com/margin/margin/online"
 	"github.com/margin/margin/wire"
 )
@@ -33,6 +32,10 @@ func (u *Unit) change(m *entry.Message, in Input) (wire.Changed, error) {
 		return u.snapshotByHand(m)
 	case wire.Rollback:
 		return u.rollback(m, in)
+	case wire.Relabel:
+		return u.relabel(m)
+	case wire.Retire:
+		return u.retire(m)
 	case wire.Import:
 		return u.receive(m)
 	}
@@ -90,10 +93,7 @@ func (u *Unit) adjust(model *Model, spec wire.Spec) (wire.Changed, error) {
 	}
 	kept := model.window
 	if spec.WindowPoints() != model.spec.WindowPoints() {
-		kept = window.New(spec.WindowPoints())
-		for _, sample := range model.window.Samples() {
-			kept.Add(sample.Point, sample.Label)
-		}
+		kept = model.window.Refilled(spec.WindowPoints(), func(label online.Label) (online.Label, bool) { return label, true })
 	}
 	if model.write(func() {
 		err = model.learner.SetConfig(spec.Config)

@@ -82,6 +82,17 @@ func (w *waiting) remove(id string) {
 	}
 }
 
+// relabel has the points that were answered with one label count as answered with another.
+func (w *waiting) relabel(from, to string) {
+	for i, point := range w.Items() {
+		if point.served == from {
+			point.served = to
+			w.bytes += int64(len(to) - len(from))
+			w.Set(w.First()+i, point)
+		}
+	}
+}
+
 // oldest returns the point that has waited longest, or nil.
 func (w *waiting) oldest() *waiter {
 	if len(w.Items()) == 0 {

@@ -176,6 +176,18 @@ func (w *Window) Shrink(bytes int64) {
 	}
 }
 
+// Refilled returns a window of another size with this one's points. Each has
+// the label that relabel gives it, or is left out.
+func (w *Window) Refilled(points int, relabel func(plain.Label) (label plain.Label, keep bool)) *Window {
+	next := New(points)
+	for _, sample := range w.Samples() {
+		if label, keep := relabel(sample.Label); keep {
+			next.Add(sample.Point, label)
+		}
+	}
+	return next
+}
+
 // Dropped reports whether any point has left the window.
 func (w *Window) Dropped() bool { return w.first > 0 }
 

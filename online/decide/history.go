@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"math"
 	"slices"
 	"strconv"
 
@@ -91,13 +92,12 @@ func (h *History) Grow(classes int) {
 	h.classes = vec.Extend(h.classes, classes, class{marked: h.labelled, dirty: true})
 }
 
-// RemoveClass drops a class's tally, and that of the class that it joins, if any. The
-// later classes' numbers move down, and [History.Watch] must follow.
-func (h *History) RemoveClass(gone, changed int) {
-	if h.fold(); changed != learner.NoClass {
-		h.classes[changed] = class{marked: h.labelled}
+// RemoveClass drops a class's tally, and that of a class that it changes much. [History.Watch] must follow.
+func (h *History) RemoveClass(r learner.Removal) {
+	if h.fold(); r.Large() {
+		h.classes[r.Into] = class{marked: h.labelled}
 	}
-	h.classes, h.rule = slices.Delete(h.classes, gone, gone+1), nil
+	h.classes, h.rule = slices.Delete(h.classes, r.Class, r.Class+1), nil
 }
 
 // Add counts a point of a class, or of [learner.NoClass], by its scores. A lone score
@@ -124,7 +124,7 @@ func (h *History) markEach(scores []float64, class int, typical float64, s Sight
 			answer = k
 		}
 	}
-	best, next, floor := scores[answer], -learner.MaxValue, scores[answer]+farBehind*typical
+	best, next, floor := scores[answer], math.Inf(-1), scores[answer]+farBehind*typical
 	for k, score := range scores {
 		if k == answer {
 			continue
@@ -198,15 +198,16 @@ func (h *History) settle(class int) {
 		t.addPoints(farBin, far)
 	}
 	c.marked, c.dirty, c.unsettled = h.labelled, true, false
-	labelled, points := float64(mostHeld), float64(mostHeld)
+	labelled, points := t.ofLabelled.excess(mostHeld), t.ofPoints.excess(mostHeld)
 	if h.watches(class) {
-		enough := func(held, alerts float64) float64 {
-			return vec.Clamp(held*enoughAlerts/(alerts+1), leastHeld, mostHeld)
+		cut := h.rule.cut
+		points = t.ofPoints.excess(vec.Clamp(t.ofPoints.held*enoughAlerts/(t.points.above(cut)+1), leastHeld, mostHeld))
+		// Labels may be few, and then must last longer.
+		if t.labelled[0].above(cut)+t.labelled[1].above(cut) > enoughAlerts/2 {
+			labelled = min(labelled, points)
 		}
-		labelled = enough(t.ofLabelled.held, t.labelled[0].above(h.rule.cut)+t.labelled[1].above(h.rule.cut))
-		points = enough(t.ofPoints.held, t.points.above(h.rule.cut))
 	}
-	t.scale(t.ofLabelled.excess(labelled), t.ofPoints.excess(points))
+	t.scale(labelled, points)
 }
 
 // Size returns about how many bytes the history takes.

@@ -191,7 +191,9 @@ func (f *forest) Reshape(c learner.Change) {
 			return
 		}
 	case learner.ClassesSwapped:
-		f.swap(uint16(c.Pair[0]), uint16(c.Pair[1]))
+		f.swap(c.Pair[0], c.Pair[1])
+	case learner.ClassRemoved:
+		f.removeClass(c.Removal)
 	case learner.ClassesOutdated:
 		f.clear()
 	case learner.ColumnRescaled:
@@ -201,7 +203,7 @@ func (f *forest) Reshape(c learner.Change) {
 		f.clear()
 	case learner.Configured:
 		f.configure(c.Tracks, !c.KeepsPoints)
-	case learner.ClassAdded, learner.Afresh: // trees do not depend on the order of their points
+	case learner.ClassAdded, learner.ClassRenamed, learner.Afresh: // trees do not depend on the order of their points
 		return
 	}
 	for g := range f.groves {
@@ -229,27 +231,6 @@ func (f *forest) forget(slot int32) (had bool) {
 	had = f.memory.forget(slot)
 	f.eachTree(func(t *tree) { t.forget(^feature(slot)) })
 	return had
-}
-
-func (f *forest) swap(a, b uint16) {
-	other := func(class *uint16) {
-		if *class == a || *class == b {
-			*class = a + b - *class
-		}
-	}
-	for i := range f.memory.classes {
-		other(&f.memory.classes[i])
-	}
-	f.memory.markAll()
-	f.eachTree(func(t *tree) {
-		for i := range t.votes {
-			other(&t.votes[i].class)
-			other(&t.votes[i].latest)
-		}
-		t.knows = vec.Extend(t.knows, int(max(a, b))+1, false)
-		t.knows[a], t.knows[b] = t.knows[b], t.knows[a]
-		t.dirty, t.latestDirty = true, true
-	})
 }
 
 func (f *forest) eachTree(visit func(*tree)) {

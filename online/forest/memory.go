@@ -139,17 +139,24 @@ func (m *memory) widen(size learner.Shape, zeros bool) bool {
 	for len(m.columns) < columns {
 		m.columns = append(m.columns, slices.Repeat([]float64{fill}, m.len()))
 	}
-	if old := *m; roomFor(size) < m.room {
-		m.clear(size)
-		var r row
-		for n := old.count - int64(min(old.len(), m.room)); n < old.count; n++ {
-			at := old.place(n)
+	if roomFor(size) < m.room {
+		m.refill(size, learner.NoClass)
+	}
+	m.markAll()
+	return true
+}
+
+// refill starts the memory anew, with as many of its latest points as a shape has room for, but for those of one class.
+func (m *memory) refill(size learner.Shape, without int) {
+	old := *m
+	m.clear(size)
+	var r row
+	for n := old.count - int64(min(old.len(), m.room)); n < old.count; n++ {
+		if at := old.place(n); int(old.classes[at]) != without {
 			r = old.row(at, r.columns)
 			m.add(r, int(old.classes[at]), old.weights[at])
 		}
 	}
-	m.markAll()
-	return true
 }
 
 // forget removes a slot from every point, and reports whether any had it.

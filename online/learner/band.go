@@ -75,6 +75,21 @@ func (b *Band) Split() {
 	}
 }
 
+// Join has plane into take so much of its own numbers and of those of plane gone,
+// which is then dropped. With [NoClass] for into, it is only dropped. Every page must be saved afterwards.
+func (b *Band) Join(into, gone int, own, other float64) {
+	planes := len(b.dirty)
+	for slot := range b.Slots {
+		lanes := b.Table.row(slot)[b.Lane(0):][:planes]
+		if into != NoClass {
+			lanes[into] = float64(own*lanes[into]) + float64(other*lanes[gone]) + 0
+		}
+		copy(lanes[gone:], lanes[gone+1:])
+		lanes[planes-1] = 0
+	}
+	b.dirty = b.dirty[:planes-1]
+}
+
 // Grow makes room for so many planes and slots.
 func (b *Band) Grow(planes, slots int) {
 	b.Table.grow(planes, slots)

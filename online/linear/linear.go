@@ -130,7 +130,7 @@ func (l *Hyperplanes) pack(columns int) {
 	l.packed = len(l.Planes)
 }
 
-// Reshape follows growth, a new class and a forgotten slot.
+// Reshape follows growth, a change of classes and a forgotten slot.
 func (l *Hyperplanes) Reshape(c learner.Change) {
 	switch {
 	case c.Kind == learner.Grown:
@@ -139,12 +139,40 @@ func (l *Hyperplanes) Reshape(c learner.Change) {
 		l.Slots.Forget(c.Slot)
 	case c.Reverses():
 		l.Scale(0, 1, -1)
+	case c.Kind == learner.ClassRemoved:
+		l.removeClass(&c)
 	case c.Kind == learner.ClassAdded && c.Classes > 2:
 		if len(l.Planes) == 1 {
 			l.split(c.WasPositive)
 		}
 		l.Planes = append(l.Planes, Plane{Dirty: true}) // the growth that follows gives it its size
 	}
+}
+
+// removeClass drops a class's plane, or averages it into another's. Two that are left become a lone plane again.
+func (l *Hyperplanes) removeClass(c *learner.Change) {
+	if len(l.Planes) == 1 {
+		l.Scale(0, 1, 0)
+		return
+	}
+	r := c.Removal
+	if l.join(r.Into, r.Class, 1-r.Share, r.Share); c.Classes == 2 {
+		side := float64(1 - 2*c.Positive)
+		l.join(0, 1, side, -side)
+	}
+}
+
+// join is [learner.Band.Join] for whole planes.
+func (l *Hyperplanes) join(into, gone int, own, other float64) {
+	if into != learner.NoClass {
+		p, q := &l.Planes[into], &l.Planes[gone]
+		p.Bias = float64(own*p.Bias) + float64(other*q.Bias) + 0
+		floats.Scale(own, p.Columns)
+		vec.AddScaled(p.Columns, other, q.Columns)
+	}
+	l.Slots.Join(into, gone, own, other)
+	l.Planes, l.matrix, l.stride = slices.Delete(l.Planes, gone, gone+1), nil, 0
+	l.pack(len(l.Planes[0].Columns))
 }
 
 // split turns the lone plane into one for each of the first two classes. The

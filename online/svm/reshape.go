@@ -1,6 +1,10 @@
 package svm
 
-import "github.com/margin/margin/online/learner"
+import (
+	"slices"
+
+	"github.com/margin/margin/online/learner"
+)
 
 const (
 	// driftKeep is the share of the weights that outlives a drift.
@@ -11,7 +15,9 @@ const (
 
 // Reshape implements [learner.Learner].
 func (a *SVM) Reshape(c learner.Change) {
-	a.Hyperplanes.Reshape(c)
+	if a.Hyperplanes.Reshape(c); c.Reverses() {
+		a.filters[0].dropPending()
+	}
 	switch c.Kind {
 	case learner.Grown:
 		for k := range a.filters {
@@ -20,6 +26,8 @@ func (a *SVM) Reshape(c learner.Change) {
 		a.information.Grow(len(a.Planes), c.Slots)
 	case learner.ClassAdded:
 		a.addClass(&c)
+	case learner.ClassRemoved:
+		a.removeClass(&c)
 	case learner.SlotForgotten:
 		a.information.Forget(c.Slot)
 	case learner.ColumnRescaled:
@@ -29,20 +37,45 @@ func (a *SVM) Reshape(c learner.Change) {
 	case learner.ClassesOutdated:
 		a.outdate(c.Outdated)
 	case learner.Afresh:
-		a.Scale(0, len(a.Planes), 0)
-		a.information.Scale(0, len(a.Planes), 0)
-		for k := range a.filters {
-			a.filters[k] = newFilter(a.policy().prior)
-			a.filters[k].grow(len(a.Planes[k].Columns), a.block)
-		}
+		a.forget()
+	}
+}
+
+// forget drops all that was learned.
+func (a *SVM) forget() {
+	a.Scale(0, len(a.Planes), 0)
+	a.information.Scale(0, len(a.Planes), 0)
+	for k := range a.filters {
+		a.filters[k] = newFilter(a.policy().prior)
+		a.filters[k].grow(len(a.Planes[k].Columns), a.block)
+	}
+}
+
+// removeClass fits the filters to the planes that are left without a class.
+func (a *SVM) removeClass(c *learner.Change) {
+	if c.Classes == 1 {
+		a.forget()
+		return
+	}
+	r := c.Removal
+	if r.Share > 0.5 {
+		a.filters[r.Into] = a.filters[r.Class]
+	}
+	a.information.Join(r.Into, r.Class, 1-r.Share, r.Share)
+	if a.filters = slices.Delete(a.filters, r.Class, r.Class+1); c.Classes == 2 {
+		a.information.Join(0, 1, 0.5, 0.5)
+		a.filters = a.filters[:1]
+	}
+	for k := range a.filters {
+		a.filters[k].dropPending()
+	}
+	if r.Large() {
+		a.filters[min(r.Renumber(r.Into), len(a.Planes)-1)].restart()
 	}
 }
 
 // addClass fits the filters to the planes that a new class has left.
 func (a *SVM) addClass(c *learner.Change) {
-	if c.Reverses() {
-		a.filters[0].dropPending()
-	}
 	if c.Classes <= 2 {
 		return
 	}

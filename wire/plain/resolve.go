@@ -88,6 +88,21 @@ func (c Config) Core() Config {
 	return c
 }
 
+// Relabelled returns c with the label to wherever it names the class from.
+func (c Config) Relabelled(from, to Label) Config {
+	is := func(class Label) func(Label) bool {
+		return func(l Label) bool { return c.Labels.Parse(l.String()).Key() == class.Key() }
+	}
+	if at := slices.IndexFunc(c.Classes, is(from)); at >= 0 {
+		c.Classes = slices.Clone(c.Classes)
+		c.Classes = append(slices.DeleteFunc(slices.Delete(c.Classes, at, at+1), is(to)), to)
+	}
+	if c.Decide.Class != nil && is(from)(*c.Decide.Class) {
+		c.Decide.Class = &to
+	}
+	return c
+}
+
 // Validate returns an error that names the first field that is wrong.
 func (c Config) Validate() error {
 	r := c.Resolved()
