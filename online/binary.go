@@ -27,7 +27,7 @@ func codePages(p *page.Coder, pages *[]namedPage) {
 // MarshalBinary returns the whole model, with the raw points that it keeps; see
 // [Model.KeepPoints]. It only reads, and models that learned the same give the same bytes.
 func (m *Model) MarshalBinary() ([]byte, error) {
-	if len(m.members) == 0 {
+	if m.config.Preset == "" {
 		return nil, errors.New("the model was not made by New, Load or UnmarshalBinary")
 	}
 	var pages []namedPage

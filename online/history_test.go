@@ -18,7 +18,7 @@ var lawConfigs = map[string]online.Config{
 	"nonlinear": {Preset: online.Nonlinear, Kernel: online.KernelConfig{Budget: 24}},
 	"textbook":  {Preset: online.Textbook},
 	"default":   {},
-	"tracking":  {Preset: online.Tracking},
+	"tracking":  {Preset: online.Tracking, Novelty: true},
 	"deciding":  {Decide: online.Decide{Class: new(online.ParseLabel("1")), Rate: new(0.2), Unsure: 0.6}},
 	"shrinking": {Preset: online.Linear, SVM: online.SVMConfig{Rate: 1, Lambda: new(0.01)}},
 }

@@ -23,6 +23,9 @@ func (m hosted) SizeFor(columns, slots, classes int) int64 {
 	for i := range m.members {
 		size += m.members[i].history.Size() + m.members[i].Size(learner.Shape{Columns: columns, Slots: slots, Classes: classes})
 	}
+	if m.novelty != nil {
+		size += m.novelty.Size(columns, slots)
+	}
 	return size
 }
 

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/margin/margin/internal/host"
 	"github.com/margin/margin/online/learner"
 	"github.com/margin/margin/online/vec"
 )
@@ -32,6 +33,9 @@ type Model struct {
 	steady   bool
 	members  []member
 	scales   bool // whether any learner works in standard units
+
+	novelty *noveltyState // nil unless the config asks for it
+	watcher host.NoveltyWatcher
 
 	alone *member // the model's only learner, if it has a short way to repeat
 
@@ -68,10 +72,11 @@ func New(c Config) (*Model, error) {
 	table := new(learner.SlotTable)
 	m.setMembers(table)
 	m.memory.whole, m.memory.dirty, m.progress.dirty = true, true, true
+	m.setNovelty()
 	m.scaler.SlotInverse = table.AddBand()
 	m.leader = slices.Index(c.Learners, SVM)
 	if m.leader < 0 {
-		m.leader = len(m.members) - 1
+		m.leader = max(0, len(m.members)-1)
 	}
 	m.pinned = slices.Index(c.Learners, c.Champion)
 	return m, nil
@@ -104,7 +109,12 @@ func (m *Model) Class(label string) (Label, bool) {
 func (m *Model) Learners() []Learner { return slices.Clone(m.config.Learners) }
 
 // Champion returns the learner that answers unless another is named.
-func (m *Model) Champion() Learner { return m.champion().name }
+func (m *Model) Champion() Learner {
+	if len(m.members) == 0 {
+		return ""
+	}
+	return m.champion().name
+}
 
 func (m *Model) champion() *member {
 	if m.pinned >= 0 {
@@ -115,6 +125,9 @@ func (m *Model) champion() *member {
 
 // member returns the learner of that name, or the champion for no name.
 func (m *Model) member(name Learner) (*member, error) {
+	if len(m.members) == 0 {
+		return nil, errOnlyNovelty
+	}
 	if name == "" {
 		return m.champion(), nil
 	}
@@ -146,7 +159,7 @@ func (m *Model) SetConfig(c Config) error {
 		return nil
 	}
 	if !reflect.DeepEqual(c.Core(), m.config.Core()) {
-		return errors.New("the config differs in more than the champion, the classes, the decision, the forest, or the choice among default, linear and tracking")
+		return errors.New("the config differs in more than the champion, the classes, the decision, novelty, the forest, or the choice among default, linear and tracking")
 	}
 	if class, found := m.Unlisted(c.Classes); found {
 		return fmt.Errorf("classes: the model has learned %q, which is not listed; retire it first", class)
@@ -159,6 +172,7 @@ func (m *Model) SetConfig(c Config) error {
 	}
 	m.configureMembers()
 	m.watchClass()
+	m.setNovelty()
 	return nil
 }
 
@@ -181,6 +195,9 @@ func (m *Model) configureMembers() {
 // [MaxColumns]. A longer point adds columns too, but as missing until then.
 func (m *Model) AddZeroColumns(n int) {
 	if n = min(n, MaxColumns-m.Columns()); n > 0 {
+		if m.novelty != nil {
+			m.novelty.AddZeroColumns(m.Columns(), m.Columns()+n)
+		}
 		m.memory.addZeroColumns(m.Columns(), m.Columns()+n)
 		m.scaler.AddZeroColumns(m.Columns() + n)
 		m.reshape(learner.Change{Kind: learner.Grown, ZeroColumns: true})
@@ -195,6 +212,9 @@ func (m *Model) Forget(slot int32) {
 	}
 	m.scaler.SlotInverse.Forget(slot)
 	m.memory.forget(slot)
+	if m.novelty != nil {
+		m.novelty.Forget(slot)
+	}
 	m.reshape(learner.Change{Kind: learner.SlotForgotten, Slot: slot})
 }
 

@@ -146,13 +146,14 @@ func (m *Model) walk(w *learner.Walker) {
 	}
 	m.watch.walk(w)
 	m.progress.walk(w)
+	m.walkNovelty(w)
 }
 
 func (m *Model) codeCounts(p *page.Coder, format int) {
 	learner.CodeCounts(p, &m.seen, &m.repeats, &m.sameLabel, &m.drifts)
 	page.Int(p, &m.lastScored)
 	page.Int(p, &m.lastTrained)
-	p.Count(&m.leader, len(m.members)-1)
+	p.Count(&m.leader, max(0, len(m.members)-1))
 	m.scored.code(p)
 	m.answered.code(p)
 	if format == 1 {

@@ -48,6 +48,9 @@ func (m *Model) Train(e *Example) (Outcome, error) {
 		}
 	}
 	var out Outcome
+	if len(m.members) == 0 {
+		return out, m.trainUnlabelled(e)
+	}
 	class := m.classes.recall(e.Label)
 	// A new slot most often comes last, and has the point read only once the model has grown.
 	grows := len(e.Index) > 0 && int(e.Index[len(e.Index)-1]) >= m.Slots()
@@ -66,6 +69,9 @@ func (m *Model) Train(e *Example) (Outcome, error) {
 	m.repeats += int64(vec.Count(e.Repeat))
 	if e.CountOnly {
 		return out, nil
+	}
+	if m.novelty != nil {
+		m.learnNovelty(e)
 	}
 
 	m.score()

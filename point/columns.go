@@ -24,7 +24,7 @@ func (t *table) unnamedColumns(width int, o *Options, m *memory) *Error {
 	}
 	t.needed = width
 	chosen := label >= 0 && same(t.columns[label].name, o.Label)
-	if full := o.Width > 0 && features == o.Width+1; label >= 0 && (!o.Unlabelled || full || o.startsSource()) {
+	if full := o.Width > 0 && features == o.Width+1; label >= 0 && (!o.Unlabelled || full || o.startsSource() || chosen && o.Known == nil) {
 		for after := o.afterLabel(); full && !chosen && after > 0; {
 			if label--; t.columns[label].role == undecided {
 				after--

@@ -31,6 +31,8 @@ type Answer struct {
 	// Probabilities and Features are given only on request.
 	Probabilities map[string]float64 `json:"probabilities,omitempty"`
 	Features      []Reason           `json:"features,omitempty"`
+	// Unusual, on request, lists what makes the point novel. The preset novelty has that in Features.
+	Unusual []Reason `json:"unusual,omitempty"`
 	// Subject is that of the source's event that is answered. A fleet also gives its Key and Model.
 	Subject string `json:"subject,omitempty"`
 	Key     string `json:"key,omitempty"`
@@ -78,10 +80,8 @@ func (a *Answer) AppendJSON(dst []byte) []byte {
 		list, _ := json.Marshal(a.Probabilities) // every number in an answer is finite
 		w.Buf = append(append(w.Buf, `,"probabilities":`...), list...)
 	}
-	if len(a.Features) > 0 {
-		list, _ := json.Marshal(a.Features)
-		w.Buf = append(append(w.Buf, `,"features":`...), list...)
-	}
+	writeReasons(&w, `,"features":`, a.Features)
+	writeReasons(&w, `,"unusual":`, a.Unusual)
 	writeText(&w, `,"subject":`, a.Subject)
 	writeText(&w, `,"key":`, a.Key)
 	writeText(&w, `,"model":`, a.Model)
@@ -106,6 +106,13 @@ func writeNumber(w *jx.Writer, key string, number *float64) {
 	if number != nil {
 		w.RawStr(key)
 		w.Float64(*number)
+	}
+}
+
+func writeReasons(w *jx.Writer, key string, reasons []Reason) {
+	if len(reasons) > 0 {
+		list, _ := json.Marshal(reasons) // every number in an answer is finite
+		w.Buf = append(append(w.Buf, key...), list...)
 	}
 }
 
@@ -213,6 +220,8 @@ func (a *Answer) parseField(d *jx.Decoder, key []byte, labels *labelCache) error
 		err = json.Unmarshal(raw, &a.Learner)
 	case "probabilities":
 		err = json.Unmarshal(raw, &a.Probabilities)
+	case "unusual":
+		err = json.Unmarshal(raw, &a.Unusual)
 	case "features":
 		err = json.Unmarshal(raw, &a.Features)
 	}

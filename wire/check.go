@@ -103,6 +103,9 @@ func (s Spec) Validate() error {
 	if n := s.WindowPoints(); n < 0 || n > MaxWindow {
 		return fmt.Errorf("window: %d is not from 0 to %d", n, MaxWindow)
 	}
+	if s.Remember != nil && s.Preset == plain.Novelty {
+		return fmt.Errorf("remember: the preset %s waits for no label", plain.Novelty)
+	}
 	if s.Remember != nil {
 		return s.Remember.validate(s.Labels.Apply(s.Classes), s.Labels)
 	}

@@ -62,7 +62,7 @@ complete -c margin -f -n '__margin_offer | string length -q' -a '(__margin_offer
 
 // flagChoices holds the values of the flags that have few, and that kong does not check itself.
 var flagChoices = map[string][]string{
-	"preset":     {string(online.Default), string(online.Linear), string(online.Tracking), string(online.Textbook), string(online.Nonlinear)},
+	"preset":     {string(online.Default), string(online.Linear), string(online.Tracking), string(online.Textbook), string(online.Nonlinear), string(online.Novelty)},
 	"learner":    {string(online.Perceptron), string(online.SVM), string(online.Kernel), string(online.Forest)},
 	"log-level":  config.LogLevels,
 	"log-format": config.LogFormats,

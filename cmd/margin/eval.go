@@ -24,6 +24,7 @@ type evalCmd struct {
 func (*evalCmd) Help() string {
 	return `It prints accuracy, each class's precision and recall, the confusion matrix and, for two classes, AUC.
 Average precision is that of decide.class, or else of the rarer of two classes.
+With the preset novelty, the rarer class marks the outliers, and is the answer above a novelty of 0.99.
 
 Examples:
 
@@ -58,6 +59,9 @@ func evaluate(ctx context.Context, path string, r reading, e wire.Expectation, c
 	evaluation := online.Evaluation{Labels: e.Labels, Watched: e.Spec.Decide.Class}
 	bar := newProgress("scoring", true)
 	defer bar.end()
+	if e.Spec.Preset == online.Novelty {
+		return evaluateNovelty(ctx, path, fit.Asking(r.options(bar), e, true), classify)
+	}
 	_, err := load.Stream(ctx, path, fit.Asking(r.options(bar), e, true), classify, func(batch *point.Batch, answers []wire.Answer) error {
 		for i := range answers {
 			a := &answers[i]

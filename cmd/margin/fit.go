@@ -121,6 +121,8 @@ func (c *fitCmd) plan() (o fit.Options, err error) {
 		return o, usage("%s", err)
 	}
 	switch {
+	case o.Spec.Preset == online.Novelty && (o.Solve || c.Delay > 0 || c.Plot != "" || o.Epochs > 1):
+		return o, usage("the preset novelty learns no labels, in one pass, so --learner, --delay, --plot and --epochs do not apply")
 	case c.Delay < 0:
 		return o, usage("--delay must be at least 0")
 	case c.Rate != nil && *c.Rate == 0:

@@ -75,7 +75,7 @@ func (r reading) options(bar *progress) load.Options {
 
 // specifying holds the flags that describe a model.
 type specifying struct {
-	Preset online.Preset `placeholder:"NAME" help:"default, linear, tracking, nonlinear or textbook."`
+	Preset online.Preset `placeholder:"NAME" help:"default, linear, tracking, nonlinear, textbook, or novelty for points without labels."`
 	Spec   string        `placeholder:"FILE" help:"A spec, as TOML or JSON."`
 }
 

@@ -98,6 +98,7 @@ func (p *answerPrinter) columnsFor(answers []wire.Answer) []answerColumn {
 		{"novelty", first.Novelty != nil, func(a *wire.Answer) string { return exact(a.Novelty) }},
 		{"probabilities", p.explain && labelled, func(a *wire.Answer) string { return text(json.Marshal(a.Probabilities)) }},
 		{"features", p.explain, func(a *wire.Answer) string { return text(json.Marshal(a.Features)) }},
+		{"unusual", p.explain && labelled && first.Novelty != nil, func(a *wire.Answer) string { return text(json.Marshal(a.Unusual)) }},
 	}, func(c answerColumn) bool { return !c.shown })
 }
 

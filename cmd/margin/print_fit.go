@@ -69,9 +69,16 @@ func (f *fitted) print(exact *online.Exact) {
 		if i == 0 {
 			printf("\n")
 		}
+		if a.Learner == "" {
+			printf("point %d has novelty %s\n", i+1, noveltyText(*a.Novelty))
+			continue
+		}
 		printf("point %d is %s, by %s, with score %s", i+1, printable(a.Label.String()), a.Learner, number(a.Score))
 		if exact == nil {
 			printf(" and probability %s", share(a.Probability))
+		}
+		if a.Novelty != nil {
+			printf(", and has novelty %s", noveltyText(*a.Novelty))
 		}
 		printf("\n")
 	}

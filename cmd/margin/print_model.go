@@ -21,6 +21,10 @@ const (
 func small(info wire.Info) bool { return info.FeatureCount*max(len(info.Classes), 1) <= maxTerms }
 
 func printInfo(info wire.Info) {
+	if info.Spec.Preset == online.Novelty {
+		printNoveltyInfo(info)
+		return
+	}
 	printf("model %s: %s, %s, %s\n", info.Model, count(info.Seen, "point"), count(info.FeatureCount, "feature"), count(len(info.Classes), "class"))
 	printf("accuracy %s, recently %s (each point is tested before it is learned)\n", share(info.Accuracy), share(info.RecentAccuracy))
 	printf("always the commonest class would score %s, and always the last label %s\n", share(info.Baselines.Majority), share(info.Baselines.LastLabel))

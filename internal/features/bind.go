@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/margin/margin/online"
+	"github.com/margin/margin/online/novelty"
 	"github.com/margin/margin/point"
 )
 
@@ -26,6 +27,7 @@ type Target interface {
 // nor does one that would not pass [Binder.Check], whose fault is returned.
 func (b *Binder) Bind(batch *point.Batch, i int, to Target, out *online.Point) (err error) {
 	p, w := &batch.Points[i], &b.work
+	b.words = b.words[:0]
 	switch {
 	case b.shape.isDirect(&w.header, batch, i):
 		b.bindColumns(batch, p, p.Values, out)
@@ -87,6 +89,7 @@ func (b *Binder) bindCells(batch *point.Batch, i int, to Target) (online.Point, 
 	}
 	b.slots.admit(w.fresh, &w.slots, to)
 	clear(w.fresh) // a key may lie in the message
+	b.words = b.appendWords(b.words, w, p)
 	b.counted(batch)
 	return w.point(), nil
 }
@@ -126,13 +129,17 @@ func (w *scratch) point() online.Point {
 
 // A Reader is the working memory of [Binder.Read]. Its zero value is ready, and
 // it can serve any Binder, one call at a time.
-type Reader struct{ work scratch }
+type Reader struct {
+	work  scratch
+	words []novelty.Word
+}
 
 // Read returns the features of point i for a classify, leaving out those that
 // the model does not know. The result is valid until r is used again, and may
 // alias the batch. The error is a [*point.Error].
 func (b *Binder) Read(r *Reader, batch *point.Batch, i int) (online.Point, error) {
 	p, s, w := &batch.Points[i], &b.shape, &r.work
+	r.words = r.words[:0]
 	if s.isDirect(&w.header, batch, i) {
 		return online.Point{Dense: p.Values}, nil
 	}
@@ -149,7 +156,9 @@ func (b *Binder) Read(r *Reader, batch *point.Batch, i int) (online.Point, error
 	if fault != nil {
 		return online.Point{}, fault
 	}
-	return b.gather(w, p), nil
+	read := b.gather(w, p)
+	r.words = b.appendWords(r.words, w, p)
+	return read, nil
 }
 
 // noKnownFieldFault finds a record that has none of the fields that the model always

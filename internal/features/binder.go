@@ -2,6 +2,7 @@ package features
 
 import (
 	"github.com/margin/margin/internal/page"
+	"github.com/margin/margin/online/novelty"
 	"github.com/margin/margin/point"
 	"github.com/margin/margin/wire"
 )
@@ -21,6 +22,7 @@ type Binder struct {
 	headDirty    bool
 	columnsDirty page.Dirty
 	work         scratch
+	words        []novelty.Word
 }
 
 // New returns the Binder of a model that has seen nothing.

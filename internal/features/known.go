@@ -44,7 +44,7 @@ func (s *shape) publish() {
 
 func (s *shape) options(format point.Format, unlabelled bool, labelColumn string) point.Options {
 	o := s.rules.decode
-	o.Format, o.Unlabelled, o.LabelColumn, o.Known = format, unlabelled, labelColumn, s.known
+	o.Format, o.Unlabelled, o.LabelColumn, o.Known = format, unlabelled || o.Unlabelled, labelColumn, s.known
 	if s.known != nil {
 		o.Width = len(s.known.Columns)
 	}

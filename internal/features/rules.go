@@ -41,11 +41,14 @@ type rules struct {
 	topIndex int
 	// textbook is set where a text gives only its words, in lower case.
 	textbook bool
+	novelty  bool
 }
 
 func newRules(spec wire.Spec) *rules {
 	r := &rules{kinds: map[string]kind{}, listed: map[string]bool{}, decode: point.Options{Label: spec.Label, ID: spec.ID}}
 	r.textbook = spec.Preset == online.Textbook
+	r.decode.Unlabelled = spec.Preset == online.Novelty
+	r.novelty = spec.Novelty || r.decode.Unlabelled
 	for _, name := range spec.Features {
 		r.listed[keyOf(name)] = true
 		r.decode.Keep, r.topIndex = r.keeps, math.MaxInt32

@@ -163,6 +163,8 @@ func (f *fitter) laterPasses(ctx context.Context, set *load.Set) error {
 	alone := slices.Equal(config.Learners, []online.Learner{online.Perceptron})
 	passes := f.Epochs
 	switch {
+	case config.Preset == online.Novelty: // which learns nothing from a later pass
+		passes = 1
 	case passes > 0:
 	case config.Preset == online.Textbook:
 		passes = textbookPasses

@@ -16,6 +16,7 @@ func Teaching(o load.Options, e wire.Expectation) load.Options {
 	o.Point, o.Check, o.Fields = o.Next(), checker.Check, checker
 	o.KnownClasses, o.LateLabels = len(e.Spec.Classes) > 0, e.Spec.Remember != nil
 	o.InOrder = o.InOrder || e.Spec.Preset == online.Textbook
+	o.KnownClasses = o.KnownClasses || e.Spec.Preset == online.Novelty // whose labels are not used
 	return o
 }
 
@@ -24,6 +25,7 @@ func Teaching(o load.Options, e wire.Expectation) load.Options {
 func Asking(o load.Options, e wire.Expectation, labelled bool) load.Options {
 	checker := model.NewChecker(e)
 	o.Point, o.KnownClasses, o.Fields = checker.Options("", !labelled), true, checker
+	o.Point.Unlabelled = !labelled // also for the preset novelty
 	// A model that remembers keeps the last point of an id, and lets the oldest go
 	// first. Labelled points are asked about without their ids.
 	o.OneAtATime = e.Spec.Remember != nil && !labelled

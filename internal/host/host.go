@@ -4,6 +4,7 @@ package host
 
 import (
 	"github.com/margin/margin/internal/page"
+	"github.com/margin/margin/online/novelty"
 	"github.com/margin/margin/wire/plain"
 )
 
@@ -21,7 +22,19 @@ type Model interface {
 	// OnDrift has the model call f when it has found a drift, and before it changes
 	// any learner for it. So f may save the model as it was.
 	OnDrift(f func())
+	// Detector returns the model's, for reading, or nil if it keeps no novelty.
+	Detector() *novelty.Detector
+	// WatchNovelty has the detector use w from now on.
+	WatchNovelty(w NoveltyWatcher)
 	// Format1Keys returns the keys of the pages that the model was loaded from, in
 	// the order in which format 1 saved them, which its digests depend on.
 	Format1Keys(pages page.Set) []string
+}
+
+// A NoveltyWatcher knows more of the point being learned than the learners do.
+type NoveltyWatcher interface {
+	// Words returns the point's sparse features, with their fields.
+	Words() []novelty.Word
+	// Novel is told of a novel point, before it is learned.
+	Novel(p *novelty.Point, share float64, s *novelty.Scratch)
 }

@@ -23,7 +23,7 @@ func answerSource(model *Model, batch *point.Batch, m *entry.Message) (Reply, er
 	if len(batch.Points) == 0 || m.Reply == "" && event.Unsure == "" && model.spec.Remember == nil {
 		return Reply{}, nil
 	}
-	reply, err := new(Asker).reply(model, batch, Question{Explain: event.Explain})
+	reply, err := new(Asker).reply(model, batch, Question{Explain: event.Explain, toLearn: model.spec.Preset == online.Novelty && !model.spec.Frozen})
 	if errors.Is(err, online.ErrNoClass) {
 		return Reply{}, nil
 	}

@@ -52,8 +52,12 @@ type reshape struct {
 func NewPrebinder(m *Model) *Prebinder { return &Prebinder{model: m} }
 
 // Knows reports whether the batch is sure to bring no new class. Only such a batch
-// can be bound ahead, since the limit on slots depends on the classes.
+// can be bound ahead, since the limit on slots depends on the classes. Novelty
+// reads the binder while it learns, so with that none can.
 func (p *Prebinder) Knows(batch *point.Batch) bool {
+	if p.model.spec.Novelty {
+		return false
+	}
 	for i := range batch.Points {
 		if p.known.Find(batch.Points[i].Label) < 0 {
 			return false

@@ -38,6 +38,9 @@ func (c *Checker) Options(format point.Format, unlabelled bool) point.Options {
 // Check reports whether the model can learn point i after those that passed before it.
 func (c *Checker) Check(batch *point.Batch, i int) error {
 	p := &batch.Points[i]
+	if c.labels.spec.Preset == online.Novelty {
+		return c.Checker.Check(batch, i)
+	}
 	if IsLateLabel(p) && !c.remembers {
 		return &point.Error{Line: p.Line, Message: "there is only an id and a label, and " + remembersNothing}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/margin/margin/internal/features"
 	"github.com/margin/margin/online"
+	"github.com/margin/margin/online/novelty"
 	"github.com/margin/margin/point"
 	"github.com/margin/margin/wire"
 )
@@ -26,6 +27,8 @@ type Question struct {
 	// Learner is the one to ask. Empty means the champion.
 	Learner online.Learner
 	Explain bool
+
+	toLearn bool // the points are learned next
 }
 
 // A Reply is the answer to a classify.
@@ -46,6 +49,7 @@ type Asker struct {
 	batch      point.Batch
 	reader     features.Reader
 	classifier online.Classifier
+	scratch    novelty.Scratch
 	answer     wire.Answer
 	body       []byte
 }
@@ -90,6 +94,8 @@ func (a *Asker) reply(m *Model, batch *point.Batch, q Question) (Reply, error) {
 	}
 	if !batch.Single {
 		r.Body = wire.AppendAnswerer(append(r.Body, ']'), learner, seen)
+	} else if learner == "" && seen == 0 { // which an answer alone leaves out
+		r.Body = wire.AppendAnswerer(r.Body[:len(r.Body)-1], learner, seen)
 	}
 	if cap(r.Body) <= wire.MaxMessage {
 		a.body = r.Body
@@ -108,15 +114,18 @@ func (a *Asker) each(m *Model, batch *point.Batch, q Question, yield func(int, *
 	m.step.RLock()
 	defer m.step.RUnlock()
 	s := m.state
-	if err := a.classifier.Reset(s.learner, q.Learner); err != nil {
-		return "", 0, fmt.Errorf("model %q: %w", m.name, err)
+	classifies := s.spec.Preset != online.Novelty || q.Learner != ""
+	if seen = s.learner.Seen(); classifies {
+		if err := a.classifier.Reset(s.learner, q.Learner); err != nil {
+			return "", 0, fmt.Errorf("model %q: %w", m.name, err)
+		}
+		learner = a.classifier.Learner()
 	}
-	learner, seen = a.classifier.Learner(), s.learner.Seen()
 	for i := range batch.Points {
 		if i%answersPerStep == answersPerStep-1 {
 			m.step.RUnlock()
 			m.step.RLock()
-			if err := a.classifier.Reset(s.learner, learner); err != nil {
+			if err := a.classifier.Reset(s.learner, learner); err != nil && classifies {
 				return "", 0, err
 			}
 		}
@@ -124,7 +133,10 @@ func (a *Asker) each(m *Model, batch *point.Batch, q Question, yield func(int, *
 		if err != nil {
 			return "", 0, err
 		}
-		got := a.classifier.Classify(p)
+		var got online.Answer
+		if classifies {
+			got = a.classifier.Classify(p)
+		}
 		a.answer = wire.Answer{Label: got.Label, Score: got.Score, Probability: got.Probability, OneClass: got.OneClass, Unsure: got.Unsure, Learner: learner, Seen: seen}
 		if s.spec.Decide.Class != nil {
 			a.answer.Risk = new(got.Risk)
@@ -132,9 +144,10 @@ func (a *Asker) each(m *Model, batch *point.Batch, q Question, yield func(int, *
 		if id := batch.Points[i].ID; id != "" {
 			a.answer.ID = json.RawMessage(id)
 		}
-		if q.Explain {
+		if q.Explain && classifies {
 			a.explain(s.binder, p)
 		}
+		a.addNovelty(m, s, p.Dense, q)
 		if err := yield(i, &a.answer); err != nil {
 			return "", 0, err
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/margin/margin/internal/entry"
+	"github.com/margin/margin/online"
 	"github.com/margin/margin/point"
 	"github.com/margin/margin/wire"
 )
@@ -105,7 +106,7 @@ func (u *Unit) teachLabelled(model *Model, batch *point.Batch, repeat bool) erro
 		p := &batch.Points[i]
 		anyWaited = anyWaited || p.ID != "" && (IsLateLabel(p) || model.waiting.find(p.IDText()) != nil)
 	}
-	if !anyWaited {
+	if !anyWaited || model.spec.Preset == online.Novelty {
 		return u.teach(model, batch, Lesson{Repeat: repeat})
 	}
 	whole := point.Batch{Points: make([]point.Point, len(batch.Points)), LabelName: batch.LabelName}

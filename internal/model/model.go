@@ -22,6 +22,7 @@ type Model struct {
 	turn, step sync.RWMutex
 	*state
 	waiting *waiting
+	novel   novelPoints
 
 	// options is how a learn is decoded. Others read it beside the writer, so it is
 	// replaced and never changed.
@@ -91,6 +92,7 @@ func (m *Model) adopt(s *state) {
 		m.state = s
 		s.learner.KeepPoints(s.spec.WindowPoints() > 0)
 	})
+	m.watchNovelty()
 	s.learner.Hosted().OnDrift(func() {
 		if m.beforeDrift != nil {
 			m.beforeDrift()

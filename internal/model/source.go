@@ -6,6 +6,7 @@ import (
 
 	"github.com/margin/margin/internal/entry"
 	"github.com/margin/margin/internal/page"
+	"github.com/margin/margin/online"
 	"github.com/margin/margin/wire"
 )
 
@@ -142,6 +143,9 @@ func (u *Unit) takeEvent(m *entry.Message, id string, at int64) error {
 	if isAnswer(m.Data) {
 		return wire.ErrBadInput.With("the event is one of margin's answers, whose label is a guess; to teach a true label, send it without score, probability, learner and seen")
 	}
+	if model.spec.Preset == online.Novelty {
+		return u.takeUnlabelled(m, id)
+	}
 	options := model.asking()
 	options.Foreign = true
 	if err := decode(&u.turn.batch, m.Data, m.ContentType, options); err != nil {
@@ -168,10 +172,18 @@ func (u *Unit) takeEvent(m *entry.Message, id string, at int64) error {
 // isAnswer reports whether an event is an answer of margin's that has lost its
 // headers on the way, whatever the order and spacing of its fields.
 func isAnswer(data []byte) bool {
-	if !bytes.Contains(data, []byte(`"learner"`)) {
+	if !bytes.Contains(data, []byte(`"seen"`)) {
 		return false
 	}
-	var fields struct{ Learner, Seen, Score, Probability, Results json.RawMessage }
-	return json.Unmarshal(data, &fields) == nil && fields.Learner != nil && fields.Seen != nil &&
-		(fields.Results != nil || fields.Score != nil && fields.Probability != nil)
+	var fields struct {
+		Learner, Seen, Score, Probability, Novelty json.RawMessage
+		Results                                    []struct{ Novelty json.RawMessage }
+	}
+	if json.Unmarshal(data, &fields) != nil || fields.Seen == nil {
+		return false
+	}
+	if fields.Learner == nil {
+		return fields.Novelty != nil || len(fields.Results) > 0 && fields.Results[0].Novelty != nil
+	}
+	return fields.Results != nil || fields.Score != nil && fields.Probability != nil
 }

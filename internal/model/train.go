@@ -56,6 +56,9 @@ func (m *Model) check(batch *point.Batch, used int64) error {
 // checkClasses reports whether the batch's labels are allowed, and whether there
 // is room for its classes and columns.
 func (m *Model) checkClasses(batch *point.Batch, growth features.Growth, used int64) error {
+	if m.spec.Preset == online.Novelty {
+		return m.checkGrowth(max(growth.Columns, m.learner.Columns()), 0, used)
+	}
 	var labels *labelCheck
 	for i := range batch.Points {
 		p := &batch.Points[i]
@@ -128,7 +131,7 @@ func (m *Model) train(n int, lesson *Lesson, fill func(i int, e *online.Example)
 		if err != nil {
 			return i, err
 		}
-		if !e.Repeat && !e.CountOnly {
+		if !e.Repeat && !e.CountOnly && m.spec.Preset != online.Novelty {
 			class, _ := m.learner.Class(e.Label)
 			m.window.Add(e.Point, class)
 		}

@@ -12,13 +12,16 @@ var learners = []struct {
 	name    Learner
 	presets []Preset
 }{
-	{Perceptron, presets},
-	{SVM, presets},
+	{Perceptron, classifiers},
+	{SVM, classifiers},
 	{Kernel, []Preset{Nonlinear}},
 	{Forest, []Preset{Default, Tracking}},
 }
 
-var presets = []Preset{Default, Linear, Tracking, Textbook, Nonlinear}
+var (
+	classifiers = []Preset{Default, Linear, Tracking, Textbook, Nonlinear}
+	presets     = append(slices.Clone(classifiers), Novelty)
+)
 
 // AllLearners returns the name of every learner, in the order that a model keeps them in.
 func AllLearners() []Learner {
@@ -52,6 +55,7 @@ const (
 // configs that resolve to the same one learn alike.
 func (c Config) Resolved() Config {
 	c.Preset = cmp.Or(c.Preset, Default)
+	c.Novelty = c.Novelty || c.Preset == Novelty
 	named := c.Learners
 	if slices.Contains(named, Forest) {
 		named = append(slices.Clone(named), SVM)
@@ -78,12 +82,13 @@ func (c Config) Resolved() Config {
 }
 
 // Core returns the part of c that a model cannot change without starting afresh.
-// It leaves out the champion, the classes, the decision, the forest, and the choice among default, linear and tracking.
+// It leaves out the champion, the classes, the decision, novelty, the forest, and the choice among default, linear and tracking.
 func (c Config) Core() Config {
 	c = c.Resolved()
 	if c.Champion, c.Classes, c.Decide = "", nil, (Decide{}); c.Preset == Linear || c.Preset == Tracking {
 		c.Preset = Default
 	}
+	c.Novelty = false
 	c.Learners = slices.DeleteFunc(c.Learners, func(l Learner) bool { return l == Forest })
 	return c
 }
@@ -108,6 +113,9 @@ func (c Config) Validate() error {
 	r := c.Resolved()
 	if !slices.Contains(presets, r.Preset) {
 		return fmt.Errorf("preset: %q is not one of %s", c.Preset, listed(presets))
+	}
+	if r.Preset == Novelty && (len(c.Learners)+len(c.Classes) > 0 || c.Champion != "" || c.Decide != Decide{}) {
+		return fmt.Errorf("preset: %s has no learners, champion, classes or decide; for a classifier that also tells novelty, set novelty = true", Novelty)
 	}
 	for _, l := range c.Learners {
 		if !slices.Contains(AllLearners(), l) {

@@ -1,0 +1,62 @@
+package features
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/margin/margin/online/novelty"
+	"github.com/margin/margin/point"
+)
+
+// Words returns the sparse features of the point that was last bound, each with its
+// field, if the spec asks for novelty. They are valid until the next [Binder.Bind].
+func (b *Binder) Words() []novelty.Word { return b.words }
+
+// Words is [Binder.Words] for the point that was last read. It includes those that the model does not know.
+func (r *Reader) Words() []novelty.Word { return r.words }
+
+// appendWords lists the sparse features of a gathered point. Numbers all belong to the field with no name.
+func (b *Binder) appendWords(words []novelty.Word, w *scratch, p *point.Point) []novelty.Word {
+	if !b.shape.rules.novelty {
+		return words
+	}
+	for _, i := range w.spare {
+		if x := p.Values[i]; math.Abs(x) > 0 {
+			word := novelty.Word{Slot: b.slots.find(indexCode(p.Index[i])), Value: x}
+			if word.Slot == none {
+				word.Name = string(appendIndexKey(nil, int(p.Index[i])))
+			}
+			words = append(words, word)
+		}
+	}
+	for i := range w.sought {
+		s := &w.sought[i]
+		word := novelty.Word{Slot: w.search.numbers[i], Value: w.valueOf(s), Derived: s.second != span{}}
+		if word.Slot == none { // it may just have been given one
+			word.Slot = b.slots.find(w.search.codes[i])
+		}
+		if word.Slot == none {
+			if s.ifKnown {
+				continue
+			}
+			word.Name = w.spell(s)
+		}
+		if s.word != noWord {
+			word.Field = w.cells[s.cell].key
+		}
+		words = append(words, word)
+	}
+	// Each once, and in an order that the order of fields does not decide.
+	slices.SortFunc(words, func(a, b novelty.Word) int {
+		switch {
+		case a.Field != b.Field:
+			return strings.Compare(a.Field, b.Field)
+		case a.Slot != b.Slot:
+			return cmp.Compare(a.Slot, b.Slot)
+		}
+		return strings.Compare(a.Name, b.Name)
+	})
+	return slices.Compact(words)
+}
