@@ -201,6 +201,7 @@ func TestAPromoteAndARebuildSurviveKills(t *testing.T) {
 
 		must(t, r.stream.Purge(t.Context(), jetstream.WithPurgeKeep(skipped+10)))
 		says(t, r.Try("model", "rebuild", "m").Stderr, "no longer has its start")
+		must(t, r.stream.DeleteMsg(t.Context(), events+skipped)) // the new model never gets the old one's last message
 		says(t, r.Margin("model", "rebuild", "m", "--force"), "m: rebuilt, with 9 points seen")
 		says(t, r.Try("model", "rebuild", "trial").Stderr, "no source stream")
 	})

@@ -24,4 +24,8 @@ func TestSetOutlastsAReloadAndARestart(t *testing.T) {
 		t.Errorf("the spec is %+v", s)
 	}
 	refused(t, request(t, d.Conn(), "margin.learn.lab", "1,2,1"), 409, "frozen")
+
+	reload(config + "frozen = false")
+	says(t, string(request(t, d.Conn(), "margin.learn.lab", "1,2,1").Data), `"learned":1`)
+	says(t, d.Try("model", "set", "lab", "frozen=true").Stderr, "the config file sets frozen")
 }

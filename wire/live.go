@@ -79,6 +79,8 @@ type Progress struct {
 	Until uint64 `json:"until"`
 	// Seen counts the new model's points.
 	Seen int64 `json:"seen"`
+	// Promoting, unless empty, says that this is no rebuild but a promote from that model.
+	Promoting string `json:"promoting,omitempty"`
 	// Failed, unless empty, is why the last rebuild was given up. Nothing else is set then.
 	Failed string `json:"failed,omitempty"`
 }

@@ -52,6 +52,8 @@ type Config struct {
 type Model struct {
 	wire.Spec
 	Source Source `toml:"source"`
+
+	switches switches
 }
 
 // ErrInvalid marks a fault in the settings, which trying again cannot mend.

@@ -40,7 +40,10 @@ func readTOML(path string, into *Config) error {
 	if err != nil {
 		return err
 	}
-	return parseTOML(path, text, into, new(struct{ Models map[string]timed }))
+	if err := parseTOML(path, text, into, new(struct{ Models map[string]timed })); err != nil {
+		return err
+	}
+	return into.noteSwitches(text)
 }
 
 // ReadSpec reads a spec file: a JSON object, or else TOML.

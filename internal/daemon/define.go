@@ -12,6 +12,7 @@ import (
 
 	"github.com/margin/margin/internal/config"
 	"github.com/margin/margin/internal/entry"
+	"github.com/margin/margin/wire"
 )
 
 // defineTimeout keeps a stream or a disk that is stuck from holding up a start or a reload.
@@ -28,6 +29,9 @@ func (d *Daemon) define(ctx context.Context, c config.Config) error {
 		spec, err := json.Marshal(c.Models[name].Spec)
 		if err == nil {
 			err = d.intake.AddWhenFree(ctx, &entry.Message{Verb: entry.Ensure, Model: name, Data: spec})
+		}
+		if err == nil && c.Models[name].Keys()["frozen"] == "false" { // which the spec does not say
+			err = d.intake.AddWhenFree(ctx, &entry.Message{Verb: wire.Set, Model: name, Data: []byte(`{"frozen":null}`)})
 		}
 		if err != nil {
 			return fmt.Errorf("model %q: %w", name, err)

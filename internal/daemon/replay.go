@@ -66,8 +66,9 @@ func (s *scheduler) startReplay(name string, w model.Succession) replay {
 	reading.Go(func() {
 		s.d.intake.Follow(ctx, transport.StreamSource{
 			Source: transport.Source{Model: name, Filter: w.Filter}, Stream: w.Stream, From: w.At, Replayed: pace,
-			// The old model's reader tells of the stream's time and troubles.
-			Due: func() int64 { return 0 }, Trouble: func(error) {},
+			// A reader that is always due finds out if the stream's last messages were deleted.
+			Due:     func() int64 { return 1 },
+			Trouble: func(error) {}, // the old model's reader reports the same
 		})
 	})
 	return replay{w.Reading, func() { cancel(); reading.Wait() }}

@@ -113,6 +113,8 @@ func (u *Unit) attend(m *entry.Message, in Input) ([]byte, error) {
 		}
 	case wire.Relabel, wire.Retire:
 		u.changeLineage().edits = append(slices.Clip(l.edits), edit{u.sources[l.stream], m.Verb, string(m.Data)})
+	case entry.Unfollow:
+		u.giveUp("the model's source stream was taken out of the config")
 	case wire.Set, entry.Ensure:
 	default:
 		return body, err

@@ -112,9 +112,11 @@ func (u *Unit) endRebuild(s *successor) {
 func (u *Unit) showProgress() {
 	switch s := u.successor; {
 	case u.model == nil:
-	case s != nil && s.verb == wire.Rebuild:
+	case s != nil:
 		o := &s.order
-		u.model.progress.Store(&wire.Progress{Stream: o.Stream, From: o.start(), At: s.at().Sequence, Until: u.sources[o.Stream].Sequence, Seen: s.model.learner.Seen()})
+		u.model.progress.Store(&wire.Progress{
+			Stream: o.Stream, From: o.start(), At: s.at().Sequence, Until: u.sources[o.Stream].Sequence, Seen: s.model.learner.Seen(), Promoting: o.From,
+		})
 	case u.failure != "":
 		u.model.progress.Store(&wire.Progress{Failed: u.failure})
 	case u.model.progress.Load() != nil:
@@ -124,8 +126,12 @@ func (u *Unit) showProgress() {
 
 // describeRebuild adds any rebuild to an info.
 func (m *Model) describeRebuild(info *wire.Info) {
-	if info.Rebuild = m.progress.Load(); info.Rebuild != nil {
-		p := info.Rebuild
+	p := m.progress.Load()
+	switch info.Rebuild = p; {
+	case p == nil:
+	case p.Promoting != "":
+		info.Notes = append(info.Notes, fmt.Sprintf("a copy of %s is at message %d of the stream %s, and takes over once it is level with this model, at %d", p.Promoting, p.At, p.Stream, p.Until))
+	default:
 		info.Notes = append(info.Notes, cmp.Or(p.Failed, fmt.Sprintf("it is being rebuilt, and the new model is at message %d of %d in the stream %s", p.At, p.Until, p.Stream)))
 	}
 }
