@@ -38,16 +38,16 @@ func positionOf(sequence int) entry.Position {
 }
 
 // step gives a model, or with [entry.Replay] its successor, what its reader would send next.
-func (r *streamRig) step(verb wire.Verb, name string) (more bool) {
+func (r *streamRig) step(verb wire.Verb, name string) {
 	at := r.unit(name).SourcePosition("S")
 	if verb == entry.Replay {
 		if at = r.unit(name).Succession().At; r.unit(name).successor == nil {
-			return false
+			return
 		}
 	}
 	next := int(at.Sequence)
 	if next == len(r.stream) {
-		return false
+		return
 	}
 	for next+1 < len(r.stream) && r.stream[next] == "" {
 		next++
@@ -58,11 +58,11 @@ func (r *streamRig) step(verb wire.Verb, name string) (more bool) {
 		m.Reply = "answers"
 	}
 	r.verdicts = append(r.verdicts, r.apply(m)...)
-	return true
 }
 
 func (r *streamRig) readTo(name string, sequence int) {
-	for int(r.unit(name).SourcePosition("S").Sequence) < sequence && r.step(entry.Observe, name) {
+	for int(r.unit(name).SourcePosition("S").Sequence) < sequence {
+		r.step(entry.Observe, name)
 	}
 }
 
@@ -88,9 +88,9 @@ func (r *streamRig) order(verb wire.Verb, table string, o Order) entry.Message {
 	return entry.Message{Verb: verb, Model: "m", Reply: "inbox", Data: data}
 }
 
-func (r *streamRig) rebuild(table string, o Order) {
+func (r *streamRig) rebuild(o Order) {
 	r.t.Helper()
-	r.do(wire.Rebuild, "m", string(r.order(wire.Rebuild, table, o).Data))
+	r.do(wire.Rebuild, "m", string(r.order(wire.Rebuild, wideSpec, o).Data))
 }
 
 func (r *streamRig) answeredEachOnce() {
@@ -187,12 +187,12 @@ func TestARebuildEndsAsAModelThatReadFromTheStart(t *testing.T) {
 		r := newStreamRig(t, random, 80)
 		r.do(entry.Ensure, "m", narrowSpec)
 		r.readTo("m", 30+random.IntN(30))
-		r.rebuild(wideSpec, Order{RebuildRequest: wire.RebuildRequest{Skip: []wire.Span{{20, 25}}}})
+		r.rebuild(Order{RebuildRequest: wire.RebuildRequest{Skip: []wire.Span{{20, 25}}}})
 		r.refuse(r.order(wire.Rebuild, wideSpec, Order{}), 409, "under way")
 		equal(t, "progress", r.info("m").Rebuild.Until, r.unit("m").SourcePosition("S").Sequence)
 		r.race(random)
 		r.answeredEachOnce()
-		r.rebuild(wideSpec, Order{RebuildRequest: wire.RebuildRequest{Skip: []wire.Span{{40, 40}}}})
+		r.rebuild(Order{RebuildRequest: wire.RebuildRequest{Skip: []wire.Span{{40, 40}}}})
 		r.race(random)
 
 		clear(r.stream[19:25])
@@ -213,7 +213,7 @@ func TestWhatComesFromElsewhereDuringARebuildIsKept(t *testing.T) {
 	for _, name := range []string{"fresh", "m"} {
 		r.do(entry.Ensure, name, wideSpec)
 		if r.readTo(name, 50); name == "m" {
-			r.rebuild(wideSpec, Order{})
+			r.rebuild(Order{})
 		}
 		r.ask(name, `{"id":"asked","a":1,"b":2}`)
 		r.learn(name, twoPoints)
@@ -242,7 +242,7 @@ func TestARebuildLosesHistoryOnlyByForce(t *testing.T) {
 
 	gap := entry.Message{Verb: entry.Replay, Model: "m", Source: &entry.Source{Stream: "S", Position: positionOf(20), Link: entry.Link{Passed: true, Missed: 20}}}
 	for why, end := range map[string]entry.Message{"dropped messages": gap, "frozen": message(wire.Set, "m", `{"frozen":true}`), "rollback": message(wire.Rollback, "m", "")} {
-		r.rebuild(wideSpec, Order{})
+		r.rebuild(Order{})
 		r.restart()
 		r.apply(end)
 		r.restart()
@@ -252,11 +252,11 @@ func TestARebuildLosesHistoryOnlyByForce(t *testing.T) {
 		r.do(wire.Set, "m", `{"frozen":null}`)
 	}
 
-	r.rebuild(wideSpec, Order{RebuildRequest: wire.RebuildRequest{Force: true}})
+	r.rebuild(Order{RebuildRequest: wire.RebuildRequest{Force: true}})
 	r.apply(gap)
 	r.race(random)
 	equal(t, "features", len(r.info("m").Features), 2)
-	r.rebuild(wideSpec, Order{First: positionOf(21)})
+	r.rebuild(Order{First: positionOf(21)})
 	r.restart()
 	r.do(entry.Purge, "m", "")
 	r.restart()
