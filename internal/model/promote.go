@@ -99,7 +99,7 @@ func (u *Unit) promotedSpec(from wire.Spec) (wire.Spec, error) {
 	}
 	spec, own := from, u.model.spec
 	spec.Label, spec.ID = cmp.Or(from.Label, own.Label), own.ID
-	spec.Decide = cmp.Or(own.Decide, from.Decide)
+	spec.Decide, spec.Novelty = cmp.Or(own.Decide, from.Decide), own.Novelty || from.Novelty
 	spec.Window, spec.Remember, spec.Frozen = own.Window, own.Remember, own.Frozen
 	if err := spec.Validate(); err != nil {
 		return spec, wire.ErrWrongState.With("what model %q keeps of its spec does not go with the other's: %s", u.name, err)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/margin/margin/internal/entry"
+	"github.com/margin/margin/online"
 	"github.com/margin/margin/wire"
 )
 
@@ -34,17 +35,17 @@ func (u *Unit) rebuild(m *entry.Message) (wire.Changed, error) {
 	if spec.Frozen {
 		return wire.Changed{}, wire.ErrWrongState.With("the config has model %q frozen, so it would learn nothing", u.name)
 	}
-	blank, err := newState(spec)
+	// An edit from before the stream's first message met no class that is learned again.
+	edits := slices.DeleteFunc(slices.Clone(model.lineage.edits), func(e edit) bool { return e.at.Time < order.First.Time })
+	blank, err := newState(withFormerLabels(spec, edits))
 	if err != nil {
 		return wire.Changed{}, err
 	}
 	blank.overrides, blank.lineage = holding, lineage{stream: order.Stream, pure: true, skips: skips}
 	// The time sets this apart from no position, and is before that of any message.
 	s := u.newSuccessor(m, order, blank, entry.Position{Sequence: order.start(), Time: 1})
-	for _, e := range model.lineage.edits {
-		if e.at.Time >= order.First.Time { // or else no class that it met is learned again
-			s.hold(e.at.Sequence, u.turn.Time, entry.Message{Verb: e.verb, Model: u.name, Data: []byte(e.body)})
-		}
+	for _, e := range edits {
+		s.hold(e.at.Sequence, u.turn.Time, entry.Message{Verb: e.verb, Model: u.name, Data: []byte(e.body)})
 	}
 	changed := wire.Changed{Result: wire.Rebuilding, Snapshot: u.snapshotBefore(wire.Rebuild)}
 	if u.appoint(s); u.successor == nil && u.failure == "" {
@@ -52,6 +53,22 @@ func (u *Unit) rebuild(m *entry.Message) (wire.Changed, error) {
 	}
 	changed.Seen = model.learner.Seen()
 	return changed, nil
+}
+
+// withFormerLabels returns a spec whose list of classes also takes the labels that
+// those had before they were relabelled. Each relabel takes its own out again.
+func withFormerLabels(spec wire.Spec, edits []edit) wire.Spec {
+	rule := spec.LabelRule("")
+	listed := func(label online.Label) bool {
+		return slices.ContainsFunc(rule.Apply(spec.Classes), func(class online.Label) bool { return class.Key() == rule.Parse(label.String()).Key() })
+	}
+	for _, e := range slices.Backward(edits) {
+		var request wire.RelabelRequest
+		if e.verb == wire.Relabel && wire.ParseRequest([]byte(e.body), &request) == nil && listed(request.To) && !listed(request.From) {
+			spec.Classes = append(slices.Clip(spec.Classes), request.From)
+		}
+	}
+	return spec
 }
 
 // start returns the sequence number before the stream's first.

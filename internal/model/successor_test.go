@@ -262,3 +262,30 @@ func TestARebuildLosesHistoryOnlyByForce(t *testing.T) {
 	r.restart()
 	equal(t, "what a purge leaves", len(page.Set(r.disk.(memory)).Sub(successorPrefix)), 0)
 }
+
+func TestARebuildRelabelsAndRetiresWhereTheModelDid(t *testing.T) {
+	for _, table := range []string{`{}`, `{"classes":["x","y","z"],"decide":{"class":"y"}}`, `{"preset":"linear","novelty":true}`} {
+		random := rand.New(rand.NewPCG(1, 5))
+		r := newStreamRig(t, random, 80)
+		r.stream[10] = `{"a":1,"b":1,"label":"z"}`
+		for i := 30; i < len(r.stream); i++ {
+			r.stream[i] = strings.Replace(r.stream[i], `"x"`, `"w"`, 1)
+		}
+		r.stream[29] = `{"a":1,"b":1,"label":"x"}`
+		r.do(entry.Ensure, "m", table)
+		r.readTo("m", 30)
+		r.do(wire.Relabel, "m", `{"from":"x","to":"w"}`)
+		r.readTo("m", 50)
+		r.do(wire.Retire, "m", `{"class":"z"}`)
+		r.readTo("m", 80)
+		digest, spec := r.digest(), r.spec("m")
+		for range 2 {
+			r.do(wire.Rebuild, "m", string(r.order(wire.Rebuild, table, Order{}).Data))
+			r.race(random)
+			r.do(entry.Ensure, "m", table)
+			equal(t, "classes", fmt.Sprint(r.info("m").Classes), "[w y]")
+			equal(t, "spec", r.spec("m"), spec)
+			equal(t, table+" digest", r.digest(), digest)
+		}
+	}
+}
