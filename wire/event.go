@@ -17,8 +17,11 @@ const (
 	NewChampion EventType = "champion"
 	// Dropped tells of waiting points that were pushed out before their time.
 	Dropped EventType = "dropped"
-	// Missed tells of messages that a source stream dropped before they were read.
+	// Missed tells of messages that a source stream dropped before they were read or,
+	// with an error that says why, of a fleet's events whose key has no model.
 	Missed EventType = "missed"
+	// Idle tells of a fleet's model that was deleted for want of events.
+	Idle EventType = "idle"
 )
 
 // An Event is published on a model's events subject.

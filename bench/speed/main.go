@@ -89,7 +89,7 @@ func tables() []table {
 	}
 	return []table{
 		singlesTable(), textTable(), binaryTable(), fitTable(), forestTable(), libraryTable(), latencyTable(), httpTable(), batchTable(),
-		loadTable(), exactTable(), replicaTable(), coresTable(), growthTable(),
+		loadTable(), exactTable(), replicaTable(), coresTable(), fleetTable(), growthTable(),
 	}
 }
 

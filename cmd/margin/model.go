@@ -47,27 +47,6 @@ func query[T any](r *remote, text func(T), get func(*client.Client) (T, error)) 
 	})
 }
 
-type listCmd struct{}
-
-func (*listCmd) Run(ctx context.Context, r *remote) error {
-	return query(r, printModels, func(conn *client.Client) (list wire.Models, err error) {
-		list.Models, err = conn.List(ctx)
-		return list, err
-	})
-}
-
-func printModels(list wire.Models) {
-	if len(list.Models) == 0 {
-		note("there is no model yet; `margin learn MODEL FILE` makes one")
-		return
-	}
-	rows := [][]string{{"model", "seen", "features", "classes", "champion", "accuracy", "recent"}}
-	for _, m := range list.Models {
-		rows = append(rows, []string{m.Model, integer(m.Seen), integer(m.Features), integer(m.Classes), string(m.Champion), share(m.Accuracy), share(m.RecentAccuracy)})
-	}
-	printTable(rows)
-}
-
 type infoCmd struct{ modelArg }
 
 func (c *infoCmd) Run(ctx context.Context, r *remote) error {

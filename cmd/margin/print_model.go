@@ -26,6 +26,9 @@ func printInfo(info wire.Info) {
 		return
 	}
 	printf("model %s: %s, %s, %s\n", info.Model, count(info.Seen, "point"), count(info.FeatureCount, "feature"), count(len(info.Classes), "class"))
+	if info.Fleet != "" {
+		printf("made by the fleet %s, for the key %q\n", info.Fleet, info.Key)
+	}
 	printf("accuracy %s, recently %s (each point is tested before it is learned)\n", share(info.Accuracy), share(info.RecentAccuracy))
 	printf("always the commonest class would score %s, and always the last label %s\n", share(info.Baselines.Majority), share(info.Baselines.LastLabel))
 	for _, note := range info.Notes {

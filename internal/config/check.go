@@ -109,7 +109,7 @@ func (c *Config) checkModels() error {
 		if err := c.Models[name].Validate(); err != nil {
 			return fmt.Errorf("models.%s: %w", name, err)
 		}
-		if err := c.checkSource(c.Models[name].Source); err != nil {
+		if err := c.checkSource(name); err != nil {
 			return fmt.Errorf("models.%s.source: %w", name, err)
 		}
 	}

@@ -25,15 +25,19 @@ type Source struct {
 	Unsure string `toml:"unsure"`
 	// Explain gives each answer its reasons.
 	Explain bool `toml:"explain"`
+	// Per makes the table a fleet, with a model for each key; see [transport.Source].
+	Per string `toml:"per"`
+	// Idle is how long such a model lasts without an event. Zero means for ever.
+	Idle wire.Duration `toml:"idle"`
 }
 
 // Of returns the source as intake takes it, for the model of that name.
 func (s Source) Of(model string) transport.Source {
-	return transport.Source{Model: model, Filter: s.Subject, Answers: s.Answers, Unsure: s.Unsure, Explain: s.Explain}
+	return transport.Source{Model: model, Filter: s.Subject, Answers: s.Answers, Unsure: s.Unsure, Explain: s.Explain, Per: s.Per}
 }
 
-func (c *Config) checkSource(s Source) error {
-	own := string(c.Prefix) + ".>"
+func (c *Config) checkSource(name string) error {
+	s, own := c.Models[name].Source, string(c.Prefix)+".>"
 	switch {
 	case s.Subject == "" && s.Stream == "" && s != Source{}:
 		return errors.New("it needs a subject or a stream to read")
@@ -44,7 +48,35 @@ func (c *Config) checkSource(s Source) error {
 	case strings.ContainsAny(s.Stream, " \t\r\n.*>/\\"):
 		return fmt.Errorf("stream: %q is not the name of a stream", s.Stream)
 	}
-	return cmp.Or(c.checkOutput("answers", s.Answers), c.checkOutput("unsure", s.Unsure))
+	return cmp.Or(c.checkFleet(name), c.checkOutput("answers", s.Answers), c.checkOutput("unsure", s.Unsure))
+}
+
+// checkFleet checks the keys that make a table a fleet.
+func (c *Config) checkFleet(name string) error {
+	model := c.Models[name]
+	s, reading := model.Source, model.Source.Of(name)
+	switch token, wildcard := reading.KeyToken(); {
+	case s.Per == "" && s.Idle != 0:
+		return errors.New("idle: it deletes the models that per makes, so it needs per")
+	case s.Per == "" && strings.Contains(s.Answers+" "+s.Unsure, wire.KeyMark):
+		return fmt.Errorf("%s stands for the key that per gives, so it needs per", wire.KeyMark)
+	case s.Per == "":
+		return nil
+	case wildcard && token < 0:
+		return fmt.Errorf("per: the subject %q has no wildcard %s; they count from $1", s.Subject, s.Per)
+	case strings.EqualFold(s.Per, cmp.Or(model.Label, "label")):
+		return fmt.Errorf("per: the field %q holds the label", s.Per)
+	case s.Idle < 0 || s.Idle > wire.MaxRememberFor:
+		return fmt.Errorf("idle: %s is not between 0 and ten years", s.Idle)
+	case len(name) > wire.MaxFleetName:
+		return fmt.Errorf("per: a fleet's name has at most %d letters, to leave room for its keys", wire.MaxFleetName)
+	}
+	for i := range name {
+		if other := name[:i]; name[i] == '-' && c.Models[other].Source.Per != "" {
+			return fmt.Errorf("per: the fleet %s could give its models the same names; call this one %s_%s", other, other, name[i+1:])
+		}
+	}
+	return nil
 }
 
 // checkOutput checks a subject that a source publishes on.

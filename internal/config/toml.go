@@ -15,9 +15,12 @@ import (
 	"github.com/margin/margin/wire"
 )
 
-// timed is the part of a spec that holds lengths of time. The decoder would take
+// timed is the part of a model's table that holds lengths of time. The decoder would take
 // a bare number there for nanoseconds, so a second reading demands text.
-type timed struct{ Remember struct{ For string } }
+type timed struct {
+	Remember struct{ For string }
+	Source   struct{ Idle string }
+}
 
 // parseTOML reads text strictly, and then again into times, which has a [timed] wherever T has a spec.
 func parseTOML[T Config | wire.Spec, U any](path string, text []byte, into *T, times *U) error {
@@ -60,7 +63,7 @@ func wanted(goField, goType string) string {
 	switch {
 	case goType == "wire.FieldKind":
 		return `a kind in quotes (a nested field's name goes in quotes too: "geo.lat" = "number")`
-	case strings.HasSuffix(goField, "For"):
+	case strings.HasSuffix(goField, "For"), strings.HasSuffix(goField, "Idle"):
 		return `a time with its unit, like "90s" or "24h"`
 	case goType == "online.Label":
 		return "a label: a number, a boolean or text"

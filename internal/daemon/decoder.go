@@ -26,7 +26,7 @@ type decoder struct {
 	own   []int // the first share
 
 	// These belong to the task under way.
-	unit     *model.Unit
+	unit     *model.Group
 	messages []entry.Message
 	next     int      // the first message that no share covers
 	shares   []*share // in order
@@ -54,7 +54,7 @@ func (s *share) room() (bytes int) {
 }
 
 // begin starts on the messages of a task.
-func (d *decoder) begin(unit *model.Unit, messages []entry.Message) {
+func (d *decoder) begin(unit *model.Group, messages []entry.Message) {
 	d.unit, d.messages, d.next = unit, messages, 0
 	// The worker decodes the first share itself, since it would only wait for it.
 	d.own = d.choose(d.own[:0])

@@ -29,7 +29,7 @@ func someLearn(random *rand.Rand) entry.Message {
 func apply(d *decoder, u *model.Unit, e *entry.Entry) model.Result {
 	turn := model.Turn{Messages: e.Messages, Time: e.Time}
 	if d != nil {
-		d.begin(u, e.Messages)
+		d.begin(model.NewGroup(u), e.Messages)
 		defer d.end()
 	}
 	u.Begin(&turn)

@@ -22,7 +22,8 @@ const defineTimeout = 5 * time.Second
 // and returns once they are applied. Any that is refused is reported as an event.
 func (d *Daemon) define(ctx context.Context, c config.Config) error {
 	d.tables.Store(&c.Models)
-	if d.unapplied = nil; len(c.Models) == 0 {
+	fleets := d.enlistments(c)
+	if d.unapplied = nil; len(c.Models)+len(fleets) == 0 {
 		return nil
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Models)) {
@@ -35,6 +36,11 @@ func (d *Daemon) define(ctx context.Context, c config.Config) error {
 		}
 		if err != nil {
 			return fmt.Errorf("model %q: %w", name, err)
+		}
+	}
+	for i := range fleets {
+		if err := d.intake.AddWhenFree(ctx, &fleets[i]); err != nil {
+			return fmt.Errorf("fleet %q: %w", fleets[i].Model, err)
 		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, defineTimeout)
@@ -51,12 +57,13 @@ func (d *Daemon) define(ctx context.Context, c config.Config) error {
 				"%[3]s", name, strings.Join(keys, ", "), wayOut(name, c.Models[name])))
 		}
 	}
+	d.unapplied = append(d.unapplied, d.unappliedToFleets(c)...)
 	return nil
 }
 
 // wayOut says how a model can get the spec that it has refused.
 func wayOut(name string, table config.Model) string {
-	if table.Source.Stream != "" {
+	if table.Source.Stream != "" && table.Source.Per == "" {
 		return "to learn its stream again under the new spec, run: margin model rebuild " + name
 	}
 	return fmt.Sprintf("to start it afresh, put the table's keys in a file and run: margin model define %s --spec FILE", name)

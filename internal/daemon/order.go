@@ -11,7 +11,10 @@ import (
 
 // order returns what the config says of a model, for a promote or a rebuild.
 func (d *Daemon) order(name string) model.Order {
-	table := d.table(name)
+	table := d.table(d.tableOf(name))
+	if table.Source.Per != "" { // the stream is the fleet's, and no one model's
+		return model.Order{Table: table.Spec}
+	}
 	return model.Order{Table: table.Spec, Stream: table.Source.Stream, Filter: table.Source.Subject}
 }
 

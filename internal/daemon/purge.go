@@ -42,9 +42,16 @@ func (d *Daemon) finishPurge(v model.Verdict, send func(model.Verdict)) {
 
 // leftOf names what may still hold something of a model that was purged.
 func (d *Daemon) leftOf(name string) []string {
-	left := d.keptFiles()
+	left, members := d.keptFiles(), 0
 	for _, other := range d.engine().Copies(name) {
-		left = append(left, fmt.Sprintf("the model %s, which was copied from it", other))
+		if d.tableOf(other) == name {
+			members++
+		} else {
+			left = append(left, fmt.Sprintf("the model %s, which was copied from it", other))
+		}
+	}
+	if members > 0 {
+		left = append(left, fmt.Sprintf("%d models of its fleet, which were copied from it", members))
 	}
 	for _, stream := range d.engine().Streams(name) {
 		left = append(left, fmt.Sprintf("the source stream %s, and how far it was read", stream))

@@ -82,7 +82,13 @@ func (r *reports) event(e wire.Event) {
 	case wire.Dropped:
 		r.drops.Error().Str("model", e.Model).Uint64("dropped", r.dropped.Add(e.Count)).
 			Msg("dropped waiting points before their time, for want of room; raise remember.count, or shorten remember.for")
+	case wire.Idle:
+		r.news.Info().Str("model", e.Model).Int64("seen", e.Seen).Msg("deleted an idle model of a fleet")
 	case wire.Missed:
+		if e.Error != nil {
+			r.misses.Error().Str("model", e.Model).Str("reason", e.Error.Description).Uint64("missed", r.missed.Add(e.Count)).Msg("a fleet has no model for some events")
+			break
+		}
 		r.d.gaps.Add(1)
 		counted := "at_most"
 		if !e.AtMost {

@@ -17,7 +17,7 @@ func (d *Daemon) checkSet(m *entry.Message) error {
 	if err != nil {
 		return err
 	}
-	if keys := d.table(m.Model).Keys().Displaced(change); len(keys) > 0 {
+	if keys := d.table(d.tableOf(m.Model)).Keys().Displaced(change); len(keys) > 0 {
 		return wire.ErrWrongState.With("the config file sets %s for model %q; change it there, and reload", strings.Join(keys, ", "), m.Model)
 	}
 	return nil

@@ -85,9 +85,4 @@ func (r *streamReader) trouble(err error) {
 	}
 }
 
-func (r *streamReader) due() int64 {
-	if m, err := r.d.engine().Model(r.model); err == nil {
-		return m.Due()
-	}
-	return 0
-}
+func (r *streamReader) due() int64 { return r.d.engine().SourceDue(r.model) }

@@ -27,7 +27,7 @@ type worker struct {
 
 func newWorker(s *scheduler) *worker {
 	w := &worker{s: s, yielder: cpuYielder{asked: &s.d.lastClassify}}
-	w.task.Pause = w.pause
+	w.task.Pause, w.task.OnSave = w.pause, w.saved
 	return w
 }
 
@@ -44,9 +44,6 @@ func (w *worker) run() (hold engine.Held) {
 	}
 	w.decoder.end()
 	if t.Save {
-		if t.Purges() {
-			d.purged(t.Unit.Name())
-		}
 		return hold
 	}
 	w.s.learned.Add(uint64(t.Result.Learned))
@@ -55,6 +52,9 @@ func (w *worker) run() (hold engine.Held) {
 	}
 	if t.Result.Unread {
 		d.sources.readAgain(t.Unit.Name(), t.Result.Obstacle)
+	}
+	for name, stall := range t.Result.Guests {
+		d.sources.readAgain(name, stall.Obstacle)
 	}
 	result := w.s.feed.Applied(t.Origin, t.Result)
 
@@ -70,6 +70,12 @@ func (w *worker) run() (hold engine.Held) {
 	}
 	hold.Verdicts = result.Verdicts
 	return hold
+}
+
+func (w *worker) saved(u *model.Unit, purged bool) {
+	if purged {
+		w.s.d.purged(u.Name())
+	}
 }
 
 // pause lets others run during a long task. With a worker on every core, Go would

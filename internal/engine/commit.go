@@ -194,7 +194,9 @@ func (e *Engine) Commit(force bool) *Commit {
 	return c
 }
 
-func (s *save) changed() bool { return len(s.changes.Pages)+len(s.changes.Drop) > 0 }
+// changed reports whether the save needs a commit. A borrower needs its mark even if it
+// refused the copy, or after a crash it would ask a lender that has gone on.
+func (s *save) changed() bool { return len(s.changes.Pages)+len(s.changes.Drop)+len(s.loans) > 0 }
 
 // Empty reports whether there is nothing to write, so that what was held can be said at once.
 func (c *Commit) Empty() bool { return c.empty }
@@ -265,11 +267,11 @@ func Load(read model.Reader) (*Engine, error) {
 	}
 	e.reach = e.stored.place.Position
 	units, err := model.Load(read)
-	for _, u := range units {
-		e.addLane(u)
-	}
 	if err != nil {
 		return nil, err
+	}
+	for _, u := range model.Gather(units) {
+		e.addLane(u)
 	}
 	return e, nil
 }

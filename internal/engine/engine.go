@@ -18,8 +18,8 @@
 package engine
 
 import (
-	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/margin/margin/internal/entry"
@@ -34,6 +34,7 @@ type Engine struct {
 	lanes map[string]*lane
 	usage entry.Usage
 
+	anyHost       bool // some lane has taken other names' messages
 	snapshotBytes int64
 	due           int64 // no lane needs a tick before this; 0 if none does
 
@@ -48,7 +49,7 @@ type Engine struct {
 // New returns an engine with no model.
 func New() *Engine {
 	return &Engine{
-		lanes: map[string]*lane{}, purges: purges{originals: map[string][]string{}},
+		lanes:    map[string]*lane{},
 		progress: progress{ahead: map[string]mark{}}, saves: saves{slicing: usualSlicing},
 		successions: map[string]model.Succession{},
 	}
@@ -58,7 +59,14 @@ func (e *Engine) unit(name string) *model.Unit {
 	e.mu.RLock()
 	defer e.mu.RUnlock()
 	if l := e.lanes[name]; l != nil {
-		return l.unit
+		return l.unit.Unit
+	}
+	for host := range model.Hosts(name) {
+		if l := e.lanes[host]; l != nil && l.unit.IsHost() {
+			if u := l.unit.Find(name); u != nil {
+				return u
+			}
+		}
 	}
 	return nil
 }
@@ -66,12 +74,12 @@ func (e *Engine) unit(name string) *model.Unit {
 // units returns every unit, by name.
 func (e *Engine) units() []*model.Unit {
 	e.mu.RLock()
-	lanes := maps.Clone(e.lanes)
-	e.mu.RUnlock()
-	units := make([]*model.Unit, 0, len(lanes))
-	for _, name := range slices.Sorted(maps.Keys(lanes)) {
-		units = append(units, lanes[name].unit)
+	units := make([]*model.Unit, 0, e.usage.Models)
+	for _, l := range e.lanes {
+		units = l.unit.AppendUnits(units)
 	}
+	e.mu.RUnlock()
+	slices.SortFunc(units, func(a, b *model.Unit) int { return strings.Compare(a.Name(), b.Name()) })
 	return units
 }
 

@@ -84,6 +84,13 @@ func (h *harness) drain() {
 	}
 }
 
+// finish applies all that is routed, with the commits that a new fleet waits for.
+func (h *harness) finish() {
+	for h.drain(); h.Applied() < h.Routed(); h.drain() {
+		h.commitOnce()
+	}
+}
+
 // store puts a commit on the disk, and returns the bytes of its pages.
 func (h *harness) store(c *Commit) (bytes int) {
 	if !c.Empty() {

@@ -9,10 +9,11 @@ import (
 	"github.com/margin/margin/wire"
 )
 
-// A lane is the work that waits for one unit, and what the engine knows of the
-// unit. The unit itself may be looked at only while no task of it runs.
+// A lane is the work that waits for one unit with its group, and what the engine knows
+// of them. The unit itself may be looked at only while no task of it runs.
 type lane struct {
-	unit *model.Unit
+	unit *model.Group
+	hosting
 
 	jobs    fifo[job] // the first stays until its task is done
 	bytes   int       // of their messages
@@ -24,7 +25,6 @@ type lane struct {
 	spare            model.Spare
 	snapshotBytes    int64
 	due, snapshotDue int64
-	originals        []string
 
 	// unsaved is the first entry whose effects or verdicts no save holds yet, or nil.
 	unsaved   *flight
@@ -55,11 +55,12 @@ func (e *Engine) lane(name string) *lane {
 	if l := e.lanes[name]; l != nil {
 		return l
 	}
-	return e.addLane(model.NewUnit(strings.Clone(name)))
+	return e.addLane(model.NewGroup(model.NewUnit(strings.Clone(name))))
 }
 
-func (e *Engine) addLane(u *model.Unit) *lane {
-	l := &lane{unit: u}
+func (e *Engine) addLane(u *model.Group) *lane {
+	l := &lane{unit: u, hosting: hosting{hosts: u.IsHost()}}
+	e.anyHost = e.anyHost || l.hosts
 	e.mu.Lock()
 	e.lanes[u.Name()] = l
 	e.mu.Unlock()
@@ -78,9 +79,8 @@ func (e *Engine) survey(l *lane) {
 	e.snapshotBytes += u.SnapshotBytes() - l.snapshotBytes
 	l.snapshotBytes, l.due, l.snapshotDue = u.SnapshotBytes(), u.Due(), u.SnapshotDue()
 	l.spare = u.Spare()
-	e.surveySuccession(u)
+	u.Successions(e.noteSuccession)
 	e.expect(l.due)
-	e.surveyOriginals(l)
 }
 
 // rest is for a lane whose task or save has just ended. It queues the lane if it
@@ -100,6 +100,9 @@ func (e *Engine) rest(l *lane) {
 		delete(e.lanes, l.unit.Name())
 		e.mu.Unlock()
 	}
+	if l.heir != nil && l.heir.founds() {
+		e.enqueue(l.heir)
+	}
 }
 
 // queues holds the lanes that wait for a task. Work that comes to thousands of
@@ -113,7 +116,7 @@ type queues struct {
 
 // enqueue has an idle lane that has work wait in the queue that suits it.
 func (e *Engine) enqueue(l *lane) {
-	if l.running || l.queue == &e.plain || !l.ready() {
+	if l.running || l.queue == &e.plain || !l.ready() || l.awaitsLeavers() {
 		return
 	}
 	queue := &e.bulk

@@ -13,28 +13,30 @@ import (
 //     has the turn again finds the lender no further than it was.
 type loan struct {
 	lender, borrower *lane
+	from             string      // the model, of the lender's group
 	copy             *model.Copy // nil until it is made, and once it is used
 }
 
-// arrangeLoans makes the loans of an entry, before any of its other jobs. A model is
+// arrangeLoans makes the loans of an entry, before any of its other jobs. A lane is
 // party to one at most, so no two can wait for each other. A message that gets none is refused.
 func (e *Engine) arrangeLoans(f *flight) {
 	var parties map[string]bool
 	for i := range f.entry.Messages {
 		m := &f.entry.Messages[i]
 		from := model.Lender(m)
-		if from == "" || from == m.Model || parties[from] || parties[m.Model] {
+		if from == "" || from == m.Model {
 			continue
 		}
 		if parties == nil {
 			parties = map[string]bool{}
 		}
-		parties[from], parties[m.Model] = true, true
-		// A stored lender is beyond its borrower only if the turn had changed nothing.
-		if e.passed(from, f) || e.passed(m.Model, f) {
+		// Even a message that gets none counts, so that a fleet founded later changes nothing for other lanes.
+		lender, borrower := e.laneName(from), e.laneName(m.Model)
+		taken := parties[lender] || parties[borrower]
+		if parties[lender], parties[borrower] = true, true; taken || e.passed(lender, f) || e.passed(borrower, f) {
 			continue
 		}
-		l := &loan{lender: e.lane(from), borrower: e.lane(m.Model)}
+		l := &loan{lender: e.lane(lender), borrower: e.lane(borrower), from: from}
 		e.job(l.borrower, f).borrows = l
 		e.job(l.lender, f).lends = l
 		e.enqueue(l.lender)
@@ -61,12 +63,8 @@ func (e *Engine) lent(l *lane, t *Task) {
 // used is for a loan whose borrower has had its turn.
 func (e *Engine) used(done *loan) {
 	done.copy = nil
-	switch l := done.borrower; {
-	case l == done.lender:
-	case l.unsaved != nil:
+	if l := done.borrower; l != done.lender {
 		l.loans = append(l.loans, done)
-	default:
-		e.repay(done)
 	}
 }
 

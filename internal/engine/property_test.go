@@ -48,7 +48,7 @@ func anyMessage(random *rand.Rand) entry.Message {
 
 // anyStream returns entries of two replicas. Some were appended twice, some were
 // made with no room left, and the servers' clocks disagree.
-func anyStream(random *rand.Rand) (stream []entry.Entry) {
+func anyStream(random *rand.Rand, anyMessage func(*rand.Rand) entry.Message) (stream []entry.Entry) {
 	var now int64
 	for n := uint64(1); n <= 60; n++ {
 		now += int64(1+random.IntN(15)) * int64(time.Minute)
@@ -119,6 +119,10 @@ func (h *harness) shuffle(stream []entry.Entry, random *rand.Rand, crashes bool)
 }
 
 func TestEveryOrderOfTasksGivesWhatOneAfterAnotherDoes(t *testing.T) {
+	tryEveryOrder(t, func(random *rand.Rand) []entry.Entry { return anyStream(random, anyMessage) })
+}
+
+func tryEveryOrder(t *testing.T, anyStream func(*rand.Rand) []entry.Entry) {
 	ahead, compared, recovered := 0, 0, 0
 	for seed := range uint64(40) {
 		random, crashes := rand.New(rand.NewPCG(seed, 0)), seed%2 == 1
@@ -126,7 +130,7 @@ func TestEveryOrderOfTasksGivesWhatOneAfterAnotherDoes(t *testing.T) {
 		serial, parallel := newHarness(t), newHarness(t)
 		for _, en := range stream {
 			serial.route(en)
-			serial.drain()
+			serial.finish()
 		}
 		if seed%4 > 1 {
 			parallel.slicing = slicing{sliceBytes: 12 << 10, largeBytes: 4 << 10}
@@ -144,7 +148,7 @@ func TestEveryOrderOfTasksGivesWhatOneAfterAnotherDoes(t *testing.T) {
 		equal(t, "pending", parallel.Pending(), Pending{})
 		for _, key := range slices.Concat(slices.Collect(maps.Keys(serial.disk)), slices.Collect(maps.Keys(parallel.disk))) {
 			// A model's pages depend on when it was saved, and a crash may leave an unlisted snapshot.
-			if !bytes.Equal(parallel.disk[key], serial.disk[key]) && strings.ContainsAny(key[:1], "ehjp") {
+			if !bytes.Equal(parallel.disk[key], serial.disk[key]) && strings.ContainsAny(key[:1], "eghjkp") {
 				t.Fatalf("seed %d: the page %s differs", seed, key)
 			}
 		}

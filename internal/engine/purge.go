@@ -8,8 +8,7 @@ import (
 
 // purges is what the engine keeps for purges. The engine's lock guards it against readers.
 type purges struct {
-	purged    string              // the token of the last entry with a purge
-	originals map[string][]string // of each unit that has any
+	purged string // the token of the last entry with a purge
 }
 
 func (p *purges) codePurged(c *page.Coder) { c.Text(&p.purged) }
@@ -29,29 +28,20 @@ func (e *Engine) Purged() string {
 	return e.purged
 }
 
-func (e *Engine) surveyOriginals(l *lane) {
-	if slices.Equal(l.unit.Originals(), l.originals) {
-		return
-	}
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if l.originals = l.unit.Originals(); l.originals == nil {
-		delete(e.originals, l.unit.Name())
-	} else {
-		e.originals[l.unit.Name()] = l.originals
-	}
-}
-
 // Copies returns the other names that hold a copy of a model, or of such a copy.
 // It is safe for readers.
 func (e *Engine) Copies(name string) []string {
-	e.mu.RLock()
-	defer e.mu.RUnlock()
-	found := []string{name}
+	copies := map[string][]string{} // by original
+	for _, u := range e.units() {
+		for _, original := range u.Originals() {
+			copies[original] = append(copies[original], u.Name())
+		}
+	}
+	found, known := []string{name}, map[string]bool{name: true}
 	for i := 0; i < len(found); i++ {
-		for other, originals := range e.originals {
-			if slices.Contains(originals, found[i]) && !slices.Contains(found, other) {
-				found = append(found, other)
+		for _, other := range copies[found[i]] {
+			if !known[other] {
+				found, known[other] = append(found, other), true
 			}
 		}
 	}

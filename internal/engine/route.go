@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 
 	"github.com/margin/margin/internal/entry"
@@ -19,6 +20,7 @@ func (e *Engine) Route(en *entry.Entry, digest bool) {
 	tick := false
 	e.company.now = en.Time
 	if fresh {
+		e.foundFleets(f, en.Messages)
 		e.arrangeLoans(f)
 	}
 	for messages := en.Messages; fresh && len(messages) > 0; {
@@ -50,8 +52,10 @@ func forAll(verb wire.Verb) bool { return verb == entry.Tick || verb == wire.Com
 
 // assign adds a run of messages to a lane's job of that entry.
 func (e *Engine) assign(f *flight, name string, run []entry.Message) {
-	l := e.lanes[name]
-	if l == nil && !wire.ValidName(name) {
+	l := e.host(name)
+	if l != nil {
+		name = l.unit.Name()
+	} else if l = e.lanes[name]; l == nil && !wire.ValidName(name) {
 		name = ""
 	}
 	if len(e.ahead) > 0 && e.passed(name, f) {
@@ -107,7 +111,7 @@ func (e *Engine) tick(f *flight) {
 	e.due = 0
 	for name, l := range e.lanes {
 		wanted := f.digesting || l.jobs.len() > 0 || l.due != 0 && l.due <= f.header.Time
-		if wanted && !e.passed(name, f) {
+		if wanted && l.heir == nil && !e.passed(name, f) {
 			e.job(l, f)
 			e.enqueue(l)
 		} else {
@@ -154,7 +158,7 @@ func (e *Engine) Shared() bool { return e.company.beside(e.company.latest) }
 
 // Queued returns the bytes of the messages that wait in one model's lane.
 func (e *Engine) Queued(name string) int {
-	if l := e.lanes[name]; l != nil {
+	if l := cmp.Or(e.host(name), e.lanes[name]); l != nil {
 		return l.bytes
 	}
 	return 0
@@ -166,11 +170,13 @@ func (e *Engine) Behind(name, token string) bool {
 	if name == "" {
 		return e.finished < e.flights.len() && (*e.flights.at(e.finished)).position <= token
 	}
-	if l := e.lanes[name]; l != nil {
-		for i := range l.jobs.len() {
-			if j := l.jobs.at(i); len(j.messages) > 0 {
-				return j.flight.position <= token
-			}
+	return e.lanes[name].behind(token) || e.host(name).behind(token)
+}
+
+func (l *lane) behind(token string) bool {
+	for i := 0; l != nil && i < l.jobs.len(); i++ {
+		if j := l.jobs.at(i); len(j.messages) > 0 {
+			return j.flight.position <= token
 		}
 	}
 	return false

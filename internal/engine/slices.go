@@ -130,7 +130,9 @@ func (s *save) slice(c *Commit, room int) (left int, ended bool) {
 func (s *save) sliceSnapshots(into *model.Changes, room int) int {
 	for room > 0 && len(s.changes.Snapshots) > 0 {
 		if s.changes.Snapshots[s.begun] == nil {
-			s.begun = slices.Min(slices.Collect(maps.Keys(s.changes.Snapshots)))
+			for s.begun = range s.changes.Snapshots {
+				break
+			}
 			// A crash may have left pages here, of a snapshot that was never listed.
 			into.Drop = append(into.Drop, s.begun)
 		}

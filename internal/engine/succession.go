@@ -6,10 +6,10 @@ import "github.com/margin/margin/internal/model"
 // rebuilt or promoted to. The map is the engine's own.
 func (e *Engine) Successions() map[string]model.Succession { return e.successions }
 
-func (e *Engine) surveySuccession(u *model.Unit) {
-	if s := u.Succession(); s != (model.Succession{}) {
-		e.successions[u.Name()] = s
+func (e *Engine) noteSuccession(name string, s model.Succession) {
+	if s != (model.Succession{}) {
+		e.successions[name] = s
 	} else if len(e.successions) > 0 {
-		delete(e.successions, u.Name())
+		delete(e.successions, name)
 	}
 }

@@ -9,10 +9,12 @@ import (
 // only that unit, so it may run beside other tasks and beside the engine's calls.
 // Its zero value is ready for [Engine.Next], and it can be used again.
 type Task struct {
-	Unit *model.Unit
+	Unit *model.Group
 	// Save says that the task is a save, whose Turn is empty.
 	Save bool
 	model.Turn
+	// OnSave, unless nil, is told of each unit that a save holds, and whether that was purged.
+	OnSave func(u *model.Unit, purged bool)
 
 	lane      *lane
 	lends     *loan // unless nil, the task only makes its copy
@@ -28,8 +30,11 @@ type Held struct {
 	Events   []wire.Event
 }
 
-// maxHeldEvents bounds the events of one model that wait for a disk that has failed.
-const maxHeldEvents = 10_000
+// These bound the events of one lane that wait for a disk that has failed.
+const (
+	maxHeldEvents      = 10_000
+	heldEventsPerModel = 8
+)
 
 // Next makes t the next task, and reports whether there is one.
 func (e *Engine) Next(t *Task) bool {
@@ -40,6 +45,9 @@ func (e *Engine) Next(t *Task) bool {
 	l.running = true
 	if t.lane, t.Unit, t.Save = l, l.unit, l.asked; t.Save {
 		return true
+	}
+	if l.founds() {
+		e.takeLeavers(l)
 	}
 	j := l.jobs.at(0)
 	if t.lends = j.lends; t.lends != nil {
@@ -59,12 +67,12 @@ func (e *Engine) Next(t *Task) bool {
 // body must apply it with [model.Unit.Apply].
 func (t *Task) Steps(yield func(message int) bool) {
 	if t.Save {
-		t.changes = t.Unit.Save()
+		t.changes = t.Unit.Save(t.OnSave)
 		t.weight = weight(&t.changes)
 		return
 	}
 	if t.lends != nil {
-		t.Copy = t.Unit.Lend()
+		t.Copy = t.Unit.Lend(t.lends.from)
 		return
 	}
 	t.Unit.Begin(&t.Turn)
@@ -77,9 +85,6 @@ func (t *Task) Steps(yield func(message int) bool) {
 		t.digest = t.Unit.Digest()
 	}
 }
-
-// Purges reports whether a save that has run is that of a purge.
-func (t *Task) Purges() bool { return t.changes.Erase }
 
 // Done takes back a task that has run. What it is given to hold comes back in
 // the [Commit] that makes it true.
@@ -111,9 +116,10 @@ func (e *Engine) applied(l *lane, t *Task, hold Held) {
 
 	l.last = mark{f.reach, f.number}
 	l.held.Verdicts = append(l.held.Verdicts, hold.Verdicts...)
-	l.held.Events = append(l.held.Events, hold.Events[:min(len(hold.Events), maxHeldEvents-len(l.held.Events))]...)
+	room := max(0, maxHeldEvents+heldEventsPerModel*l.usage.Models-len(l.held.Events))
+	l.held.Events = append(l.held.Events, hold.Events[:min(len(hold.Events), room)]...)
 	e.heldVerdicts += len(hold.Verdicts)
-	if l.unsaved == nil && (l.unit.Changed() || len(hold.Verdicts)+len(hold.Events) > 0) {
+	if l.unsaved == nil && (l.unit.Changed() || j.borrows != nil || len(hold.Verdicts)+len(hold.Events) > 0) {
 		l.unsaved = f
 		f.unsaved++
 	}

@@ -49,6 +49,8 @@ const (
 	Yield wire.Verb = "yield"
 	// Unfollow says that a model no longer has a source stream.
 	Unfollow wire.Verb = "unfollow"
+	// Enlist gives a fleet what the config says of it.
+	Enlist wire.Verb = "enlist"
 )
 
 // A Message is one request to change a model.

@@ -38,6 +38,10 @@ func (u *Unit) publish(m *entry.Message, reply Reply) {
 	event, result := m.Described(), &u.turn.Result
 	id, answers, unsure := u.answerID(m), m.Reply, event.Unsure
 	about := wire.Answer{Subject: validText(event.Subject)}
+	if m := u.member; m != nil {
+		about.Key, about.Model = validText(m.Key), u.name
+		answers, unsure = wire.WithKey(answers, m.Fleet, m.Key), wire.WithKey(unsure, m.Fleet, m.Key)
+	}
 	body := joinObjects(reply.Body, about.AppendJSON(nil))
 	if answers != "" {
 		result.Answers = append(result.Answers, Answer{id, answers, body})

@@ -2,6 +2,7 @@ package model
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/margin/margin/point"
 	"github.com/margin/margin/wire"
@@ -28,9 +29,31 @@ func (m *Model) Due() int64 {
 // expireByEntry expires points by the entry's time, unless the model goes by its
 // stream's, where a label that came in time may still be unread.
 func (u *Unit) expireByEntry() {
-	if !u.followsStream() {
-		u.noteRoom(u.expire(u.turn.Time))
+	now := u.turn.Time
+	if u.goesByEntry() {
+		u.noteRoom(u.expire(now))
 	}
+	if f := u.fleet; f != nil && !u.followsStream() {
+		u.noteRoom(u.expireMembers(now))
+		if due := f.stepDue(); due != 0 && due <= now {
+			u.moveClock(now, f.longestStep())
+		}
+	}
+}
+
+// goesByEntry reports whether the unit expires its own points, by the entry's time. A fleet expires those of its members.
+func (u *Unit) goesByEntry() bool { return u.member == nil && !u.followsStream() }
+
+// expireByStream ends all that has run out by a time of the source stream. It fails only for want of room.
+func (u *Unit) expireByStream(now int64) error {
+	if err := u.expire(now); err != nil || u.fleet == nil {
+		return err
+	}
+	if err := u.expireMembers(now); err != nil {
+		return err
+	}
+	u.moveClock(now, math.MaxInt64)
+	return nil
 }
 
 // expire ends the wait of the points whose time has run out by now. It fails only

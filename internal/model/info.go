@@ -27,7 +27,7 @@ func (m *Model) Summary() wire.Summary {
 	m.step.RLock()
 	defer m.step.RUnlock()
 	l := m.learner
-	s := wire.Summary{Model: m.name, Seen: l.Seen(), Features: l.Columns() + l.Slots(), Classes: len(l.Classes()), Champion: l.Champion()}
+	s := wire.Summary{Model: m.name, Seen: l.Seen(), Features: l.Columns() + l.Slots(), Classes: len(l.Classes()), Champion: l.Champion(), Membership: m.membership}
 	s.Accuracy, s.RecentAccuracy = l.Accuracy()
 	return s
 }
@@ -63,7 +63,7 @@ func (m *Model) Scores(strongest int) wire.Info {
 
 func (m *Model) scores(weights bool, strongest int) wire.Info {
 	info := wire.Info{
-		Model: m.name, Info: m.learner.Info(weights), Features: []string{}, FeatureCount: m.learner.Columns() + m.learner.Slots(),
+		Model: m.name, Membership: m.membership, Info: m.learner.Info(weights), Features: []string{}, FeatureCount: m.learner.Columns() + m.learner.Slots(),
 		Waiting: len(m.waiting.numbers), Dropped: m.waiting.dropped, Spec: m.spec,
 	}
 	if info.Caveat != "" {

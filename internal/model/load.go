@@ -23,7 +23,7 @@ func Load(read Reader) (map[string]*Unit, error) {
 	}{
 		{modelPrefix, (*Unit).loadModel}, {successorPrefix, (*Unit).loadSuccessor}, {waitingPrefix, (*Unit).loadWaiting},
 		{uploadPrefix, (*Unit).loadUpload}, {historyPrefix, (*Unit).loadHistory}, {sourcePrefix, (*Unit).loadSources},
-		{originalsPrefix, (*Unit).loadOriginals},
+		{originalsPrefix, (*Unit).loadOriginals}, {fleetPrefix, (*Unit).loadFleet}, {memberPrefix, (*Unit).loadMember},
 	} {
 		pages, err := read(part.prefix)
 		if err != nil {
@@ -47,7 +47,7 @@ func Load(read Reader) (map[string]*Unit, error) {
 			u.published.Store(m)
 		}
 	}
-	return units, nil
+	return units, joinFleets(units)
 }
 
 // eachFolder calls load with the pages of each model, in order of name.

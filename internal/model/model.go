@@ -21,8 +21,9 @@ type Model struct {
 	// and so see whole messages.
 	turn, step sync.RWMutex
 	*state
-	waiting *waiting
-	novel   novelPoints
+	waiting    *waiting
+	novel      novelPoints
+	membership wire.Membership
 
 	// options is how a learn is decoded. Others read it beside the writer, so it is
 	// replaced and never changed.

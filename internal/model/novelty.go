@@ -10,6 +10,7 @@ import (
 	"github.com/margin/margin/internal/features"
 	"github.com/margin/margin/online"
 	"github.com/margin/margin/online/novelty"
+	"github.com/margin/margin/point"
 	"github.com/margin/margin/wire"
 )
 
@@ -122,12 +123,9 @@ func (a *Asker) addNovelty(m *Model, s *state, dense []float64, q Question) {
 	}
 }
 
-// takeUnlabelled is [Unit.takeEvent] for the preset novelty: it answers the event's points, and then learns them.
-func (u *Unit) takeUnlabelled(m *entry.Message, id string) error {
-	model, batch := u.model, &u.turn.batch
-	if err := decode(batch, m.Data, m.ContentType, model.asking()); err != nil {
-		return err
-	}
+// takeUnlabelled is [Unit.takePoints] for the preset novelty: it answers the event's points, and then learns them.
+func (u *Unit) takeUnlabelled(m *entry.Message, batch *point.Batch, id string) error {
+	model := u.model
 	reply, err := answerSource(model, batch, m)
 	if err == nil && !model.spec.Frozen {
 		_, err = u.teachMessage(model, batch, id, false)

@@ -25,6 +25,8 @@ const (
 	successorPrefix = "n/" // a folder for each model that is being rebuilt or promoted to
 	originalsPrefix = "c/" // a page for each model that is a copy
 	sourcePrefix    = "p/" // a folder for each model, with a page for each stream
+	fleetPrefix     = "g/" // a folder for each fleet
+	memberPrefix    = "k/" // a page for each model that a fleet made
 
 	// Within a model's folder:
 	headKey       = "head"

@@ -42,18 +42,24 @@ func (u *Unit) Streams() (streams []string) {
 }
 
 // Originals returns the other models whose state was copied to this one, or to a
-// snapshot that it may still have. The list is replaced, and never changed.
-func (u *Unit) Originals() []string { return u.originals }
+// snapshot that it may still have. It is safe beside the writer.
+func (u *Unit) Originals() []string {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	return u.originals // which is replaced, and never changed
+}
 
 // noteCopy records that the unit holds what another model had learned, for a purge of that one to say.
 func (u *Unit) noteCopy(original string) {
 	if wire.ValidName(original) && original != u.name && !slices.Contains(u.originals, original) {
+		u.mu.Lock()
+		defer u.mu.Unlock()
 		u.originals = append(slices.Clip(u.originals), original)
 		u.unsaved.put(originalsPrefix+u.name, page.Encode(u.codeOriginals))
 	}
 }
 
-// forgetCopies is for a unit with neither model nor snapshot.
+// forgetCopies is for a unit with neither model nor snapshot. The caller holds the lock.
 func (u *Unit) forgetCopies() {
 	if u.originals != nil {
 		u.originals = nil

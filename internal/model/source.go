@@ -7,6 +7,7 @@ import (
 	"github.com/margin/margin/internal/entry"
 	"github.com/margin/margin/internal/page"
 	"github.com/margin/margin/online"
+	"github.com/margin/margin/point"
 	"github.com/margin/margin/wire"
 )
 
@@ -60,14 +61,18 @@ func (u *Unit) observe(m *entry.Message) error {
 	if m.Source != nil {
 		return u.observeStream(m)
 	}
-	if u.model == nil {
-		return u.errNoModel()
-	}
 	// Publishers choose their ids for other readers, and may give one to several
 	// events. Only the same id on the same body is a retry.
 	id := m.ID
 	if id != "" {
 		id += "\x00" + string(m.Data)
+	}
+	if keyed(m) && u.fleet != nil {
+		u.moveClock(u.turn.Time, u.fleet.longestStep())
+		return u.distribute(m, id, u.turn.Time)
+	}
+	if u.model == nil || keyed(m) {
+		return u.errNoModel()
 	}
 	if _, repeated := u.model.ids.find(id); repeated {
 		return nil
@@ -94,10 +99,12 @@ func (u *Unit) observeStream(m *entry.Message) error {
 		result.Unread = true
 		return nil
 	}
-	err := u.expire(max(source.Time, source.Until))
+	err := u.expireByStream(max(source.Time, source.Until))
 	switch {
 	case err != nil || source.Passed:
-	case u.model == nil:
+	case keyed(m) && u.fleet != nil:
+		err = u.distribute(m, "", source.Time)
+	case u.model == nil || keyed(m):
 		result.Unread, result.Obstacle = true, u.errNoModel()
 		return nil
 	default:
@@ -136,22 +143,31 @@ func (u *Unit) moveSource(stream string, to entry.Position) {
 
 // takeEvent learns an event's labelled points, and answers the others, which wait from that time on.
 func (u *Unit) takeEvent(m *entry.Message, id string, at int64) error {
+	if isAnswer(m.Data) {
+		return errAnswer
+	}
+	if err := decodeEvent(&u.turn.batch, m, &u.model.spec, u.model.asking()); err != nil {
+		return err
+	}
+	return u.takePoints(m, &u.turn.batch, id, at)
+}
+
+// decodeEvent reads an event's points for a model of that spec, from its options for a classify.
+func decodeEvent(batch *point.Batch, m *entry.Message, spec *wire.Spec, options point.Options) error {
+	options.Foreign = spec.Preset != online.Novelty // whose rows never end in a label
+	return decode(batch, m.Data, m.ContentType, options)
+}
+
+// takePoints is [Unit.takeEvent] for points that were read from the event.
+func (u *Unit) takePoints(m *entry.Message, batch *point.Batch, id string, at int64) error {
 	model := u.model
 	if u.used().Bytes >= learningStopsAt && m.Source != nil {
 		return errFull
 	}
-	if isAnswer(m.Data) {
-		return wire.ErrBadInput.With("the event is one of margin's answers, whose label is a guess; to teach a true label, send it without score, probability, learner and seen")
-	}
 	if model.spec.Preset == online.Novelty {
-		return u.takeUnlabelled(m, id)
+		return u.takeUnlabelled(m, batch, id)
 	}
-	options := model.asking()
-	options.Foreign = true
-	if err := decode(&u.turn.batch, m.Data, m.ContentType, options); err != nil {
-		return err
-	}
-	labelled, unlabelled := split(&u.turn.batch)
+	labelled, unlabelled := split(batch)
 	reply, err := answerSource(model, unlabelled, m)
 	if err != nil {
 		return err
@@ -168,6 +184,8 @@ func (u *Unit) takeEvent(m *entry.Message, id string, at int64) error {
 	u.publish(m, reply)
 	return frozen
 }
+
+var errAnswer = wire.ErrBadInput.With("the event is one of margin's answers, whose label is a guess; to teach a true label, send it without score, probability, learner and seen")
 
 // isAnswer reports whether an event is an answer of margin's that has lost its
 // headers on the way, whatever the order and spacing of its fields.

@@ -2,8 +2,8 @@
 //
 // A [Model] is the binder, the learners, the window, the recent message ids and
 // the points that wait for labels. A [Unit] is all that is kept under one name:
-// the model, if there is one, and what outlives it. Units share nothing, so any
-// two may run at once. The package has no I/O, clock or goroutine.
+// the model, if there is one, and what outlives it. Units share nothing outside
+// their [Group], so any two groups may run at once. The package has no I/O, clock or goroutine.
 //
 // One goroutine at a time, the writer, may change a unit. Methods that others
 // may call meanwhile say that they are safe beside the writer.
@@ -29,7 +29,7 @@ type Unit struct {
 	model     *Model                // the writer's; nil if there is none
 	published atomic.Pointer[Model] // the same, for readers
 
-	// mu guards history, sources and unfollowed against readers. The writer reads them without it.
+	// mu guards history, sources, unfollowed, originals and whether there is a fleet against readers. The writer reads them without it.
 	mu      sync.Mutex
 	history history
 	sources map[string]entry.Position // by stream
@@ -42,6 +42,10 @@ type Unit struct {
 	successor *successor
 	failure   string // why the last rebuild was given up
 	standby   bool   // the unit is a successor, which takes no snapshot
+
+	group  *Group  // nil unless the unit is a host or its guest
+	fleet  *fleet  // nil unless its table is or was a fleet's
+	member *member // nil unless a fleet made its model
 
 	unsaved    Changes           // all but the model's own pages
 	touched    bool              // some page of the model changed
@@ -87,9 +91,15 @@ type Result struct {
 	Learned int
 	// NoRoom, unless nil, is why something was not taken for want of the shared room.
 	NoRoom error
-	// Unread says that a message of a source stream was neither applied nor passed,
-	// so the stream must be read again from [Unit.SourcePosition]. Obstacle is what
-	// must end first, if anything.
+	// Stall is that of the unit, and Guests those of the others in its [Group], by name.
+	Stall
+	Guests map[string]Stall
+}
+
+// A Stall is a stop in the reading of a source stream.
+type Stall struct {
+	// Unread says that a message was neither applied nor passed, so the stream must be
+	// read again from [Unit.SourcePosition]. Obstacle is what must end first, if anything.
 	Unread   bool
 	Obstacle error
 }
@@ -137,7 +147,11 @@ const (
 // for each of the turn's messages in order, and then [Unit.End].
 func (u *Unit) Begin(t *Turn) {
 	u.turn, u.before, t.Result, t.dropped = t, u.Usage(), Result{}, 0
-	if due := u.Due(); due != 0 && due <= t.Time {
+	u.endOverdue()
+}
+
+func (u *Unit) endOverdue() {
+	if due := u.Due(); due != 0 && due <= u.turn.Time {
 		u.expireUpload()
 		u.expireByEntry()
 		u.unlock()
@@ -216,6 +230,10 @@ func (u *Unit) dispatch(m *entry.Message, in Input) ([]byte, error) {
 	case entry.Unfollow:
 		u.setUnfollowed(true)
 		return nil, nil
+	case entry.Enlist:
+		return nil, u.enlist(m)
+	case entry.Ensure: // a table of its own takes a model out of its fleet
+		u.leaveFleet()
 	case entry.Yield: // which the end of the turn does
 		return nil, nil
 	case entry.Evict:
@@ -254,15 +272,18 @@ func Missing(name string) error {
 
 // Empty reports whether the unit holds nothing, so that a new one could stand for it.
 func (u *Unit) Empty() bool {
-	return u.model == nil && u.history.last == 0 && len(u.sources) == 0 && u.upload == nil && !u.Changed()
+	return u.model == nil && u.history.last == 0 && len(u.sources) == 0 && u.upload == nil && u.fleet == nil && !u.Changed()
 }
 
 // Due returns the time by which the unit needs a turn, for a waiting point or
 // an import to expire on time, or 0 if it needs none.
 func (u *Unit) Due() int64 {
 	var due int64
-	if u.model != nil && !u.followsStream() {
+	if u.model != nil && u.goesByEntry() {
 		due = u.model.due()
+	}
+	if f := u.fleet; f != nil && !u.followsStream() {
+		due = sooner(due, sooner(f.waiting.first(), f.stepDue()))
 	}
 	if u.upload != nil && (due == 0 || u.upload.due < due) {
 		due = u.upload.due

@@ -153,6 +153,8 @@ func (u *Unit) delete() (wire.Changed, error) {
 	}
 	changed := wire.Changed{Result: wire.Deleted, Snapshot: u.snapshotBefore(wire.Delete)}
 	if u.dropModel(); len(u.history.snapshots) == 0 {
+		u.mu.Lock()
+		defer u.mu.Unlock()
 		u.forgetCopies()
 	}
 	return changed, nil
@@ -162,6 +164,7 @@ func (u *Unit) dropModel() {
 	u.giveUp("the model was deleted")
 	u.dismiss()
 	u.setModel(nil)
+	u.leaveFleet()
 	u.unsaved.drop(folder(modelPrefix, u.name), u.storedSize)
 	u.unsaved.drop(folder(waitingPrefix, u.name), 0)
 }

@@ -56,7 +56,7 @@ var (
 	rejected   = counter("messages_rejected", "Messages rejected, each with all its points.")
 	dropped    = counter("messages_dropped", "Published messages that reached the daemon and found no room.")
 	gaps       = counter("intake_gaps", "Times that messages may have been missed: intake lost its connection, or a source's or the replicas' stream lost what was not yet read.")
-	missed     = counter("source_messages_missed", "Messages that source streams are known to have dropped before they were read.")
+	missed     = counter("source_messages_missed", "Messages that source streams are known to have dropped before they were read, or for which a fleet had no model.")
 	pushedOut  = counter("waiting_points_dropped", "Points that waited for a label, and were dropped before their time for want of room.")
 	backlog    = gauge("backlog_messages", "Messages received and not yet applied.")
 	models     = gauge("models", "Models that exist.")
@@ -90,7 +90,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	out <- backlog.of(float64(status.Backlog))
 	out <- models.of(float64(status.Models))
 
-	list := c.source.Models()
+	list := collectFleets(out, c.source.Models())
 	out <- unmeasured.of(float64(max(len(list)-maxMeasured, 0)))
 	if len(list) > maxMeasured {
 		list = slices.SortedStableFunc(slices.Values(list), func(a, b wire.Summary) int { return cmp.Compare(b.Seen, a.Seen) })[:maxMeasured]
