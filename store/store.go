@@ -115,12 +115,14 @@ func (s *Store) Close() error {
 // Read returns the pages whose keys start with prefix, without that prefix.
 func (s *Store) Read(prefix string) (map[string][]byte, error) {
 	pages := map[string][]byte{}
-	err := s.view(func(tx *bolt.Tx) error {
-		return walk(tx, prefix, func(key, data []byte, _ uint32) {
-			pages[string(key[len(prefix):])] = bytes.Clone(data)
-		})
+	return pages, s.Each(prefix, func(key string, data []byte) { pages[key] = data })
+}
+
+// Each passes to put, in order of key, what [Store.Read] would return.
+func (s *Store) Each(prefix string, put func(key string, data []byte)) error {
+	return s.view(func(tx *bolt.Tx) error {
+		return walk(tx, prefix, func(key, data []byte, _ uint32) { put(string(key[len(prefix):]), bytes.Clone(data)) })
 	})
-	return pages, err
 }
 
 // Holds reports whether the key of any page starts with prefix.

@@ -14,6 +14,9 @@ import (
 type tree struct {
 	file *os.File
 	used []bool
+	// The bytes that were last read, and where in the file they start.
+	block []byte
+	start uint64
 }
 
 // An element is one key of a page, with what it leads to, if anything.
@@ -125,11 +128,15 @@ func (t *tree) claim(id, span uint64) bool {
 	return true
 }
 
-// bytes returns n bytes of the file, or nil if it cannot.
+// bytes returns n bytes of the file, or nil if it cannot. It reads on to the end of
+// their page, where the next that are asked for most likely lie.
 func (t *tree) bytes(offset, n uint64) []byte {
-	data := make([]byte, n)
-	if _, err := t.file.ReadAt(data, int64(offset)); err != nil {
-		return nil
+	if offset < t.start || offset+n > t.start+uint64(len(t.block)) {
+		block := make([]byte, max(n, pageSize-offset%pageSize))
+		read, _ := t.file.ReadAt(block, int64(offset))
+		if t.block, t.start = block[:read], offset; uint64(read) < n {
+			return nil
+		}
 	}
-	return data
+	return t.block[offset-t.start:][:n]
 }
