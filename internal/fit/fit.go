@@ -2,6 +2,7 @@
 package fit
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -74,6 +75,7 @@ func File(ctx context.Context, path string, o Options) (*Result, error) {
 	f := &fitter{Options: o}
 	if o.Solve {
 		f.Spec.Window = new(online.MaxExactPoints)
+		f.Spec.Preset = cmp.Or(f.Spec.Preset, online.Linear) // a forest would take most of the time, and give no answer
 	}
 	if err := f.restart(); err != nil {
 		return nil, err
