@@ -48,14 +48,14 @@ func (d *Daemon) load() error {
 
 // loadEngine ends any save that a crash has left half written, and loads the models.
 func loadEngine(file *store.Store) (*engine.Engine, error) {
-	rest, err := engine.Recover(file.Read)
+	rest, err := engine.Recover(file.Each)
 	if err == nil && rest != nil {
 		err = file.Write(forStore(rest))
 	}
 	if err != nil {
 		return nil, err
 	}
-	return engine.Load(file.Read)
+	return engine.Load(file.Each)
 }
 
 // detach makes a file that replicas wrote a single daemon's. As a seed it then

@@ -250,7 +250,7 @@ func (e *Engine) Written(c *Commit, trimmed bool) {
 // Load returns the engine whose commits were stored.
 func Load(read model.Reader) (*Engine, error) {
 	e := New()
-	own, err := read(ownPrefix)
+	own, err := read.All(ownPrefix)
 	if err != nil {
 		return nil, err
 	}

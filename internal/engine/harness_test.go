@@ -137,13 +137,13 @@ func (h *harness) commitAll() {
 func (h *harness) crash() {
 	h.t.Helper()
 	sizes := h.slicing
-	rest, err := Recover(h.read)
+	rest, err := Recover(h.disk.Each)
 	if rest != nil {
 		h.store(rest)
 		h.recovered++
 	}
 	if err == nil {
-		h.Engine, err = Load(h.read)
+		h.Engine, err = Load(h.disk.Each)
 	}
 	if err != nil {
 		h.t.Fatal(err)

@@ -168,14 +168,14 @@ func codeDrops(drops *[]string) func(*page.Coder) {
 // Recover returns the commit that ends the saves which a crash has left half
 // written, or nil if there is none. It must be in the store before [Load].
 func Recover(read model.Reader) (*Commit, error) {
-	stored, err := read(journalPrefix)
+	stored, err := read.All(journalPrefix)
 	if err != nil || len(stored) == 0 {
 		return nil, err
 	}
 	c := &Commit{own: model.Changes{Drop: []string{journalPrefix}}}
 	for key := range stored {
 		if folder, ok := strings.CutSuffix(key, "/"+journalHead); ok {
-			if err := replay(page.Set(stored).Sub(folder+"/"), &c.own); err != nil {
+			if err := replay(stored.Sub(folder+"/"), &c.own); err != nil {
 				return nil, fmt.Errorf("the journal of model %q: %w", folder, err)
 			}
 		}

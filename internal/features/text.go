@@ -2,6 +2,7 @@ package features
 
 import (
 	"slices"
+"unicode/utf8"
 
 	"github.com/margin/margin/internal/fold"
 	"github.com/margin/margin/online/vec"
@@ -35,7 +36,7 @@ func (b *Binder) seekWords(w *scratch, cell int32, text string, rich int) {
 	s := view(w.keys)
 	r := wordReader{cell: cell, stem: w.cells[cell].code.stem(), at: start, rich: rich}
 	for ; r.at < len(s); r.rich-- {
-		if r.at > start { // the first word may prove to be alone
+		if r.last.to > 0 && s[min(r.at+1, len(s)-1)] < utf8.RuneSelf {
 			w.seekPlainWords(&r, s, &b.slots.table)
 		}
 		from, to := nextWord(s, r.at)
@@ -77,11 +78,11 @@ type wordReader struct {
 	lastCode code
 }
 
-// seekPlainWords is the quick way through words that [plainWord] reads. It has no
-// branch on their lengths: a part that a word is too short for is written, and then overwritten.
+// seekPlainWords is the quick way through the words after r.last that [plainWord] reads. It has
+// no branch on their lengths: a part that a word is too short for is written, and then overwritten.
 func (w *scratch) seekPlainWords(r *wordReader, s string, table *codeTable) {
 	const mostPerWord, longestPlain = 4, 7
-	if size := r.last.to - r.last.from; size == 0 || size > maxWord-1-longestPlain {
+	if size := r.last.to - r.last.from; size > maxWord-1-longestPlain {
 		return
 	}
 	n, at, last, lastCode, stem := len(w.sought), r.at, r.last, r.lastCode, r.stem

@@ -17,6 +17,7 @@ import (
 // A disk keeps units' changes.
 type disk interface {
 	Read(prefix string) (map[string][]byte, error)
+	Each(prefix string, put page.Put) error
 	Write(store.Commit) error
 }
 
@@ -24,6 +25,8 @@ type disk interface {
 type memory page.Set
 
 func (m memory) Read(prefix string) (map[string][]byte, error) { return page.Set(m).Sub(prefix), nil }
+
+func (m memory) Each(prefix string, put page.Put) error { return page.Set(m).Each(prefix, put) }
 
 func (m memory) Write(c store.Commit) error {
 	for _, prefix := range c.Drop {
@@ -200,7 +203,7 @@ func (h *harness) restart() {
 	h.t.Helper()
 	h.commit()
 	var err error
-	if h.units, err = Load(h.disk.Read); err != nil {
+	if h.units, err = Load(h.disk.Each); err != nil {
 		h.t.Fatalf("load: %v", err)
 	}
 }

@@ -2,8 +2,6 @@ package model
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -11,8 +9,14 @@ import (
 	"github.com/margin/margin/internal/page"
 )
 
-// A Reader returns the stored pages whose keys start with prefix, without it.
-type Reader func(prefix string) (map[string][]byte, error)
+// A Reader passes to put the stored pages whose keys start with prefix, without it, in order of key.
+type Reader func(prefix string, put page.Put) error
+
+// All returns the pages under prefix.
+func (read Reader) All(prefix string) (page.Set, error) {
+	pages := page.Set{}
+	return pages, read(prefix, pages.Put)
+}
 
 // Load returns the units whose changes were stored, by name.
 func Load(read Reader) (map[string]*Unit, error) {
@@ -25,11 +29,7 @@ func Load(read Reader) (map[string]*Unit, error) {
 		{uploadPrefix, (*Unit).loadUpload}, {historyPrefix, (*Unit).loadHistory}, {sourcePrefix, (*Unit).loadSources},
 		{originalsPrefix, (*Unit).loadOriginals}, {fleetPrefix, (*Unit).loadFleet}, {memberPrefix, (*Unit).loadMember},
 	} {
-		pages, err := read(part.prefix)
-		if err != nil {
-			return nil, err
-		}
-		err = eachFolder(pages, func(name string, pages page.Set) error {
+		err := read.eachFolder(part.prefix, func(name string, pages page.Set) error {
 			if units[name] == nil {
 				units[name] = NewUnit(name)
 			}
@@ -50,24 +50,32 @@ func Load(read Reader) (map[string]*Unit, error) {
 	return units, joinFleets(units)
 }
 
-// eachFolder calls load with the pages of each model, in order of name.
-func eachFolder(pages page.Set, load func(name string, pages page.Set) error) error {
-	folders := map[string]page.Set{}
-	for key, data := range pages {
-		name, rest, _ := strings.Cut(key, "/")
-		if folders[name] == nil {
-			folders[name] = page.Set{}
+// eachFolder calls load with the pages of each model under prefix, and holds only one model's at a time.
+func (read Reader) eachFolder(prefix string, load func(name string, pages page.Set) error) error {
+	var name string
+	var failed error
+	pages := page.Set{}
+	flush := func() {
+		if len(pages) > 0 && failed == nil {
+			if err := load(name, pages); err != nil {
+				failed = fmt.Errorf("model %q: %w", name, err)
+			}
 		}
-		folders[name][rest] = data
+		pages = make(page.Set, min(len(pages), 64))
 	}
-	clear(pages) // so that each model's pages are freed once it is loaded
-	for _, name := range slices.Sorted(maps.Keys(folders)) {
-		if err := load(name, folders[name]); err != nil {
-			return fmt.Errorf("model %q: %w", name, err)
+	err := read(prefix, func(key string, data []byte) {
+		folder, rest, _ := strings.Cut(key, "/")
+		if folder != name {
+			flush()
+			name = strings.Clone(folder)
 		}
-		delete(folders, name)
+		pages[rest] = data
+	})
+	if err != nil {
+		return err
 	}
-	return nil
+	flush()
+	return failed
 }
 
 func (u *Unit) loadModel(pages page.Set) error {

@@ -237,7 +237,7 @@ func FuzzLoad(f *testing.F) {
 		damaged[keys[uint(which)%uint(len(keys))]] = data
 		h := on(t, damaged)
 		var err error
-		if h.units, err = Load(damaged.Read); err == nil {
+		if h.units, err = Load(damaged.Each); err == nil {
 			h.exercise()
 		}
 	})

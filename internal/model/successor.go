@@ -322,7 +322,7 @@ func (u *Unit) loadSuccessor(pages page.Set) error {
 	if u.failure = string(pages[failureKey]); u.failure != "" {
 		return nil
 	}
-	inner, err := Load(func(prefix string) (map[string][]byte, error) { return pages.Sub(unitPrefix + prefix), nil })
+	inner, err := Load(pages.Sub(unitPrefix).Each)
 	if err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 )
 
 // ErrDamaged marks a page that cannot be what this program wrote.
@@ -28,7 +29,20 @@ type Coder struct {
 }
 
 // Encode returns the page that code describes. It is never nil.
-func Encode(code func(*Coder)) []byte { return Append([]byte{}, code) }
+func Encode(code func(*Coder)) []byte {
+	const roomy = 1 << 20
+	c := writers.Get().(*Coder)
+	code(c)
+	data := c.buf
+	if cap(data) <= roomy {
+		data, c.buf = append([]byte{}, data...), data[:0]
+		writers.Put(c)
+	}
+	return data
+}
+
+// writers holds coders with room to write in, so that a page is allocated once, at its size.
+var writers = sync.Pool{New: func() any { return new(Coder) }}
 
 // Append appends the page that code describes to dst.
 func Append(dst []byte, code func(*Coder)) []byte {

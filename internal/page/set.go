@@ -3,7 +3,8 @@ package page
 import (
 	"fmt"
 	"iter"
-	"math/bits"
+	"maps"
+	"slices"
 	"strings"
 )
 
@@ -38,6 +39,15 @@ func (s Set) Sub(prefix string) Set {
 	return sub
 }
 
+// Each passes to put, in order of key, the pages of [Set.Sub]. It never fails.
+func (s Set) Each(prefix string, put Put) error {
+	sub := s.Sub(prefix)
+	for _, key := range slices.Sorted(maps.Keys(sub)) {
+		put(key, sub[key])
+	}
+	return nil
+}
+
 // Decode reads the page named key, which must exist.
 func (s Set) Decode(key string, code func(*Coder)) error {
 	data, ok := s[key]
@@ -51,14 +61,14 @@ func (s Set) Decode(key string, code func(*Coder)) error {
 }
 
 // Dirty records which of a run of numbered pages changed. Its zero value is ready.
-type Dirty struct{ words []uint64 }
+type Dirty struct{ marked []bool }
 
 // Mark records that page n changed.
 func (d *Dirty) Mark(n int) {
-	for n>>6 >= len(d.words) {
-		d.words = append(d.words, 0)
+	for n >= len(d.marked) {
+		d.marked = append(d.marked, false)
 	}
-	d.words[n>>6] |= 1 << (n & 63)
+	d.marked[n] = true
 }
 
 // Select yields the pages to save, in order: with all, every one of count
@@ -73,13 +83,9 @@ func (d *Dirty) Select(all bool, count int) iter.Seq[int] {
 			}
 			return
 		}
-		for i := range d.words {
-			for d.words[i] != 0 {
-				n := i<<6 + bits.TrailingZeros64(d.words[i])
-				d.words[i] &= d.words[i] - 1
-				if !yield(n) {
-					return
-				}
+		for n, marked := range d.marked {
+			if d.marked[n] = false; marked && !yield(n) {
+				return
 			}
 		}
 	}
