@@ -8,15 +8,17 @@ import (
 )
 
 // An Edition stays equal while a model only learns more of its classes. Once it differs,
-// what was read of the model earlier is not just old but of another model.
+// what was read of the model earlier is not just old but misleading.
 type Edition struct {
 	learner       weak.Pointer[online.Model]
 	spec, classes string
+	rebuilding    bool
 }
 
 // Edition returns the model's edition, and how many points it has seen. It does not wait for a message to end.
 func (m *Model) Edition() (Edition, int64) {
 	m.step.RLock()
 	defer m.step.RUnlock()
-	return Edition{weak.Make(m.learner), string(encode(m.spec)), fmt.Sprintf("%q", m.learner.Classes())}, m.learner.Seen()
+	p := m.progress.Load()
+	return Edition{weak.Make(m.learner), string(encode(m.spec)), fmt.Sprintf("%q", m.learner.Classes()), p != nil && p.Failed == ""}, m.learner.Seen()
 }

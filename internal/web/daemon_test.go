@@ -17,9 +17,9 @@ type daemon struct {
 	nats *nats.Conn
 }
 
-func startDaemon(t testing.TB) *daemon {
+func startDaemon(t testing.TB, args ...string) *daemon {
 	t.Helper()
-	d := testenv.StartDaemon(t)
+	d := testenv.StartDaemon(t, args...)
 	return &daemon{d, t, d.Conn()}
 }
 

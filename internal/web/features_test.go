@@ -7,6 +7,9 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/margin/margin/internal/testenv"
 )
 
 // payments returns records of two classes that overlap, and of which fraud is rare.
@@ -45,4 +48,36 @@ func TestPageShowsTheThresholdOnItsCurve(t *testing.T) {
 	b.do(chromedp.EmulateViewport(360, 740, chromedp.EmulateMobile))
 	b.await(`$("#picture svg").viewBox.baseVal.width < 340`)
 	b.look("threshold-phone")
+}
+
+func TestPageSaysThatAModelIsBeingRebuilt(t *testing.T) {
+	t.Parallel()
+	server := testenv.StartNATS(t, "-js", "-sd", t.TempDir())
+	js, err := jetstream.New(testenv.Connect(t, server.URL))
+	testenv.Must(t, err)
+	config := jetstream.StreamConfig{Name: "EVENTS", Subjects: []string{"events"}}
+	_, err = js.CreateStream(t.Context(), config)
+	testenv.Must(t, err)
+	for seed := range uint64(3) {
+		_, err = js.Publish(t.Context(), "events", []byte(blobs(seed, 100, 0)))
+		testenv.Must(t, err)
+	}
+	d, b := startDaemon(t, "--server", server.URL, "--config", testenv.File(t, "margin.toml", `models.m.source.stream = "EVENTS"`)), newBrowser(t)
+	b.do(chromedp.Navigate(d.Page))
+	b.await(`shown("#facts").startsWith("300 points") && !shown("#states")`)
+
+	// A stream with no room for another reader holds the rebuild up.
+	_, err = js.CreateConsumer(t.Context(), "EVENTS", jetstream.ConsumerConfig{Durable: "other"})
+	testenv.Must(t, err)
+	allow := func(readers int) {
+		config.MaxConsumers = readers
+		_, err = js.UpdateStream(t.Context(), config)
+		testenv.Must(t, err)
+	}
+	allow(1)
+	d.request("margin.model.rebuild.m", `{"skip":[[1,1]]}`)
+	b.await(`shown("#states") == "being rebuilt" && shown("#caveats").includes("of 3 in the stream EVENTS") && shown("#facts").startsWith("300 points")`)
+	b.look("rebuilding")
+	allow(10)
+	b.await(`shown("#facts").startsWith("200 points") && !shown("#states") && !shown("#caveats")`)
 }

@@ -158,7 +158,8 @@ func newModelView(info wire.Info, learners []online.Learner) *modelView {
 	v := &modelView{
 		Name: info.Model, Time: time.Now().UnixMilli(), Seen: info.Seen, Features: info.FeatureCount, Classes: len(info.Classes),
 		Champion: info.Champion, Drifts: info.Drifts, Majority: info.Baselines.Majority, LastLabel: info.Baselines.LastLabel, Notes: info.Notes,
-		Confusion: newConfusion(info.Info), Membership: info.Membership, Frozen: info.Spec.Frozen, Decision: newDecision(info),
+		Confusion: newConfusion(info.Info), Membership: info.Membership, Frozen: info.Spec.Frozen,
+		Rebuilding: info.Rebuild != nil && info.Rebuild.Failed == "", Decision: newDecision(info),
 	}
 	for _, learner := range learners {
 		v.Learners = append(v.Learners, learnerView{learner, info.Learners[learner]})

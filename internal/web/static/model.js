@@ -38,7 +38,7 @@ function showHeading({ name, seen, features, classes, drifts, learners, frozen, 
   if (drifts) facts.push(counted(drifts, "drift"));
   fill(byId("facts"), facts.join(" · "));
   fill(byId("membership"), Boolean(fleet) && ["Key ", named({ full: key }), " of ", html("a", { href: "#" + fleetName(fleet) }, fleetName(fleet))]);
-  fill(byId("age"), since > 0 && age > noticeableAge && `As it was ${Math.round(age / 1000)} s and ${counted(since, "point")} ago`);
+  fill(byId("age"), (since > 0 || rebuilding) && age > noticeableAge && `As it was ${Math.round(age / 1000)} s ago`);
 }
 
 function showDecision({ class: watched, threshold, precision, recall, rate, curve, target, notes: list }) {
