@@ -3,7 +3,9 @@ package web_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -52,11 +54,17 @@ func TestPageShowsTheThresholdOnItsCurve(t *testing.T) {
 
 func TestPageSaysThatAModelIsBeingRebuilt(t *testing.T) {
 	t.Parallel()
-	server := testenv.StartNATS(t, "-js", "-sd", t.TempDir())
+	const rights = `authorization { users: [{user: u, password: p, permissions: {publish: {deny: %q}}}] }` + "\nno_auth_user: u\n"
+	conf := testenv.File(t, "nats.conf", fmt.Sprintf(rights, "nothing"))
+	server := testenv.StartNATS(t, "-js", "-sd", t.TempDir(), "-c", conf)
+	deny := func(subject string) {
+		testenv.Must(t, os.WriteFile(conf, fmt.Appendf(nil, rights, subject), 0o600))
+		server.Signal(syscall.SIGHUP)
+		server.Await("Reloaded server configuration")
+	}
 	js, err := jetstream.New(testenv.Connect(t, server.URL))
 	testenv.Must(t, err)
-	config := jetstream.StreamConfig{Name: "EVENTS", Subjects: []string{"events"}}
-	_, err = js.CreateStream(t.Context(), config)
+	_, err = js.CreateStream(t.Context(), jetstream.StreamConfig{Name: "EVENTS", Subjects: []string{"events"}})
 	testenv.Must(t, err)
 	for seed := range uint64(3) {
 		_, err = js.Publish(t.Context(), "events", []byte(blobs(seed, 100, 0)))
@@ -66,18 +74,34 @@ func TestPageSaysThatAModelIsBeingRebuilt(t *testing.T) {
 	b.do(chromedp.Navigate(d.Page))
 	b.await(`shown("#facts").startsWith("300 points") && !shown("#states")`)
 
-	// A stream with no room for another reader holds the rebuild up.
-	_, err = js.CreateConsumer(t.Context(), "EVENTS", jetstream.ConsumerConfig{Durable: "other"})
-	testenv.Must(t, err)
-	allow := func(readers int) {
-		config.MaxConsumers = readers
-		_, err = js.UpdateStream(t.Context(), config)
-		testenv.Must(t, err)
-	}
-	allow(1)
+	deny("$JS.API.CONSUMER.CREATE.>") // which holds the rebuild up
 	d.request("margin.model.rebuild.m", `{"skip":[[1,1]]}`)
 	b.await(`shown("#states") == "being rebuilt" && shown("#caveats").includes("of 3 in the stream EVENTS") && shown("#facts").startsWith("300 points")`)
 	b.look("rebuilding")
-	allow(10)
+	deny("nothing")
 	b.await(`shown("#facts").startsWith("200 points") && !shown("#states") && !shown("#caveats")`)
+}
+
+func TestPageShowsNovelPoints(t *testing.T) {
+	t.Parallel()
+	d, b := startDaemon(t), newBrowser(t)
+	d.request("margin.model.define.labelled", `{"novelty":true}`)
+	d.request("margin.model.define.bare", `{"preset":"novelty"}`)
+	b.do(chromedp.Navigate(d.Page))
+	b.await(`shown("#name") == "bare" && shown("#novel").includes("No point has passed")`)
+
+	for _, model := range []string{"labelled", "bare"} {
+		d.request("margin.learn."+model, payments(2000))
+		b.open(model)
+		b.await(`shown("#facts").startsWith("2,000 points")`)
+		d.request("margin.classify."+model, `{"amount":0,"distance":9999}`)
+		b.await(`/^distance\s+0\.999\d*\s+2,000$/.test(shown("#novel tbody tr"))`)
+	}
+	b.expect(`shown("#facts").endsWith("no labels") && $$("#model h3").filter((h) => h.checkVisibility()).length == 2 && !shown("#models [aria-current]").includes("%")`)
+	b.look("no-labels")
+
+	b.open("labelled")
+	b.click(0.02, 0.98)
+	b.await(`/novelty 0\.99/.test(shown("#answer"))`)
+	b.look("novelty")
 }

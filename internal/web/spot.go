@@ -31,17 +31,20 @@ func (h *handler) spot(_ context.Context, query url.Values) (s spot, err error) 
 	if m, gone := h.source.Model(query.Get("model")); gone == nil {
 		m.Look(func(v model.View) {
 			if classifier, gone := v.Learner.Classifier(online.Learner(query.Get("learner"))); gone == nil {
-				s = newSpot(v.Learner, classifier.Classify(p))
+				s = newSpot(v.Learner, p, classifier.Classify(p))
 			}
 		})
 	}
 	return s, nil
 }
 
-func newSpot(m *online.Model, a online.Answer) spot {
+func newSpot(m *online.Model, p online.Point, a online.Answer) spot {
 	answer := &wire.Answer{Label: a.Label, Score: a.Score, Probability: a.Probability, Unsure: a.Unsure}
 	if m.Config().Decide.Class != nil {
 		answer.Risk = &a.Risk
+	}
+	if novelty, err := m.Novelty(p); err == nil {
+		answer.Novelty = &novelty
 	}
 	return spot{a.Label.String(), answer}
 }

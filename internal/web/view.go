@@ -46,6 +46,8 @@ type modelView struct {
 	Progress  []online.Reading `json:"progress,omitempty"`
 	Confusion confusion        `json:"confusion"`
 	Decision  *decision        `json:"decision,omitempty"`
+	// Novel is nil unless the model tells novelty. It is never old, since a classify adds to it.
+	Novel []novelPoint `json:"novel"`
 	// Strongest and Picture are those of the Chosen learner.
 	Chosen    online.Learner `json:"chosen"`
 	Strongest []strength     `json:"strongest,omitempty"`
@@ -99,6 +101,11 @@ type strength struct {
 	Influence float64 `json:"influence"`
 }
 
+type novelPoint struct {
+	model.NovelPoint
+	Unusual []name `json:"unusual"`
+}
+
 type picture struct {
 	SVG   string    `json:"svg"`
 	Notes []string  `json:"notes"`
@@ -131,7 +138,9 @@ func (h *handler) view(ctx context.Context, q question) (*modelView, error) {
 		return nil, err
 	}
 	v := *r.view
-	v.Since = max(seen-v.Seen, 0)
+	if v.Since = max(seen-v.Seen, 0); v.Novel != nil {
+		v.Novel = newNovelPoints(m.Novel())
+	}
 	return &v, nil
 }
 
@@ -140,6 +149,9 @@ func readModel(ctx context.Context, m *model.Model, q question, options plot.Opt
 	var captured *plot.Captured
 	m.Look(func(held model.View) {
 		v = newModelView(held.Scores(), held.Learner.Learners())
+		if len(v.Learners) == 0 {
+			return
+		}
 		if slices.Contains(held.Learner.Learners(), online.Learner(q.learner)) {
 			options.Learner = online.Learner(q.learner)
 		}
@@ -147,6 +159,9 @@ func readModel(ctx context.Context, m *model.Model, q question, options plot.Opt
 		v.Strongest = newStrengths(held.Strongest(v.Chosen, maxStrongest))
 		captured = plot.Capture(plot.Subject{Name: v.Name, Model: held.Learner, Samples: held.Window.Latest(picturePoints), FeatureName: held.Binder.Name, Options: options})
 	})
+	if captured == nil {
+		return v, nil
+	}
 	if v.scene, err = captured.Compose(ctx); err != nil {
 		return nil, err
 	}
@@ -161,6 +176,9 @@ func newModelView(info wire.Info, learners []online.Learner) *modelView {
 		Confusion: newConfusion(info.Info), Membership: info.Membership, Frozen: info.Spec.Frozen,
 		Rebuilding: info.Rebuild != nil && info.Rebuild.Failed == "", Decision: newDecision(info),
 	}
+	if info.Spec.Resolved().Novelty {
+		v.Novel = []novelPoint{}
+	}
 	for _, learner := range learners {
 		v.Learners = append(v.Learners, learnerView{learner, info.Learners[learner]})
 	}
@@ -174,6 +192,14 @@ func newStrengths(list []wire.Strength) (strengths []strength) {
 		strengths = append(strengths, strength{features[i], classes[i], s.Weight, s.Influence})
 	}
 	return strengths
+}
+
+func newNovelPoints(points []model.NovelPoint) []novelPoint {
+	shown := make([]novelPoint, len(points))
+	for i, p := range points {
+		shown[i] = novelPoint{p, abbreviate(p.Unusual, func(feature string) string { return feature }, featureLetters)}
+	}
+	return shown
 }
 
 func newPicture(scene *plot.Scene, width int, exact bool) picture {
