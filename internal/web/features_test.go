@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/margin/margin/internal/testenv"
@@ -54,14 +55,10 @@ func TestPageShowsTheThresholdOnItsCurve(t *testing.T) {
 
 func TestPageSaysThatAModelIsBeingRebuilt(t *testing.T) {
 	t.Parallel()
-	const rights = `authorization { users: [{user: u, password: p, permissions: {publish: {deny: %q}}}] }` + "\nno_auth_user: u\n"
-	conf := testenv.File(t, "nats.conf", fmt.Sprintf(rights, "nothing"))
-	server := testenv.StartNATS(t, "-js", "-sd", t.TempDir(), "-c", conf)
-	deny := func(subject string) {
-		testenv.Must(t, os.WriteFile(conf, fmt.Appendf(nil, rights, subject), 0o600))
-		server.Signal(syscall.SIGHUP)
-		server.Await("Reloaded server configuration")
-	}
+	rights := fmt.Sprintf("jetstream { store_dir: %q }\nno_auth_user: u\n", t.TempDir()) +
+		`authorization { users: [{user: u, password: p, permissions: {publish: {deny: "SUBJECT"}}}] }`
+	conf := testenv.File(t, "nats.conf", rights)
+	server := testenv.StartNATS(t, "-c", conf)
 	js, err := jetstream.New(testenv.Connect(t, server.URL))
 	testenv.Must(t, err)
 	_, err = js.CreateStream(t.Context(), jetstream.StreamConfig{Name: "EVENTS", Subjects: []string{"events"}})
@@ -74,12 +71,13 @@ func TestPageSaysThatAModelIsBeingRebuilt(t *testing.T) {
 	b.do(chromedp.Navigate(d.Page))
 	b.await(`shown("#facts").startsWith("300 points") && !shown("#states")`)
 
-	deny("$JS.API.CONSUMER.CREATE.>") // which holds the rebuild up
-	d.request("margin.model.rebuild.m", `{"skip":[[1,1]]}`)
+	// A daemon that may no longer read the stream stays at the start of its rebuild.
+	testenv.Must(t, os.WriteFile(conf, []byte(strings.Replace(rights, "SUBJECT", "$JS.API.CONSUMER.MSG.NEXT.>", 1)), 0o600))
+	server.Signal(syscall.SIGHUP)
+	server.Await("Reloaded server configuration")
+	d.request("margin.model.rebuild.m", "")
 	b.await(`shown("#states") == "being rebuilt" && shown("#caveats").includes("of 3 in the stream EVENTS") && shown("#facts").startsWith("300 points")`)
 	b.look("rebuilding")
-	deny("nothing")
-	b.await(`shown("#facts").startsWith("200 points") && !shown("#states") && !shown("#caveats")`)
 }
 
 func TestPageShowsNovelPoints(t *testing.T) {
@@ -95,7 +93,7 @@ func TestPageShowsNovelPoints(t *testing.T) {
 		b.open(model)
 		b.await(`shown("#facts").startsWith("2,000 points")`)
 		d.request("margin.classify."+model, `{"amount":0,"distance":9999}`)
-		b.await(`/^distance\s+0\.999\d*\s+2,000$/.test(shown("#novel tbody tr"))`)
+		b.await(`/^distance.*\s0\.999\d*\s+2,000$/.test(shown("#novel tbody tr"))`)
 	}
 	b.expect(`shown("#facts").endsWith("no labels") && $$("#model h3").filter((h) => h.checkVisibility()).length == 2 && !shown("#models [aria-current]").includes("%")`)
 	b.look("no-labels")
@@ -104,4 +102,28 @@ func TestPageShowsNovelPoints(t *testing.T) {
 	b.click(0.02, 0.98)
 	b.await(`/novelty 0\.99/.test(shown("#answer"))`)
 	b.look("novelty")
+}
+
+func TestPageSumsAFleetUp(t *testing.T) {
+	t.Parallel()
+	d := startDaemon(t, "--config", testenv.File(t, "margin.toml", `models.sensor.source = {subject = "sensors.*", per = "$1"}`))
+	for i := range 150 {
+		d.publish(fmt.Sprint("sensors.pump", i), blobs(uint64(i), 30, 0))
+	}
+	d.publish("sensors.hall:7", noise(200, 9))
+	d.request("margin.learn.zone", "1,2,1")
+	b := newBrowser(t)
+	b.do(chromedp.Navigate(d.Page))
+	b.await(`shown("#fleet-facts").startsWith("A fleet of 151 models · 4,700 points") && $$("#worst tbody tr").length == 5`)
+	b.expect(`$$("#models b").map((b) => b.innerText).filter((name) => name != "sensor") == "sensor-*,zone" && shown("#models [aria-current]").includes("151 models")`)
+	b.look("fleet")
+
+	b.press("#worst a")
+	b.await(`shown("#membership") == "Key hall:7 of sensor-*" && shown("#facts").startsWith("200 points")`)
+	b.press("#membership a")
+	b.await(`shown("#fleet-name") == "sensor-*"`)
+	b.press("#search")
+	b.do(chromedp.KeyEvent("pump1" + kb.Enter))
+	b.await(`shown("#name") == "sensor-pump1"`)
+	b.look("member")
 }

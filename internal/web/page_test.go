@@ -118,8 +118,8 @@ func TestPageKeepsUsersTextAsText(t *testing.T) {
 	b.do(chromedp.EmulateViewport(360, 740), chromedp.Click(chromedp.CSS(`a[href="#long"]`)))
 	b.await(`shown("#name") == "long" && $("#picture svg").viewBox.baseVal.width < 340`)
 	b.look("long-text")
-	evaluate[string](b, `location.hash = "absent"`)
-	b.await(`shown("#missing").includes("absent")`)
+	evaluate[string](b, `location.hash = "absent!"`)
+	b.await(`shown("#missing").includes("absent!") && shown("#connection") == "Live"`)
 	b.look("no-such-model")
 }
 

@@ -121,6 +121,9 @@ type picture struct {
 
 // view returns the model that a question asks for.
 func (h *handler) view(ctx context.Context, q question) (*modelView, error) {
+	if !wire.ValidName(q.model) {
+		return nil, wire.ErrNotFound
+	}
 	m, err := h.source.Model(q.model)
 	if err != nil {
 		return nil, err
