@@ -17,7 +17,7 @@ import (
 )
 
 // usualTables are those that run without the flag -tables.
-const usualTables = "forests,rare,shuffled,text,held-out,late,tracking,swap,units,calibration"
+const usualTables = "forests,rare,shuffled,text,held-out,late,tracking,swap,units,calibration,thresholds,merges"
 
 // A bench holds the settings that all tables share.
 type bench struct {

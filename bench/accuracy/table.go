@@ -21,6 +21,8 @@ var measures = map[string]func(bench) ([]*table, error){
 	"tracking":    bench.tracking,
 	"forests":     bench.forests,
 	"rare":        bench.rare,
+	"thresholds":  bench.thresholds,
+	"merges":      bench.merges,
 	"swap":        bench.swap,
 	"units":       bench.units,
 	"calibration": bench.calibration,

@@ -21,6 +21,8 @@ const (
 	// A tally holds at most mostHeld points. That of the watched class holds only as many
 	// as have enoughAlerts above the threshold, but leastHeld, which no sorted batch can tip.
 	mostHeld, leastHeld, enoughAlerts = 1 << 18, 20_000, 400
+	// It holds these shares of the points so far. A precision needs more than a rate, since it rests on the rare ones.
+	labelledShare, pointsShare = 1.0 / 4, 1.0 / 9
 )
 
 // A Sighting says what a point is to a history.
@@ -198,10 +200,10 @@ func (h *History) settle(class int) {
 		t.addPoints(farBin, far)
 	}
 	c.marked, c.dirty, c.unsettled = h.labelled, true, false
-	labelled, points := t.ofLabelled.excess(mostHeld), t.ofPoints.excess(mostHeld)
+	labelled, points := t.ofLabelled.excess(mostHeld, labelledShare), t.ofPoints.excess(mostHeld, pointsShare)
 	if h.watches(class) {
 		cut := h.rule.cut
-		points = t.ofPoints.excess(vec.Clamp(t.ofPoints.held*enoughAlerts/(t.points.above(cut)+1), leastHeld, mostHeld))
+		points = t.ofPoints.excess(vec.Clamp(t.ofPoints.held*enoughAlerts/(t.points.above(cut)+1), leastHeld, mostHeld), pointsShare)
 		// Labels may be few, and then must last longer.
 		if t.labelled[0].above(cut)+t.labelled[1].above(cut) > enoughAlerts/2 {
 			labelled = min(labelled, points)

@@ -44,6 +44,8 @@ func (r *Rule) fit(t *tally, spec *plain.Decide) {
 		return
 	case spec.Rate != nil && t.ofPoints.held > 0:
 		r.cut = cutAtRate(&t.points, *spec.Rate)
+		r.Threshold = r.Risk(inTail(&t.points, r.cut))
+		return
 	case spec.Precision != nil && r.best > *spec.Precision:
 		r.cut = r.cutAtPrecision(&t.points, *spec.Precision)
 	case spec.Precision != nil:
@@ -114,6 +116,17 @@ func cutAtRate(points *histogram, rate float64) Place {
 		left -= n
 	}
 	return 0
+}
+
+// inTail corrects a cut that took the points in its bin to be evenly spread.
+// In a tail their number falls off by a factor with each step, and within a bin too.
+func inTail(points *histogram, cut Place) Place {
+	low := Place(cut.bin())
+	beyond := points.above(low + 1)
+	if beyond < 1 || points[cut.bin()] < 1 {
+		return cut
+	}
+	return low + 1 - Place(vec.Log(points.above(cut)/beyond)/vec.Log(points.above(low)/beyond))
 }
 
 // cutAtPrecision goes by the risks of all points, and not by the labelled ones

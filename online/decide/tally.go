@@ -78,11 +78,11 @@ type extent struct{ given, held float64 }
 
 func (e *extent) add(n float64) { e.given, e.held = e.given+n, e.held+n }
 
-// excess returns the factor that brings the held points within a limit, or 1. A model
-// soon outgrows its early scores, so they are also kept to a third of those given.
-func (e *extent) excess(limit float64) float64 {
-	const young, slack = 100, 1.0625
-	if limit = min(limit, young+e.given/3); e.held > limit*slack {
+// excess returns the factor that brings the held points within a limit, or 1. A model's scores
+// grow as it learns, so they are also kept to a third of those given, and once many, to a smaller share.
+func (e *extent) excess(limit, share float64) float64 {
+	const young, many, slack = 100, 4000, 1.0625
+	if limit = min(limit, young+e.given/3, max(many, e.given*share)); e.held > limit*slack {
 		return limit / e.held
 	}
 	return 1
