@@ -1,0 +1,53 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/margin/margin/internal/testenv"
+	"github.com/margin/margin/online"
+	"github.com/margin/margin/wire"
+)
+
+func TestClassesChangeThroughTheCommand(t *testing.T) {
+	t.Parallel()
+	d := testenv.StartDaemon(t)
+	d.Margin("learn", "m", example("orders.csv"), "--label", "outcome")
+	request(t, d.Conn(), "margin.learn.m", `{"total":1,"account_days":1,"country":"uk","label":"fruad"}`)
+	says(t, d.Try("model", "retire", "m", "frod").Stderr, `"frod" is not among ["fraud" "fruad" "ok"]`)
+	says(t, d.Margin("model", "retire", "m", "fruad"), "m: retired", "margin model rollback m 1")
+	says(t, d.Margin("model", "relabel", "m", "fraud", "risky"), "m: relabelled")
+	d.Kill()
+	d.Start()
+	if got := info(t, d, "m"); fmt.Sprint(got.Classes) != "[ok risky]" || len(got.Learners[online.SVM].Weights) != got.FeatureCount {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestReplicasKeepOneThreshold(t *testing.T) {
+	t.Parallel()
+	g := startGroup(t, 2)
+	first := g.replicas[0]
+	first.Margin("learn", "m", example("orders.csv"), "--label", "outcome")
+	first.Margin("model", "set", "m", "decide.class=fraud", "decide.rate=0.05", "remember.for=1h")
+	before := *info(t, first, "m").Decision.Threshold
+
+	// The answers that either replica gives are remembered, and move the threshold of both.
+	var alerts int
+	for line := range strings.Lines(first.Margin("classify", "m", example("orders-new.csv"), "--json")) {
+		var a wire.Answer
+		if must(t, json.Unmarshal([]byte(line), &a)); a.Label.String() == "fraud" {
+			alerts++
+		}
+	}
+	if alerts < 30 || alerts > 70 {
+		t.Errorf("%d of 1000 orders are answered with fraud", alerts)
+	}
+	first.Margin("model", "relabel", "m", "ok", "fine")
+	agree(t, g.client, 2, 4000)
+	if after := info(t, first, "m").Decision; *after.Threshold == before || after.Recall < 0.5 {
+		t.Errorf("the threshold was %v, and the decision is %+v", before, after)
+	}
+}
