@@ -102,7 +102,7 @@ func TestNoRequestFailsThroughAPromoteAndARebuild(t *testing.T) {
 		}
 		awaitSeen(t, r.URL, "trial", backlog*9/10)
 		awaitSeen(t, r.URL, "m", backlog*9/10)
-		c, asker := strictClient(t, r.URL), strictClient(t, r.URL)
+		c, teacher, asker := connect(t, r.URL), strictClient(t, r.URL), strictClient(t, r.URL)
 		p := point.Point{Fields: []point.Field{point.NumberField("a", 1), point.NumberField("b", 2)}}
 		moreEvents, stopEvents := nonstop(t, func(ctx context.Context, i int) error {
 			_, err := r.js.Publish(ctx, "orders.new", []byte(liveEvent(backlog+i)))
@@ -112,7 +112,7 @@ func TestNoRequestFailsThroughAPromoteAndARebuild(t *testing.T) {
 		nonstop(t, func(ctx context.Context, _ int) error { _, err := asker.Classify(ctx, "m", p); return err })
 
 		moreEvents()
-		says(t, r.Margin("model", "promote", "trial", "m"), "m: promoted", "margin model rollback m 1")
+		says(t, r.Margin("model", "promote", "trial", "m"), "m: promoted", "to undo this: margin model rollback m")
 		moreEvents()
 		events := backlog + stopEvents()
 		labelled := int64(events - (events+9)/10)
@@ -123,7 +123,11 @@ func TestNoRequestFailsThroughAPromoteAndARebuild(t *testing.T) {
 		}
 
 		// What is learned by request before the rebuild is lost, and what comes during it is kept.
-		moreLearns, stopLearns := nonstop(t, func(ctx context.Context, _ int) error { _, err := c.Learn(ctx, "m", p.Labelled("true")); return err })
+		learn := func(ctx context.Context, _ int) error {
+			_, err := teacher.Learn(ctx, "m", p.Labelled("true"))
+			return err
+		}
+		moreLearns, stopLearns := nonstop(t, learn)
 		moreLearns()
 		says(t, r.Try("model", "promote", "m", "m").Stderr, "another model")
 		says(t, r.Try("model", "rebuild", "m").Stderr, "from elsewhere", "--force")
@@ -133,11 +137,21 @@ func TestNoRequestFailsThroughAPromoteAndARebuild(t *testing.T) {
 		must(t, err)
 		moreLearns()
 		awaitSeen(t, r.URL, "m", labelled+int64(stopLearns())-(began.Seen-labelled))
-		if len(daemons) > 1 {
-			agree(t, c, len(daemons), briefOf(t, c, "m").Seen)
-		}
 		if got := info(t, r.Daemon, "m").Features; len(got) != 1 {
 			t.Errorf("the config names one feature, and the model has %v", got)
+		}
+
+		moreLearns, stopLearns = nonstop(t, learn)
+		moreLearns()
+		says(t, r.Margin("model", "promote", "trial", "m"), "m: promoted")
+		moreLearns()
+		stopLearns()
+		last := briefOf(t, teacher, "m")
+		if last.FeatureCount != 2 || last.Seen <= labelled {
+			t.Errorf("after a promote among learns, m has %d features and has seen %d", last.FeatureCount, last.Seen)
+		}
+		if len(daemons) > 1 {
+			agree(t, teacher, len(daemons), last.Seen)
 		}
 
 		// Event 0 came before any class.
@@ -156,7 +170,9 @@ func TestNoRequestFailsThroughAPromoteAndARebuild(t *testing.T) {
 func TestAPromoteAndARebuildSurviveKills(t *testing.T) {
 	t.Parallel()
 	eachKind(t, func(t *testing.T, r *sourceRig, daemons []*testenv.Daemon) {
-		const events, skipped = 10_000, 100
+		const skipped = 100
+		events := sized(2000, 6000, 200_000)
+		labelled := int64(events) * 9 / 10
 		killAll := func() {
 			for _, d := range daemons {
 				d.Kill()
@@ -165,7 +181,9 @@ func TestAPromoteAndARebuildSurviveKills(t *testing.T) {
 				d.Start()
 			}
 		}
-		r.publish("orders.new", events, liveEvent)
+		for range events / 2000 {
+			r.publish("orders.new", 2000, liveEvent)
+		}
 		r.publish("orders.wrong", skipped, func(int) string { return `{"a":1,"b":1,"label":"wrong"}` })
 		for _, d := range daemons {
 			d.Start()
@@ -174,8 +192,8 @@ func TestAPromoteAndARebuildSurviveKills(t *testing.T) {
 		testenv.Eventually(t, "a point", func() bool { return briefOf(t, c, "trial").Seen > 0 })
 		r.Margin("model", "promote", "trial", "m")
 		killAll()
-		awaitSeen(t, r.URL, "trial", events*9/10+skipped)
-		awaitSeen(t, r.URL, "m", events*9/10+skipped)
+		awaitSeen(t, r.URL, "trial", labelled+skipped)
+		awaitSeen(t, r.URL, "m", labelled+skipped)
 		if got, want := info(t, r.Daemon, "m"), info(t, r.Daemon, "trial"); got.Digest != want.Digest || daemonStatus(t, r.Daemon).Rejected > 0 {
 			t.Errorf("after a restart m has %v, and the log is:\n%s", got.Features, r.Output())
 		}
@@ -188,12 +206,12 @@ func TestAPromoteAndARebuildSurviveKills(t *testing.T) {
 		says(t, r.Margin("model", "rebuild", "m", "--skip", fmt.Sprint(events+1, "-", events+skipped), "--no-wait"), "m: rebuilding")
 		testenv.Eventually(t, "some progress", func() bool {
 			p := briefOf(t, c, "m").Rebuild
-			return p == nil || p.At > events/4
+			return p == nil || p.At > uint64(events)/4
 		})
 		killAll()
 		got, err := c.AwaitRebuild(t.Context(), "m", nil)
 		must(t, err)
-		awaitSeen(t, r.URL, "fresh", events*9/10)
+		awaitSeen(t, r.URL, "fresh", labelled)
 		want := info(t, r.Daemon, "fresh").Digest
 		if got.Digest != want {
 			t.Errorf("the rebuilt model has seen %d, and has another digest", got.Seen)
@@ -201,7 +219,7 @@ func TestAPromoteAndARebuildSurviveKills(t *testing.T) {
 
 		must(t, r.stream.Purge(t.Context(), jetstream.WithPurgeKeep(skipped+10)))
 		says(t, r.Try("model", "rebuild", "m").Stderr, "no longer has its start")
-		must(t, r.stream.DeleteMsg(t.Context(), events+skipped)) // the new model never gets the old one's last message
+		must(t, r.stream.DeleteMsg(t.Context(), uint64(events+skipped))) // the new model never gets the old one's last message
 		says(t, r.Margin("model", "rebuild", "m", "--force"), "m: rebuilt, with 9 points seen")
 		says(t, r.Try("model", "rebuild", "trial").Stderr, "no source stream")
 	})

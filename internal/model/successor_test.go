@@ -289,3 +289,16 @@ func TestARebuildRelabelsAndRetiresWhereTheModelDid(t *testing.T) {
 		}
 	}
 }
+
+func TestAPromoteToADeletedModelGoesOnFromWhereTheCopyStands(t *testing.T) {
+	r := newStreamRig(t, rand.New(rand.NewPCG(1, 6)), 60)
+	for name, sequence := range map[string]int{"m": 20, "trial": 40} {
+		r.do(entry.Ensure, name, wideSpec)
+		r.readTo(name, sequence)
+	}
+	r.do(wire.Delete, "m", "")
+	r.do(wire.Promote, "m", string(r.order(wire.Promote, wideSpec, Order{PromoteRequest: wire.PromoteRequest{From: "trial"}}).Data))
+	r.restart()
+	equal(t, "position", r.unit("m").SourcePosition("S"), r.unit("trial").SourcePosition("S"))
+	equal(t, "digest", r.info("m").Digest, r.info("trial").Digest)
+}
