@@ -108,7 +108,7 @@ document.addEventListener("click", (event) => {
   if (link.hash !== location.hash) history.pushState(null, "", link.hash);
   refresh();
 });
-addEventListener("hashchange", refresh);
+addEventListener("popstate", refresh);
 
 document.addEventListener("visibilitychange", () => {
   forgetRate();

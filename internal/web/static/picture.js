@@ -11,7 +11,7 @@ let isPaused;
 // pictureQuestion returns what the daemon must know to draw the picture.
 export function pictureQuestion() {
   const width = Math.floor((holder.clientWidth || Math.min(innerWidth, 640)) / 10) * 10;
-  return { width, learner: byId("learner").value, exact: localStorage.getItem("exact") ?? "" };
+  return { width, learner: byId("learner").value, exact: new URLSearchParams(location.search).get("exact") ?? "" };
 }
 
 export function showPicture(next) {
@@ -117,7 +117,7 @@ export function watchPicture(refresh, paused) {
     moveSpot(across + step * arrows[event.key][0], up + step * arrows[event.key][1]);
   });
   byId("exact").addEventListener("change", (event) => {
-    localStorage.setItem("exact", Number(event.target.checked));
+    history.replaceState(null, "", `?exact=${Number(event.target.checked)}${location.hash}`); // so that a reload keeps it
     refresh();
   });
   byId("learner").addEventListener("change", refresh);
