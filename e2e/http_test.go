@@ -161,6 +161,16 @@ func TestHTTPCutsOffEndlessAndSlowBodies(t *testing.T) {
 	if endless, huge := send("Transfer-Encoding: chunked", endless), send("Content-Length: 1000000000000", func(io.Writer) {}); endless != 413 || huge != 413 {
 		t.Errorf("an endless body got a %d, and a huge one a %d", endless, huge)
 	}
+	// Some clients read nothing until all is sent.
+	conn, err := net.Dial("tcp", strings.TrimPrefix(d.Page, "http://"))
+	must(t, err)
+	defer conn.Close()
+	const size = wire.MaxMessage * 3 / 2
+	_, err = fmt.Fprintf(conn, "POST /v1/learn/m HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n%s", size, make([]byte, size))
+	must(t, err)
+	reply, err := io.ReadAll(conn)
+	must(t, err)
+	says(t, string(reply), `"code":413`)
 	if *longRun { // it takes all of the daemon's patience
 		if got := send("Content-Length: 1000", func(w io.Writer) { fmt.Fprint(w, twoPoints) }); got != 408 {
 			t.Errorf("a stalled body got a %d", got)

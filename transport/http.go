@@ -68,7 +68,7 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	e.exchange = e
 	defer e.release()
 	if refusal := e.route(w, r); refusal != nil {
-		RefuseHTTP(w, refusal)
+		RefuseHTTP(w, r, refusal)
 		return
 	}
 	if len(e.reply) > smallRequest {
@@ -79,16 +79,25 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // RefuseHTTP answers with the body and headers that a refusal has over NATS, and its code as the status.
-func RefuseHTTP(w http.ResponseWriter, e *wire.Error) {
-	header := w.Header()
+func RefuseHTTP(w http.ResponseWriter, r *http.Request, e *wire.Error) {
+	header, body := w.Header(), e.Body()
+	header.Set("Content-Length", strconv.Itoa(len(body)))
 	header["Content-Type"] = jsonType
 	header.Set(micro.ErrorCodeHeader, strconv.Itoa(e.Code))
 	header.Set(micro.ErrorHeader, headerText(e.Description))
 	if e.Is(wire.ErrBusy) {
 		header.Set("Retry-After", "1")
 	}
+	large := r.ContentLength < 0 || r.ContentLength > smallRequest
+	if large {
+		header.Set("Connection", "close")
+	}
 	w.WriteHeader(e.Code)
-	_, _ = w.Write(e.Body()) // if it is lost, the caller asks again
+	_, _ = w.Write(body) // if it is lost, the caller asks again
+	// Some clients read no reply until they have sent all, and would see only a broken pipe.
+	if large && http.NewResponseController(w).Flush() == nil {
+		_, _ = io.CopyN(io.Discard, r.Body, 2*wire.MaxMessage) // however it ends, the connection is closed
+	}
 }
 
 func (e *exchange) route(w http.ResponseWriter, r *http.Request) *wire.Error {

@@ -19,7 +19,9 @@ var sameOrigin http.CrossOriginProtection
 
 // serveV1 leaves out the page's headers, which would take longer to send than a classify takes.
 func (h *handler) serveV1(w http.ResponseWriter, r *http.Request) {
-	refuse := func(code int, reason string) { transport.RefuseHTTP(w, &wire.Error{Code: code, Description: reason}) }
+	refuse := func(code int, reason string) {
+		transport.RefuseHTTP(w, r, &wire.Error{Code: code, Description: reason})
+	}
 	api, unsafe := h.options.API, r
 	if r.Method != http.MethodPost {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
