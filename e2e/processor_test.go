@@ -10,7 +10,7 @@ import (
 // Go's run time can be told to act as on a processor without the newer instructions.
 func TestTheDigestDoesNotDependOnTheProcessor(t *testing.T) {
 	t.Parallel()
-	for _, preset := range []string{"default", "linear", "tracking", "textbook", "nonlinear"} {
+	for _, preset := range []string{"default", "linear", "tracking", "textbook", "nonlinear", "novelty"} {
 		digests := map[string]string{}
 		for _, setting := range []string{"", "cpu.fma=off", "cpu.all=off"} {
 			cmd := testenv.Command(t, "fit", example("blobs.csv"), "--preset", preset, "--json")

@@ -220,3 +220,19 @@ func TestUnknownTableIsRefusedBeforeAnyRuns(t *testing.T) {
 		t.Errorf("error %v, output %q", err, out.String())
 	}
 }
+
+func TestNoveltyRanksOutliers(t *testing.T) {
+	public, err := bench{data: testenv.Data(t, "")}.read(12000, "shuttle.csv.gz", "satellite.csv.gz", "mammography.csv")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, s := range slices.Concat(public, outlierStreams(1)) {
+		floor := 0.85
+		if slices.Contains(public, s) {
+			floor = map[string]float64{"shuttle": 0.97, "satellite": 0.76, "mammography": 0.8}[s.name]
+		}
+		if row := must(bench{}.noveltyRow(s.sample(len(s.rows)))); row[1] < floor {
+			t.Errorf("%s: the ROC-AUC of %.3f is below %v", s.name, row[1], floor)
+		}
+	}
+}

@@ -1,7 +1,7 @@
 // Accuracy prints, as Markdown, margin's accuracy beside that of untuned peers:
 // on shuffled points, on held-out points after harmful orders, and on streams
 // whose labels come late. It also shows how margin follows a swap of classes,
-// how it bears odd units, and how well it is calibrated.
+// how it bears odd units, how well it is calibrated, and how it ranks outliers.
 //
 // Run it from the top of the repository:
 //
@@ -17,7 +17,7 @@ import (
 )
 
 // usualTables are those that run without the flag -tables.
-const usualTables = "forests,rare,shuffled,text,held-out,late,tracking,swap,units,calibration,thresholds,merges"
+const usualTables = "forests,rare,shuffled,text,held-out,late,tracking,swap,units,calibration,thresholds,merges,novelty"
 
 // A bench holds the settings that all tables share.
 type bench struct {

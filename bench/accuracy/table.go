@@ -21,6 +21,7 @@ var measures = map[string]func(bench) ([]*table, error){
 	"tracking":    bench.tracking,
 	"forests":     bench.forests,
 	"rare":        bench.rare,
+	"novelty":     bench.novelty,
 	"thresholds":  bench.thresholds,
 	"merges":      bench.merges,
 	"swap":        bench.swap,

@@ -141,7 +141,7 @@ func TestNoveltyComesAndGoesWithoutLossToAClassifier(t *testing.T) {
 	wild := jsonLines(1, next, "amount", 9999)
 	got, want := h.explained("m", wild), h.explained("plain", wild)
 	if *got.Novelty < 0.999 || got.Unusual[0].Name != "amount" || got.Score != want.Score || !slices.Equal(got.Features, want.Features) || want.Novelty != nil {
-		t.Errorf("with novelty %+v, and without %+v", got, want)
+		t.Errorf("with novelty %s, and without %s", got.AppendJSON(nil), want.AppendJSON(nil))
 	}
 	h.do(wire.Define, "m", `{}`)
 	h.restart()

@@ -157,11 +157,9 @@ func (c *column) wasZero(points int64) {
 }
 
 func (c *column) fade(keep float64) {
-	c.total *= keep
+	c.total = fade(c.total, keep)
 	for i, count := range c.counts {
-		if c.counts[i] = count * keep; count < faded {
-			c.counts[i] = 0
-		}
+		c.counts[i] = fade(count, keep)
 	}
 }
 

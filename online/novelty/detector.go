@@ -1,6 +1,6 @@
 // Package novelty says how unusual a point is among those learned, with no labels.
 //
-// A point is judged in three ways: by how rare each of its values is on its own,
+// A point is judged in three ways: by how rare each of its values is, alone and beside its categories,
 // by how far it lies from the nearest sizeable clusters, and by how its offset from
 // the nearest cluster breaks the columns' correlations. Their sum finds a point that
 // is a little odd in many ways. The rarest value, or the broken correlations alone, find
@@ -11,6 +11,7 @@ package novelty
 
 import (
 	"math"
+	"slices"
 
 	"github.com/margin/margin/online/vec"
 )
@@ -55,10 +56,12 @@ type Word struct {
 type Detector struct {
 	seen, refreshed int64 // the points learned: by now, and by the last refresh
 
-	columns  []column
-	clusters clusters
-	blocks   []block
-	words    vocabulary
+	columns      []column
+	clusters     clusters
+	blocks       []block
+	words        vocabulary
+	contexts     []context
+	contextSlots []int32 // of each context; None once it is forgotten
 
 	parts                          [partCount]moments
 	sum, rarest, strained, overall ranks
@@ -81,14 +84,16 @@ const (
 
 // A Scratch is the working memory of one reader. Its zero value is ready.
 type Scratch struct {
-	z        []float64 // the columns in standard units, 0 where missing
-	missing  []int     // in order
-	bins     []int
-	offset   []float64 // of z from the nearest cluster
-	filled   []float64 // the same, with likely values for the missing
-	nearest  int
-	fields   []reading // for each of the vocabulary's fields
-	surprise []float64 // of each column
+	z          []float64 // the columns in standard units, 0 where missing
+	missing    []int     // in order
+	bins       []int
+	offset     []float64 // of z from the nearest cluster
+	filled     []float64 // the same, with likely values for the missing
+	nearest    int
+	fields     []reading // for each of the vocabulary's fields
+	surprise   []float64 // of each column
+	candidates []candidate
+	clash      clash
 
 	parts                          [partCount]float64
 	sum, rarest, strained, overall float64
@@ -110,18 +115,19 @@ func (d *Detector) rank(s *Scratch) float64 {
 func (d *Detector) judge(p *Point, s *Scratch) {
 	total, rarest := d.readColumns(p.Dense, s)
 	inFields, rarestField := d.words.read(p.Words, s)
-	s.parts, s.strained = [partCount]float64{rarity: total + inFields}, 0
+	d.readContexts(p, s)
+	s.parts, s.strained = [partCount]float64{rarity: total + inFields + s.clash.surprise}, 0
 	if len(d.columns) > 0 {
 		s.parts[distance] = log(d.clusters.measure(s) + tiny)
 		squared := d.strain(s)
 		s.parts[strain], s.strained = log(squared+tiny), math.Sqrt(squared)
 	}
-	// Only columns have a distance and a strain, so those count by the columns' share.
+	// Only columns have a distance and a strain, so the weights go by the columns' share.
 	share := float64(len(d.columns)) / float64(max(1, len(d.columns)+len(d.words.fields)))
 	// An odd point that has a small cluster to itself has little strain, so a low one counts for nothing.
-	sum := d.part(rarity, s) + share*(2*d.part(distance, s)+max(0, d.part(strain, s)))
-	s.sum, s.rarest = max(0, sum+sumOffset), max(rarest, rarestField)
-	s.overall = max(d.sum.surprise(s.sum, 0.5), max(d.rarest.surprise(s.rarest, 1), d.strained.surprise(s.strained, 1))-handicap)
+	sum := (1-share*2/3)*d.part(rarity, s) + share*(2*d.part(distance, s)+max(0, d.part(strain, s)))
+	s.sum, s.rarest = max(0, sum+sumOffset), max(rarest, rarestField, s.clash.surprise)
+	s.overall = max(d.sum.surprise(s.sum, 0.5), max(d.rarest.surprise(s.rarest, 2), d.strained.surprise(s.strained, 1))-handicap)
 
 }
 
@@ -164,6 +170,7 @@ func (d *Detector) Learn(p *Point, onNovel func(novelty float64, s *Scratch)) {
 	d.repeats.add(s.hash)
 	d.seen++
 	d.dirty = true
+	d.learnContexts(p, s)
 	d.words.learn(p.Words, s, d.seen)
 	if d.learnColumns(p.Dense, s) {
 		// The point was measured in units that meant nothing.
@@ -191,6 +198,9 @@ func (d *Detector) refresh(round float64) {
 	d.words.fade(keep)
 	for j := range d.columns {
 		d.columns[j].fade(keep)
+	}
+	for i := range d.contexts {
+		d.contexts[i].fade(keep)
 	}
 	d.clusters.fade(keep)
 	d.clusters.regroup(d.seen)
@@ -235,13 +245,19 @@ func (d *Detector) AddZeroColumns(from, to int) {
 }
 
 // Forget returns a slot to its state before any point had it.
-func (d *Detector) Forget(slot int32) { d.words.forget(slot) }
+func (d *Detector) Forget(slot int32) {
+	d.words.forget(slot)
+	if i := slices.Index(d.contextSlots, slot); i >= 0 {
+		d.contextSlots[i], d.contexts[i].dirty = None, true
+	}
+}
 
 // Size returns about how many bytes the state takes with so many columns and slots.
 func (d *Detector) Size(columns, slots int) int64 {
 	const fixed, perField, perSlot = 8 << 10, 2 << 10, 12
 	perColumn := 8 * (binCount + maxClusters + 2*min(columns, blockWidth) + 12)
-	return fixed + int64(columns)*int64(perColumn) + int64(len(d.words.fields))*perField + int64(slots)*perSlot
+	perContext := 8*maxContexts + 32*min(columns, contextColumns)
+	return fixed + int64(len(d.contexts)*perContext) + int64(columns)*int64(perColumn) + int64(len(d.words.fields))*perField + int64(slots)*perSlot
 }
 
 // log returns the natural logarithm of a positive number, within 0.001. It never falls as x rises.

@@ -136,6 +136,29 @@ func TestUsualValuesInAnOddCombinationAreNovel(t *testing.T) {
 	}
 }
 
+func TestCommonCategoriesWithWhatNeverGoesWithThemAreNovel(t *testing.T) {
+	sale := func(r *rand.Rand, country, currency, price int32) Point {
+		return Point{
+			[]float64{r.NormFloat64(), 10*float64(price) + r.NormFloat64()},
+			[]Word{{Field: "country", Slot: country, Value: 1}, {Field: "currency", Slot: 10 + currency, Value: 1}, {Field: "day", Slot: 20 + r.Int32N(7), Value: 1}},
+		}
+	}
+	r, s := seeded(9), new(Scratch)
+	d := taught(r, 3000, func(r *rand.Rand) Point { k := r.Int32N(4); return sale(r, k, k/2, k%2) })
+	for _, c := range []struct {
+		point Point
+		want  []string
+	}{{sale(r, 0, 1, 0), []string{"country", "currency"}}, {sale(r, 0, 0, 1), []string{"", "country"}}} {
+		got, fields := d.Novelty(&c.point, s), []string{}
+		for _, cause := range d.Explain(&c.point, s, 2) {
+			fields = append(fields, cause.Field)
+		}
+		if slices.Sort(fields); got < Novel || !slices.Equal(fields, c.want) {
+			t.Errorf("%v has the novelty %v, for the fields %q", c.point, got, fields)
+		}
+	}
+}
+
 func TestALevelThatHasMovedBecomesUsualAndTheOldOneNovel(t *testing.T) {
 	for _, level := range []float64{10, 1e9} {
 		r := seeded(5)
@@ -168,6 +191,9 @@ func hostile(r *rand.Rand) Point {
 	p := columns(r.IntN(70), func(r *rand.Rand) float64 { return values[r.IntN(len(values))] })(r)
 	for range r.IntN(4) {
 		p.Words = append(p.Words, Word{Field: fmt.Sprint(r.IntN(300)), Slot: r.Int32N(2000) - 1, Value: values[r.IntN(min(2, len(values)))] * 1e300})
+	}
+	for range 2 { // more common values than there are contexts
+		p.Words = append(p.Words, Word{Slot: r.Int32N(4) * r.Int32N(40), Value: 1})
 	}
 	return p
 }

@@ -39,9 +39,34 @@ func (d *Detector) Explain(p *Point, s *Scratch, top int) []Cause {
 			causes = append(causes, cause)
 		}
 	}
-	causes = slices.DeleteFunc(append(causes, d.words.causes(p.Words, s)...), func(c Cause) bool { return c.Surprise < leastSurprise })
+	causes = s.clash.blame(p, append(causes, d.words.causes(p.Words, s)...))
+	causes = slices.DeleteFunc(causes, func(c Cause) bool { return c.Surprise < leastSurprise })
 	slices.SortStableFunc(causes, func(a, b Cause) int { return cmp.Compare(b.Surprise, a.Surprise) })
 	return causes[:min(len(causes), max(top, 0))]
+}
+
+// blame gives both sides of a clash at least its surprise.
+func (c clash) blame(p *Point, causes []Cause) []Cause {
+	if c.surprise == 0 {
+		return causes
+	}
+	word := func(at int) Cause {
+		return Cause{Column: None, Word: at, Field: p.Words[at].Field, Value: p.Words[at].Value}
+	}
+	var other Cause
+	if c.column == None {
+		other = word(c.otherWord)
+	} else {
+		other = Cause{Column: c.column, Word: None, Value: p.Dense[c.column]}
+	}
+	for _, side := range []Cause{other, word(c.word)} {
+		at := slices.IndexFunc(causes, func(listed Cause) bool { return listed.Column == side.Column && listed.Word == side.Word })
+		if at < 0 {
+			at, causes = len(causes), append(causes, side)
+		}
+		causes[at].Surprise = max(causes[at].Surprise, c.surprise)
+	}
+	return causes
 }
 
 // strainFreedom is the degrees of freedom of the t distribution that a column's offset is taken to have.
@@ -55,17 +80,15 @@ func (c *column) leastSurprise() float64 {
 // causes returns the missing fields and each field's rarest words. The rarest has the field's whole surprise.
 func (v *vocabulary) causes(words []Word, s *Scratch) (causes []Cause) {
 	const wordsPerField = 3
-	byField, at := make([][]Cause, len(v.fields)), 0
-	for f, run := range v.byField(words) {
-		for &words[at] != &run[0] {
-			at++
-		}
+	byField := make([][]Cause, len(v.fields))
+	for at, run := range v.byField(words) {
+		f := at.field
 		for i := range run {
 			rarity, oddSize := v.fields[f].judge(&run[i], v.usage(run[i].Slot))
 			if run[i].Derived {
 				rarity *= 0.9
 			}
-			byField[f] = append(byField[f], Cause{Column: None, Word: at + i, Field: run[i].Field, Value: run[i].Value, Surprise: tiny + rarity + oddSize})
+			byField[f] = append(byField[f], Cause{Column: None, Word: at.word + i, Field: run[i].Field, Value: run[i].Value, Surprise: tiny + rarity + oddSize})
 		}
 	}
 	for f, own := range byField {

@@ -43,6 +43,9 @@ func (d *Detector) Walk(w *learner.Walker, prefix string, shape learner.Shape) {
 		}
 		w.VisitIf(&b.precisionDirty, key("precision/", n), b.codePrecision)
 	}
+	for n := range d.contexts {
+		w.VisitIf(&d.contexts[n].dirty, key("contexts/", n), func(p *page.Coder) { d.codeContext(p, n) })
+	}
 	all := w.All || w.Loading()
 	for n := range d.clusters.moved.Select(all, pagesFor(len(d.clusters.all), clustersPerPage)) {
 		w.Visit(key("clusters/", n), func(p *page.Coder) { codeClusters(p, pageOf(d.clusters.all, n, clustersPerPage)) })
@@ -69,11 +72,14 @@ func (d *Detector) codeCounts(p *page.Coder, shape learner.Shape, w *learner.Wal
 	p.Count(&columns, shape.Columns)
 	p.Count(&clusters, maxClusters)
 	p.Count(&slots, shape.Slots)
+	contexts := len(d.contexts)
+	p.Count(&contexts, maxContexts)
 	if p.Check((columns > 0) == (clusters > 0), "columns without clusters") && p.Reading() {
 		if w.Need(int64(columns)*8*int64(clusters+min(columns, blockWidth)/2) + int64(slots)); w.Err != nil {
 			return
 		}
 		d.clusters.all, d.words.slots = make([]cluster, clusters), make([]usage, slots)
+		d.contexts, d.contextSlots = make([]context, contexts), make([]int32, contexts)
 		d.Grow(columns)
 	}
 	for i := range d.parts {
@@ -127,6 +133,7 @@ func (f *field) code(p *page.Coder) {
 	f.absence.code(p)
 	f.newWord.code(p)
 	f.rarities.code(p)
+	f.lengths.code(p)
 }
 
 func (c *column) code(p *page.Coder) {

@@ -54,7 +54,7 @@ func (r *ranks) tail(score float64) float64 {
 	}
 	own := 1 - 0.5*at/top
 	if at > top {
-		beyond := 1 + score - scoreAt(top)
+		beyond := 1 + (score-scoreAt(top))/4
 		own = 0.5 / (beyond * beyond)
 	}
 	return (r.count(at) + own) / (r.above[0] + 1)
@@ -76,6 +76,14 @@ func (r *ranks) surprise(score, slope float64) float64 {
 	from, to := r.above[i-1], r.count(float64(i))
 	knee := float64(i-1) + (from-highest*total)/(from-to)
 	return -log(highest) + slope*max(0, scoreAt(at)-scoreAt(knee))
+}
+
+// fade returns a count that has aged.
+func fade(count, keep float64) float64 {
+	if count < faded {
+		return 0
+	}
+	return count * keep
 }
 
 func (r *ranks) fade(keep float64) {

@@ -85,10 +85,12 @@ func (b *block) rescale(i int, scale float64) {
 // It uses the sweep operator, which keeps the matrix symmetric and ends with minus its inverse.
 func (b *block) refresh(keep float64) {
 	const ridge = 0.01
-	b.weight *= keep
+	b.weight = fade(b.weight, keep)
 	a, weight := b.precision, b.weight+1
 	for i := range a {
-		b.scatter[i] *= keep
+		if b.scatter[i] *= keep; vec.Abs(b.scatter[i]) < never*never { // which would end in slow, subnormal numbers
+			b.scatter[i] = 0
+		}
 		a[i] = b.scatter[i] / weight
 	}
 	for i := range b.width {

@@ -16,6 +16,8 @@ const (
 	era = 2 * horizon
 	// rarestShare is added to a word's share of its field's points, so that a new word's rarity does not grow with their number.
 	rarestShare = 1.0 / era
+	// lengthSlope is the surprise of a text that is e times as long as the long ones.
+	lengthSlope = 4
 )
 
 // A vocabulary holds what is usual for the sparse features.
@@ -29,12 +31,12 @@ type vocabulary struct {
 
 // A field is a group of words, such as those of one text.
 type field struct {
-	name            string
-	points, present int64   // since the field came: all points, and those that had it
-	count           float64 // present, halved like the counts of words
-	absence         chance
-	newWord         chance
-	rarities        ranks
+	name              string
+	points, present   int64   // since the field came: all points, and those that had it
+	count             float64 // present, halved like the counts of words
+	absence           chance
+	newWord           chance
+	rarities, lengths ranks
 }
 
 // usage is the history of one slot.
@@ -53,9 +55,12 @@ type reading struct {
 	surprise float64
 }
 
-// byField yields each run of words with the number of its field, unless that is unknown.
-func (v *vocabulary) byField(words []Word) iter.Seq2[int, []Word] {
-	return func(yield func(int, []Word) bool) {
+// A start tells the field of a run of words, and the place of its first in the point.
+type start struct{ field, word int }
+
+// byField yields each run of words of one field, unless that is unknown.
+func (v *vocabulary) byField(words []Word) iter.Seq2[start, []Word] {
+	return func(yield func(start, []Word) bool) {
 		for from, to := 0, 0; from < len(words); from = to {
 			for to++; to < len(words) && words[to].Field == words[from].Field; {
 				to++
@@ -64,7 +69,7 @@ func (v *vocabulary) byField(words []Word) iter.Seq2[int, []Word] {
 			if !known && len(v.fields) == maxFields {
 				f, known = maxFields-1, true
 			}
-			if known && !yield(f, words[from:to]) {
+			if known && !yield(start{f, from}, words[from:to]) {
 				return
 			}
 		}
@@ -117,16 +122,23 @@ func (f *field) judge(w *Word, u usage) (rarity, oddSize float64) {
 func (v *vocabulary) read(words []Word, s *Scratch) (total, rarest float64) {
 	s.fields = vec.Resize(s.fields, len(v.fields))
 	clear(s.fields)
-	for f, run := range v.byField(words) {
-		r := &s.fields[f]
+	s.candidates = s.candidates[:0]
+	for at, run := range v.byField(words) {
+		f, r, before, plain := at.field, &s.fields[at.field], len(s.candidates), 0
 		for i := range run {
 			u := v.usage(run[i].Slot)
 			rarity, oddSize := v.fields[f].judge(&run[i], u)
 			r.rarity, r.oddSize, r.newWord = r.rarity+rarity, max(r.oddSize, oddSize), r.newWord || u.count < faded
+			if plain += vec.Count(!run[i].Derived); !run[i].Derived && plain <= fewWords && u.count >= 1 && len(s.candidates) < maxPresent {
+				share := float64(u.count) / (v.fields[f].count + 1) * float64(1-v.fields[f].absence)
+				s.candidates = append(s.candidates, candidate{word: at.word + i, count: float64(u.count), share: min(1, share)})
+			}
 			// A sum, so that the order of fields does not matter.
 			s.hash += mix(mix(uint64(f+1), math.Float64bits(run[i].Value)), uint64(run[i].Slot+1)*uint64(vec.Count(u.count >= faded)))
 		}
-		r.words += len(run)
+		if r.words += len(run); plain > fewWords {
+			s.candidates = s.candidates[:before]
+		}
 	}
 	for i := range v.fields {
 		f, r := &v.fields[i], &s.fields[i]
@@ -138,6 +150,7 @@ func (v *vocabulary) read(words []Word, s *Scratch) (total, rarest float64) {
 			if r.surprise = f.rarities.surprise(r.rarity, math.Sqrt(float64(r.words))); r.newWord {
 				r.surprise = max(r.surprise, f.newWord.surprise(true))
 			}
+			r.surprise += f.lengths.surprise(log(float64(r.words)), lengthSlope)
 		}
 		r.surprise += r.oddSize + f.absence.surprise(r.words == 0)
 		total, rarest = total+r.surprise, max(rarest, r.surprise)
@@ -171,6 +184,7 @@ func (v *vocabulary) learn(words []Word, s *Scratch, seen int64) {
 			f.count++
 			f.newWord.add(r.newWord, f.present)
 			f.rarities.add(r.rarity)
+			f.lengths.add(log(float64(r.words)))
 		}
 		if halve {
 			f.count /= 2
@@ -181,6 +195,7 @@ func (v *vocabulary) learn(words []Word, s *Scratch, seen int64) {
 func (v *vocabulary) fade(keep float64) {
 	for i := range v.fields {
 		v.fields[i].rarities.fade(keep)
+		v.fields[i].lengths.fade(keep)
 	}
 }
 
