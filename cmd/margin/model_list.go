@@ -61,6 +61,9 @@ func printSummaries(models []wire.Summary) {
 	}
 	for _, m := range models {
 		row := []string{m.Model, integer(m.Seen), integer(m.Features), integer(m.Classes), string(m.Champion), share(m.Accuracy), share(m.RecentAccuracy), printable(m.Key)}
+		if m.Champion == "" { // the preset novelty, which has no accuracy
+			row[4], row[5], row[6] = "-", "-", "-"
+		}
 		rows = append(rows, row[:len(rows[0])])
 	}
 	printTable(rows)
