@@ -1,7 +1,6 @@
 package decide
 
 import (
-	"math"
 	"slices"
 	"strconv"
 
@@ -50,6 +49,7 @@ type History struct {
 	classes  []class
 	pending  []mark
 	labelled int64 // points so far
+	near     []int // scratch for a point
 
 	spec    plain.Decide
 	watched int
@@ -120,24 +120,18 @@ func (h *History) Add(scores []float64, above, class int, typical float64, s Sig
 }
 
 func (h *History) markEach(scores []float64, class int, typical float64, s Sighting) {
-	answer := 0
+	answer, next := vec.TopTwo(scores)
+	best, floor := scores[answer], scores[answer]+farBehind*typical
+	// Listing the near classes first takes no branch on the scores.
+	near, n := vec.Resize(h.near, len(scores)), 0
 	for k, score := range scores {
-		if score > scores[answer] {
-			answer = k
-		}
+		near[n] = k
+		n += (vec.Count(score > floor) | vec.Count(k == class) | vec.Count(len(scores) <= fewClasses || h.watches(k))) & vec.Count(k != answer)
 	}
-	best, next, floor := scores[answer], math.Inf(-1), scores[answer]+farBehind*typical
-	for k, score := range scores {
-		if k == answer {
-			continue
-		}
-		if score > next {
-			next = score
-		}
-		if score > floor || k == class || len(scores) <= fewClasses || h.watches(k) {
-			h.mark(k, PlaceOf(score-best, typical).bin(), class, s)
-		}
+	for _, k := range near[:n] {
+		h.mark(k, PlaceOf(scores[k]-best, typical).bin(), class, s)
 	}
+	h.near = near
 	h.mark(answer, PlaceOf(best-next, typical).bin(), class, s)
 }
 

@@ -46,9 +46,8 @@ func (h *histogram) scale(by float64) {
 	// A number that fades for ever becomes subnormal, which is slow to compute with.
 	const least = 1e-3
 	for bin, n := range h {
-		if h[bin] = float32(n * float32(by)); h[bin] < least {
-			h[bin] = 0
-		}
+		n = float32(n * float32(by))
+		h[bin] = math.Float32frombits(math.Float32bits(n) & -uint32(vec.Count(n >= least)))
 	}
 }
 

@@ -71,6 +71,17 @@ func Highest(scores []float64, order []int, skip int) (index int) {
 	return index
 }
 
+// TopTwo returns the index of the first of the highest of two or more scores, and the highest of the others.
+func TopTwo(scores []float64) (index int, next float64) {
+	var best, second uint64
+	for k, score := range scores {
+		key := Sortable(score)
+		index ^= (index ^ k) & -Count(key > best)
+		best, second = max(best, key), max(second, min(best, key))
+	}
+	return index, math.Float64frombits(second ^ (uint64(int64(^second)>>63) | 1<<63))
+}
+
 // Scramble returns bits that look random, and are the same for the same n.
 func Scramble(n uint64) uint64 { return n * 0x9E3779B97F4A7C15 >> 40 }
 
