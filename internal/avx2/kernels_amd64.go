@@ -33,6 +33,11 @@ func SumRows(dst []float64, alpha float64, rows [][]float64, from int, x []float
 //go:noescape
 func Standardise(dst []float64, x []float64, centre []float64, inverse []float64, limit float64) int
 
+// SumAbove sets each sum to that of the weights whose x is above its cut, four at a time. It leaves out any others.
+//
+//go:noescape
+func SumAbove(sums *[4]uint64, cuts *[4]float64, x []float64, weights []uint64)
+
 // ScanNumbers reads decimal numbers into dst, four at a time, for as long as each is followed
 // by sep and is at most a minus and eight more bytes, with no exponent. It leaves the
 // last bytes of text alone, and returns how many numbers and bytes it read.

@@ -469,6 +469,60 @@ columnsDone:
 	VZEROUPPER
 	RET
 
+// func SumAbove(sums *[4]uint64, cuts *[4]float64, x []float64, weights []uint64)
+// Requires: AVX, AVX2
+TEXT ·SumAbove(SB), NOSPLIT, $0-64
+	MOVQ         cuts+8(FP), AX
+	MOVQ         x_base+16(FP), CX
+	MOVQ         weights_base+40(FP), DX
+	XORQ         BX, BX
+	VXORPD       Y0, Y0, Y0
+	VXORPD       Y1, Y1, Y1
+	VXORPD       Y2, Y2, Y2
+	VXORPD       Y3, Y3, Y3
+	VBROADCASTSD (AX), Y4
+	VBROADCASTSD 8(AX), Y5
+	VBROADCASTSD 16(AX), Y6
+	VBROADCASTSD 24(AX), Y7
+	MOVQ         x_len+24(FP), AX
+	LEAQ         -4(AX), AX
+	CMPQ         BX, AX
+	JG           valuesDone
+
+values:
+	VMOVDQU (CX)(BX*8), Y8
+	VMOVDQU (DX)(BX*8), Y9
+	VCMPPD  $0x01, Y8, Y4, Y10
+	VPAND   Y9, Y10, Y10
+	VPADDQ  Y10, Y0, Y0
+	VCMPPD  $0x01, Y8, Y5, Y10
+	VPAND   Y9, Y10, Y10
+	VPADDQ  Y10, Y1, Y1
+	VCMPPD  $0x01, Y8, Y6, Y10
+	VPAND   Y9, Y10, Y10
+	VPADDQ  Y10, Y2, Y2
+	VCMPPD  $0x01, Y8, Y7, Y8
+	VPAND   Y9, Y8, Y8
+	VPADDQ  Y8, Y3, Y3
+	ADDQ    $0x04, BX
+	CMPQ    BX, AX
+	JLE     values
+
+valuesDone:
+	VPUNPCKLQDQ Y1, Y0, Y4
+	VPUNPCKHQDQ Y1, Y0, Y0
+	VPADDQ      Y4, Y0, Y0
+	VPUNPCKLQDQ Y3, Y2, Y1
+	VPUNPCKHQDQ Y3, Y2, Y2
+	VPADDQ      Y1, Y2, Y1
+	VPERM2I128  $0x20, Y1, Y0, Y2
+	VPERM2I128  $0x31, Y1, Y0, Y0
+	VPADDQ      Y2, Y0, Y0
+	MOVQ        sums+0(FP), AX
+	VMOVDQU     Y0, (AX)
+	VZEROUPPER
+	RET
+
 // func ScanNumbers(dst []float64, text string, dot byte, sep byte) (n int, size int)
 // Requires: AVX, AVX2, BMI
 TEXT ·ScanNumbers(SB), NOSPLIT, $0-64

@@ -37,9 +37,12 @@ const firstBatch = 1000
 // enoughToGuess is the fewest points on which the forest answers unproven.
 const enoughToGuess = 100
 
+// mostTrees is the size of the largest grove.
+const mostTrees = 24
+
 // The plans of the groves, for a steady model and for one that tracks.
 var (
-	steadyPlans   = [2]plan{long: {trees: 24, window: mostRows, turnover: 0.15}, recent: {trees: 6, window: 2048, turnover: 0.5, from: 4096}}
+	steadyPlans   = [2]plan{long: {trees: mostTrees, window: mostRows, turnover: 0.15}, recent: {trees: 6, window: 2048, turnover: 0.5, from: 4096}}
 	trackingPlans = [2]plan{long: {trees: 12, window: 8192, turnover: 0.25}, recent: {trees: 12, window: 64, turnover: 0.25}}
 )
 

@@ -141,16 +141,29 @@ func (g *grower) judged(rows []int32) []int32 {
 func (g *grower) tally(sample []int32, points int, parent *shares) (s shares) {
 	m, total := g.memory, 0.0
 	g.present, g.totals, g.labels = g.present[:0], g.totals[:0], vec.Resize(g.labels, len(sample))
+	labels, local := g.labels, g.local
 	for i, at := range sample {
-		class := m.classes[at]
-		if g.local[class] == 0 {
-			g.present, g.totals = append(g.present, class), append(g.totals, 0)
-			g.local[class] = int32(len(g.present))
+		labels[i] = int32(m.classes[at])
+	}
+	for i, class := range labels {
+		if local[class] == 0 {
+			g.present, g.totals = append(g.present, uint16(class)), append(g.totals, 0)
+			local[class] = int32(len(g.present))
 		}
-		g.labels[i] = g.local[class] - 1
-		g.totals[g.labels[i]]++
-		g.weights[class] += m.weights[at]
-		total += m.weights[at]
+		label := local[class] - 1
+		labels[i] = label
+		g.totals[label]++
+	}
+	if m.weighted {
+		for _, at := range sample {
+			g.weights[m.classes[at]] += m.weights[at]
+			total += m.weights[at]
+		}
+	} else {
+		for label, class := range g.present {
+			g.weights[class] = float64(g.totals[label])
+		}
+		total = float64(len(sample))
 	}
 	own := float64(points) / (float64(points) + parentWeight)
 	for _, v := range parent {
@@ -169,11 +182,15 @@ func (g *grower) tally(sample []int32, points int, parent *shares) (s shares) {
 
 // partition puts the rows that go left first, keeps each side in order, and returns how many those are.
 func (g *grower) partition(rows []int32, s split) (left int) {
-	right := 0
-	for _, at := range rows {
-		goes := above(g.memory.value(at, s.feature), s.threshold)
-		rows[left], g.right[right] = at, at
-		left, right = left+1-goes, right+goes
+	g.values = vec.Resize(g.values, min(len(rows), mostJudged))
+	right, others, values := 0, g.right, g.values
+	for some := range slices.Chunk(rows, len(values)) {
+		g.memory.gather(values, some, s.feature)
+		for i, at := range some {
+			goes := above(values[i], s.threshold)
+			rows[left], others[right] = at, at
+			left, right = left+1-goes, right+goes
+		}
 	}
 	copy(rows[left:], g.right[:right])
 	return left

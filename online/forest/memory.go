@@ -21,9 +21,10 @@ type memory struct {
 	slots   []slots     // none while no point has any
 
 	// These follow from the points.
-	holders []int32 // how many points have each slot
-	held    int     // their sum
-	spare   slots   // room for the slots of the next points, so that each needs no allocation
+	weighted bool    // any weight may be other than 1
+	holders  []int32 // how many points have each slot
+	held     int     // their sum
+	spare    slots   // room for the slots of the next points, so that each needs no allocation
 
 	dirty       page.Dirty
 	headDirty   bool
@@ -76,6 +77,7 @@ func (m *memory) set(at int, r row, class int, weight float64) {
 		m.slots[at] = m.copyOf(r.slots)
 	}
 	m.classes, m.weights = put(m.classes, at, uint16(class)), put(m.weights, at, weight)
+	m.weighted = m.weighted || weight != 1
 	m.dirty.Mark(at / pageRows)
 }
 
@@ -110,11 +112,18 @@ func (m *memory) row(at int, buffer []float64) row {
 	return r
 }
 
-func (m *memory) value(at int32, f feature) float64 {
-	if f >= 0 {
-		return m.columns[f][at]
+// gather writes a feature's values at some places to values.
+func (m *memory) gather(values []float64, places []int32, f feature) {
+	if values = values[:len(places)]; f < 0 {
+		for i, at := range places {
+			values[i] = m.slots[at].at(f)
+		}
+		return
 	}
-	return m.slots[at].at(f)
+	column := m.columns[f]
+	for i, at := range places {
+		values[i] = column[at]
+	}
 }
 
 func (m *memory) markAll() {

@@ -40,22 +40,19 @@ type slots struct {
 	value []float64
 }
 
+// at searches with no branch on what it reads, so that the cache misses of many rows overlap.
 func (s *slots) at(f feature) float64 {
-	for i, slot := range s.index {
-		if slot == int32(^f) {
-			return s.value[i]
-		} else if slot > int32(^f) {
-			break
-		}
+	slot, i := int32(^f), 0
+	if len(s.index) == 0 {
+		return 0
 	}
-	return 0
-}
-
-func (r *row) at(f feature) float64 {
-	if f >= 0 {
-		return r.columns[f]
+	for n := len(s.index); n > 1; n -= n / 2 {
+		i += n / 2 & -vec.Count(s.index[i+n/2] <= slot)
 	}
-	return r.slots.at(f)
+	if s.index[i] != slot {
+		return 0
+	}
+	return s.value[i]
 }
 
 func rowOf(s *learner.Scratch) row { return row{s.Input.Dense, slots{s.Input.Index, s.Input.Value}} }
@@ -77,11 +74,14 @@ func (f *forest) read(v *learner.View, s *learner.Scratch) {
 	}
 	in.Index, in.Value = in.Index[:0], in.Value[:0]
 	for i, slot := range v.Raw.Index {
+		if slot >= knownSlots {
+			continue
+		}
 		at := len(in.Index)
 		for at > 0 && in.Index[at-1] > slot {
 			at--
 		}
-		if slot < knownSlots && at < mostSlots {
+		if at < mostSlots {
 			n := min(len(in.Index), mostSlots-1)
 			in.Index, in.Value = slices.Insert(in.Index[:n], at, slot), slices.Insert(in.Value[:n], at, v.Raw.Value[i])
 		}

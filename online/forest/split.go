@@ -16,6 +16,12 @@ const (
 	pointsPerCut, mostCuts = 16, 7
 )
 
+// A count of up to mostJudged takes a field of countBits.
+const countBits, classesPerWord = 9, 7
+
+// padded rounds the size of a sample up to what [vec.SumAbove] takes.
+func padded(n int) int { return (n + 3) &^ 3 }
+
 var inf = math.Inf(1)
 
 // A splitter chooses splits as extremely randomised trees do (Geurts, Ernst and
@@ -26,14 +32,16 @@ type splitter struct {
 
 	// Of the node in hand.
 	sample  []int32
-	present []uint16  // its classes
-	totals  []int32   // how many points each of those has
+	present []uint16 // its classes
+	totals  []int32  // how many points each of those has
+	// marks has a stretch for each classesPerWord of those, with a word for each point. The
+	// word has 1 in the field of the point's class, so a sum of words counts several classes.
+	marks   []uint64
 	labels  []int32   // each point's class, as a place in present
 	local   []int32   // by class, 1 + its place in present; zero between nodes
 	weights []float64 // by class; zero between nodes
 
 	values []float64
-	bins   []int32
 }
 
 type split struct {
@@ -53,6 +61,7 @@ func (s *splitter) choose(sample []int32) (best split, ok bool) {
 		}
 		return m.slots[sample[i]].index
 	}
+	s.mark(sample)
 	tries := smallTries
 	if len(sample) >= largeNode {
 		tries = largeTries
@@ -84,22 +93,22 @@ func (s *splitter) choose(sample []int32) (best split, ok bool) {
 	return best, purest >= 0
 }
 
+// mark readies the marks and the room for values.
+func (s *splitter) mark(sample []int32) {
+	n := padded(len(sample))
+	s.values, s.marks = vec.Resize(s.values, n), vec.Resize(s.marks, n*((len(s.totals)+classesPerWord-1)/classesPerWord))
+	clear(s.marks)
+	for i, label := range s.labels[:len(sample)] {
+		s.marks[int(uint32(label)/classesPerWord)*n+i] = 1 << (uint32(label) % classesPerWord * countBits & 63)
+	}
+}
+
 // try returns the best of a few thresholds for a feature, and the sum over its
 // sides of Σ count²/points. That is −1 if the feature does not vary.
 func (s *splitter) try(sample []int32, f feature) (threshold, purity float64) {
-	n, classes := len(sample), len(s.totals)
-	s.values = vec.Resize(s.values, n)
-	values, labels := s.values, s.labels[:n]
-	if f >= 0 {
-		column := s.memory.columns[f]
-		for i, at := range sample {
-			values[i] = column[at]
-		}
-	} else {
-		for i, at := range sample {
-			values[i] = s.memory.slots[at].at(f)
-		}
-	}
+	n := len(sample)
+	values := s.values[:n]
+	s.memory.gather(values, sample, f)
 	room := [mostCuts + 1]float64{inf, inf, inf, inf, inf, inf, inf, inf}
 	cuts := room[:min(mostCuts, 1+n/pointsPerCut)]
 	if f < 0 {
@@ -110,39 +119,47 @@ func (s *splitter) try(sample []int32, f feature) (threshold, purity float64) {
 		if math.IsNaN(cut) {
 			return 0, -1
 		}
-		for ; c > 0 && cuts[c-1] > cut; c-- {
-			cuts[c] = cuts[c-1]
-		}
 		cuts[c] = cut
 	}
-	s.bins = vec.Resize(s.bins, (len(cuts)+1)*classes)
-	bins := s.bins
-	clear(bins)
-	if len(cuts) == 1 {
-		for i, x := range values {
-			bins[above(x, room[0])*classes+int(labels[i])]++
+	return s.purest(&room, len(cuts), n)
+}
+
+// purest returns the best, and among equals the lowest, of the first so many cuts of the n values in hand.
+func (s *splitter) purest(room *[mostCuts + 1]float64, cuts, n int) (threshold, purity float64) {
+	var best uint64 // the bits of a purity, which is above 0, compare with no branch
+	at := 0
+	for first := 0; first < cuts; first += 4 {
+		var counted [4]sides
+		var sums [4]uint64
+		used := counted[:min(4, cuts-first)]
+		for totals, marks := s.totals, s.marks; len(totals) > 0; marks = marks[len(s.values):] {
+			vec.SumAbove(&sums, (*[4]float64)(room[first:]), s.values, marks)
+			a, b, c, d := sums[0], sums[1], sums[2], sums[3]
+			for _, total := range totals[:min(len(totals), classesPerWord)] {
+				a, b, c, d = counted[0].add(a, total), counted[1].add(b, total), counted[2].add(c, total), counted[3].add(d, total)
+			}
+			totals = totals[min(len(totals), classesPerWord):]
 		}
-	} else {
-		for i, x := range values { // a binary search with no branch
-			bin := 4 * above(x, room[3])
-			bin += 2 * above(x, room[(bin+1)&7])
-			bin += above(x, room[bin&7])
-			bins[bin*classes+int(labels[i])]++
+		for c := range used {
+			t := &used[c]
+			p := math.Float64bits(float64(t.squaresLeft)/float64(int32(n)-t.right) + float64(t.squaresRight)/float64(t.right))
+			better := vec.Count(p > best) | vec.Count(p == best)&vec.Count(room[first+c] < room[at])
+			at, best = at^(at^(first+c))&-better, max(best, p)
 		}
 	}
-	purity = -1
-	for c, cut := range cuts {
-		var points, squaresLeft, squaresRight int32
-		for k, left := range bins[:classes] {
-			right := s.totals[k] - left
-			points, squaresLeft, squaresRight = points+left, squaresLeft+left*left, squaresRight+right*right
-			bins[k] += bins[(c+1)*classes+k]
-		}
-		if p := float64(squaresLeft)/float64(points) + float64(squaresRight)/float64(int32(n)-points); p > purity {
-			threshold, purity = cut, p
-		}
-	}
-	return threshold, purity
+	return room[at], math.Float64frombits(best)
+}
+
+// sides sums up the classes on the two sides of a cut.
+type sides struct{ right, squaresLeft, squaresRight int32 }
+
+// add takes the class in the lowest field of a sum of marks, and returns the other fields.
+func (s *sides) add(sum uint64, total int32) uint64 {
+	right := int32(sum & (1<<countBits - 1))
+	s.right += right
+	s.squaresLeft += (total - right) * (total - right)
+	s.squaresRight += right * right
+	return sum >> countBits
 }
 
 // cut returns a threshold at random between two different values, or NaN if all are the same.

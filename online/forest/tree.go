@@ -3,6 +3,8 @@ package forest
 import (
 	"math"
 	"slices"
+
+	"github.com/margin/margin/internal/mem"
 )
 
 // A tree sorts points into leaves, each of which votes for a few classes.
@@ -45,25 +47,31 @@ func (t *tree) size() int { return 64 + 16*len(t.nodes) + 12*len(t.votes) + 16*l
 // findLeaves writes the first vote of each tree's leaf for a point. The trees
 // take a step each in turn, so that their waits for memory overlap.
 func findLeaves(trees []*tree, r row, leaves []int32) {
-	const together = 8
-	for ; len(trees) > 0; trees, leaves = trees[min(together, len(trees)):], leaves[min(together, len(trees)):] {
-		var nodes [together][]node
-		var at [together]*node
-		n := min(together, len(trees))
-		for i, t := range trees[:n] {
-			nodes[i], at[i] = t.nodes, &t.nodes[0]
-		}
-		for moved := true; moved; {
-			moved = false
-			for i, here := range at[:n] {
-				if here.next != 0 {
-					at[i], moved = &nodes[i][here.next+int32(above(r.at(here.feature), here.threshold))], true
-				}
+	type walk struct {
+		nodes    []node
+		at, tree int32
+	}
+	var room [mostTrees]walk
+	walks := room[:len(trees)]
+	for i, t := range trees {
+		walks[i] = walk{t.nodes, 0, int32(i)}
+	}
+	for len(walks) > 0 {
+		for i := 0; i < len(walks); i++ {
+			w := &walks[i]
+			switch here := &w.nodes[w.at]; {
+			case here.next == 0:
+				leaves[w.tree] = int32(here.feature)
+				*w, walks = walks[len(walks)-1], walks[:len(walks)-1]
+			case uint(here.feature) < uint(len(r.columns)):
+				w.at = here.next + int32(above(r.columns[here.feature], here.threshold))
+			default:
+				w.at = here.next + int32(above(r.at(here.feature), here.threshold))
 			}
 		}
-		for i, leaf := range at[:n] {
-			leaves[i] = int32(leaf.feature)
-		}
+	}
+	for i, t := range trees {
+		mem.Prefetch(&t.votes[leaves[i]])
 	}
 }
 

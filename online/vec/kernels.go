@@ -114,3 +114,17 @@ func Standardise(dst, x, centre, inverse []float64, limit float64) bool {
 	}
 	return true
 }
+
+// SumAbove sets each sum to that of the weights whose x is above its cut. The length of x must be a multiple of four.
+func SumAbove(sums *[lanes]uint64, cuts *[lanes]float64, x []float64, weights []uint64) {
+	if weights = weights[:len(x)]; avx2.Present {
+		avx2.SumAbove(sums, cuts, x, weights)
+		return
+	}
+	var a, b, c, d uint64
+	for i, v := range x {
+		above := func(cut float64) uint64 { return weights[i] & -uint64(Count(v > cut)) }
+		a, b, c, d = a+above(cuts[0]), b+above(cuts[1]), c+above(cuts[2]), d+above(cuts[3])
+	}
+	*sums = [lanes]uint64{a, b, c, d}
+}

@@ -53,6 +53,20 @@ func runKernels(n, rows int) (got, want []float64) {
 			clear(dst)
 		}
 	})
+	cuts, counts := [4]float64{x[0], -1, 0.5, math.Inf(1)}, make([]uint64, n/4*4)
+	for i := range counts {
+		counts[i] = random.Uint64N(1000)
+	}
+	var sums [4]uint64
+	SumAbove(&sums, &cuts, x[:len(counts)], counts)
+	for c, cut := range cuts {
+		got, want = append(got, float64(sums[c])), append(want, 0)
+		for i, count := range counts {
+			if x[i] > cut {
+				want[len(want)-1] += float64(count)
+			}
+		}
+	}
 	table, weights := slices.Collect(slices.Chunk(matrix[:rows*stride], stride)), draw(rows)
 	both(n, func(dst []float64) { SumRows(dst, alpha, table, stride-n, weights) }, func(dst []float64) {
 		for i, row := range table {

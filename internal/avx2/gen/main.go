@@ -26,6 +26,7 @@ func main() {
 	addOuter()
 	sumRows()
 	standardise()
+	sumAbove()
 	scanNumbers()
 	Generate()
 }
@@ -192,5 +193,34 @@ func standardise() {
 		VMOVUPD(z, at(dst, i, 0))
 	})
 	Store(i, ReturnIndex(0))
+	end()
+}
+
+func sumAbove() {
+	TEXT("SumAbove", NOSPLIT, "func(sums *[4]uint64, cuts *[4]float64, x []float64, weights []uint64)")
+	Doc("SumAbove sets each sum to that of the weights whose x is above its cut, four at a time. It leaves out any others.")
+	Pragma("noescape")
+	const less = 1
+	from, x, weights, i, sums := Load(Param("cuts"), GP64()), base("x"), base("weights"), zero(), zeros(lanes)
+	var cuts [lanes]VecVirtual
+	for c := range cuts {
+		cuts[c] = YMM()
+		VBROADCASTSD(Mem{Base: from, Disp: 8 * c}, cuts[c])
+	}
+	loop("values", i, length("x"), lanes, func() {
+		value, weight := loaded(at(x, i, 0)), loaded(at(weights, i, 0))
+		for c, cut := range cuts {
+			above := YMM()
+			VCMPPD(Imm(less), value, cut, above)
+			VPADDQ(apply(three(VPAND), weight, above), sums[c], sums[c])
+		}
+	})
+	pairs := func(a, b VecVirtual) VecVirtual {
+		return apply(VPADDQ, apply(VPUNPCKLQDQ, b, a), apply(VPUNPCKHQDQ, b, a))
+	}
+	first, second, low, high := pairs(sums[0], sums[1]), pairs(sums[2], sums[3]), YMM(), YMM()
+	VPERM2I128(Imm(0x20), second, first, low)
+	VPERM2I128(Imm(0x31), second, first, high)
+	VMOVDQU(apply(VPADDQ, low, high), Mem{Base: Load(Param("sums"), GP64())})
 	end()
 }
