@@ -2,7 +2,7 @@ package features
 
 import (
 	"slices"
-"unicode/utf8"
+	"unicode/utf8"
 
 	"github.com/margin/margin/internal/fold"
 	"github.com/margin/margin/online/vec"

@@ -64,15 +64,12 @@ func (t *SlotTable) grow(planes, slots int) {
 	}
 }
 
-// newPage returns the memory of page n. A large table takes it in blocks that are worth the system's large pages.
+// newPage returns the memory of page n. The table takes it in blocks that grow with it,
+// until they are worth the system's large pages.
 func (t *SlotTable) newPage(n, size int) []float64 {
-	const floatsPerHugePage = mem.HugePage / 8
+	const mostFloats = 4 * mem.HugePage / 8
 	if len(t.spare) < size {
-		pages := 1
-		if n*size >= floatsPerHugePage {
-			pages = max(1, 4*floatsPerHugePage/size)
-		}
-		t.spare = mem.Table[float64](pages * size)
+		t.spare = mem.Table[float64](size * max(1, min(n/2, mostFloats/size)))
 	}
 	page := t.spare[:size:size]
 	t.spare = t.spare[size:]
