@@ -104,7 +104,7 @@ func (d *Daemon) read(ctx context.Context, r request) ([]byte, error) {
 		}
 		return readModel(ctx, r, m)
 	}
-	return nil, wire.ErrBadInput.With("%q is not a verb; use list, info, schema, waiting, define, set, reset, delete, support, plot, snapshot, snapshots, rollback, promote, rebuild, export or import", r.verb)
+	return nil, wire.ErrBadInput.With("%q is not a verb; use list, info, schema, waiting, define, set, relabel, retire, reset, delete, support, plot, snapshot, snapshots, rollback, promote, rebuild, export or import", r.verb)
 }
 
 func readModel(ctx context.Context, r request, m *model.Model) ([]byte, error) {
