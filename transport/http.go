@@ -21,10 +21,11 @@ import (
 )
 
 const (
-	// HTTPPatience is how long a caller may take to send a request, or to read a large reply.
-	HTTPPatience = 20 * time.Second
-	// verdictPatience is how long a learn waits for its commit.
-	verdictPatience = time.Minute
+	// HTTPPatience is how long a caller may take to send a request. Headers have no limit
+	// of their own, since a second deadline would add a measurable part to a classify's time.
+	HTTPPatience = 10 * time.Second
+	// replyPatience is how long a learn waits for its commit, and a large reply for its reader.
+	replyPatience = time.Minute
 
 	// idempotencyKey is HTTP's name for [wire.HeaderID].
 	idempotencyKey = "Idempotency-Key"
@@ -72,7 +73,7 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if len(e.reply) > smallRequest {
-		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(HTTPPatience)) // a connection always has one
+		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(replyPatience)) // a connection always has one
 	}
 	w.Header()["Content-Type"] = jsonType
 	_, _ = w.Write(e.reply) // if it is lost, the caller asks again
@@ -261,7 +262,7 @@ func (e *exchange) learn(r *http.Request) *wire.Error {
 		e.reply = v.body
 		return v.refusal
 	case <-ctx.Done():
-	case <-time.After(verdictPatience):
+	case <-time.After(replyPatience):
 	}
 	return errNoVerdict
 }

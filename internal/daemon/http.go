@@ -41,8 +41,8 @@ func (d *Daemon) serveHTTP(context.Context) error {
 		return err
 	}
 	server := &http.Server{
-		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
-		ReadTimeout: transport.HTTPPatience, ErrorLog: log.New(d.log, "", 0),
+		Handler: handler, ReadTimeout: transport.HTTPPatience, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		ErrorLog: log.New(d.log, "", 0),
 	}
 	go func() {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
