@@ -43,7 +43,7 @@ func (h *History) shortfall(t *tally) string {
 	r, precision, rate := h.rule, h.spec.Precision, h.spec.Rate
 	switch {
 	case precision != nil && r.best <= *precision:
-		return fmt.Sprintf("a precision of %v cannot be met: the riskiest points reach %.2f, and only those get the answer", *precision, r.best)
+		return fmt.Sprintf("a precision of %v cannot be met: the labels so far vouch for no more than %.2f, and only the riskiest points get the answer", *precision, r.best)
 	case (precision != nil || rate != nil) && t.points.above(r.cut) < fewAlerts:
 		return "too few points have passed the threshold for it to be more than a rough guess"
 	case rate != nil && float64(t.points[r.cut.bin()]) > *rate*t.ofPoints.held:
