@@ -25,7 +25,7 @@ type bagItem struct {
 // matchBag is all of inspecting for a bag, and reports whether p is one. It makes
 // cells only of the numbers that have a column.
 func (s *shape) matchBag(w *scratch, p *point.Point) bool {
-	if s.slotNumbers == 0 || s.form != wire.Records || s.under != nil || !s.rules.empty() ||
+	if s.slotNumbers == 0 || s.form != wire.Records || s.under != nil || !s.rules.empty() || s.rules.novelty ||
 		len(p.Values) > 0 || p.Sparse || len(p.Fields) == 0 || len(p.Fields) > largestBag {
 		return false
 	}

@@ -65,3 +65,13 @@ func TestBagsBindAsOtherRecordsDo(t *testing.T) {
 		}
 	}
 }
+
+func TestNoveltyIsToldOfEveryNumberOfARecord(t *testing.T) {
+	var spec wire.Spec
+	spec.Novelty = true
+	r := newRig(t, spec)
+	r.learn(`{"a":2,"label":1}`, `{"b":1,"c":1,"d":1,"label":1}`, `{"c":3,"label":1}`)
+	if words := r.Words(); len(words) != 1 || words[0].Value != 3 {
+		t.Errorf("got %v", words)
+	}
+}

@@ -31,12 +31,18 @@ func (b *Binder) appendWords(words []novelty.Word, w *scratch, p *point.Point) [
 			words = append(words, word)
 		}
 	}
-	for i := range w.sought {
-		s := &w.sought[i]
-		word := novelty.Word{Slot: w.search.numbers[i], Value: w.valueOf(s), Derived: s.second != span{}}
-		if word.Slot == none { // it may just have been given one
-			word.Slot = b.slots.find(w.search.codes[i])
+	// Taken in the order of their slots, a text's words leave the sort below nothing to do.
+	w.hits = w.hits[:0]
+	for i, slot := range w.search.numbers[:len(w.sought)] {
+		if slot == none { // it may just have been given one
+			slot = b.slots.find(w.search.codes[i])
 		}
+		w.hits = append(w.hits, hitOf(slot, i))
+	}
+	sortHits(w.hits)
+	for _, h := range w.hits {
+		s := &w.sought[uint32(h)]
+		word := novelty.Word{Slot: h.slot(), Value: w.valueOf(s), Derived: s.second != span{}}
 		if word.Slot == none {
 			if s.ifKnown {
 				continue
