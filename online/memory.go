@@ -86,9 +86,11 @@ func (m *memory) countSlots(p *keptPoint, sign int) {
 		p.mark = m.lastMark
 	}
 	for _, slot := range p.Index {
-		m.holders = mem.Extend(m.holders, int(slot)+1)
-		m.holders[slot].count += uint16(sign)
-		m.holders[slot].marks ^= p.mark
+		if int(slot) >= len(m.holders) {
+			m.holders = mem.Extend(m.holders, int(slot)+1)
+		}
+		h := &m.holders[slot]
+		h.count, h.marks = h.count+uint16(sign), h.marks^p.mark
 	}
 }
 

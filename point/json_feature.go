@@ -16,7 +16,6 @@ func (d *jsonDecoder) vector(depth int) (err *Error) {
 	}
 	m, short := &d.b.mem, sprint{}
 	for more := d.open(']'); more; {
-		const atOnce = 64
 		for n := len(m.values); len(d.s)-d.i >= atOnce && short.due(n) && d.o.Text == nil; n = len(m.values) {
 			values, read := grow(m.values, atOnce), 0
 			read, d.i = short.scan(values[n:n+atOnce], n, d.s, d.i, '.', ',')

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/margin/margin/internal/avx2"
 )
 
 func isBlank(c byte) bool { return c == ' ' || c == '\t' || c == '\r' }
@@ -113,9 +115,16 @@ func (b *Batch) sparsePoint(p *Point, line string, o *Options) *Error {
 }
 
 func (m *memory) readPairs(line string, i int) *Error {
-	for {
+	for short := (sprint{}); ; {
 		if i = skipBlanks(line, i); i == len(line) || line[i] == '#' {
 			return nil
+		}
+		if n, k := len(m.values), len(m.index); len(line)-i >= atOnce && short.due(n) {
+			values, index := grow(m.values, atOnce), grow(m.index, atOnce)
+			read, size := avx2.ScanPairs(values[n:n+atOnce], index[k:k+atOnce], line[i:])
+			m.values, m.index, i = values[:n+read], index[:k+read], i+size
+			short.note(n, read, atOnce)
+			continue
 		}
 		j, index := i, 0
 		if i+8 <= len(line) { // with no branch on how many digits the index has

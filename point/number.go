@@ -92,6 +92,9 @@ type sprint struct {
 	next, wait int // in numbers of the list
 }
 
+// atOnce is how many numbers a try makes room for where their count is not known, and the fewest bytes that are then worth one.
+const atOnce = 64
+
 // due reports whether the number in place n is worth a try.
 func (r *sprint) due(n int) bool { return n >= r.next && avx2.Present }
 
@@ -99,8 +102,14 @@ func (r *sprint) due(n int) bool { return n >= r.next && avx2.Present }
 // [scanNumber] would. It returns how many it read, and where the next starts.
 func (r *sprint) scan(dst []float64, n int, s string, i int, dot, sep byte) (read, next int) {
 	read, size := avx2.ScanNumbers(dst, s[i:], dot, sep)
+	r.note(n, read, len(dst))
+	return read, i + size
+}
+
+// note takes the result of a try from place n, which had room for so many.
+func (r *sprint) note(n, read, room int) {
 	switch {
-	case read == len(dst):
+	case read == room:
 		r.wait = 0
 	case read > 0:
 		r.wait = avx2.Lanes
@@ -108,7 +117,6 @@ func (r *sprint) scan(dst []float64, n int, s string, i int, dot, sep byte) (rea
 		r.wait = max(4*avx2.Lanes, 2*r.wait)
 	}
 	r.next = n + read + r.wait
-	return read, i + size
 }
 
 func load64(s string) uint64 {

@@ -107,3 +107,33 @@ func FuzzSprint(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, s string) { checkSprint(t, s+strings.Repeat("1,", 30), '.', ',') })
 }
+
+func TestListsAreReadAlikeWithoutAVX2(t *testing.T) {
+	const odd = "0.,:-+e #\t"
+	present := avx2.Present
+	defer func() { avx2.Present = present }()
+	random := rand.New(rand.NewPCG(9, 10))
+	for range 2000 {
+		var values, pairs []string
+		for i := range 1 + random.IntN(150) {
+			values = append(values, strconv.FormatFloat(random.NormFloat64(), 'f', random.IntN(8), 64))
+			pairs = append(pairs, fmt.Sprint(1+i*i*i*30, ":", values[i]))
+		}
+		row := strings.Join(values, ",")
+		for format, text := range map[Format]string{LIBSVM: "1 " + strings.Join(pairs, " "), JSON: `{"x":[` + row + `],"y":1}`, CSV: strings.Repeat(row+",1\n", 3)} {
+			data := []byte(text)
+			for range random.IntN(3) {
+				data[random.IntN(len(data))] = odd[random.IntN(len(odd))]
+			}
+			var got [2]string
+			for k := range got {
+				var b Batch
+				avx2.Present = present && k == 0
+				got[k] = fmt.Sprint(b.Decode(data, Options{Format: format}), b.Points)
+			}
+			if got[0] != got[1] {
+				t.Fatalf("%s gives %s, and without AVX2 %s", data, got[0], got[1])
+			}
+		}
+	}
+}

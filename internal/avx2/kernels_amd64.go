@@ -44,3 +44,8 @@ func SumAbove(sums *[4]uint64, cuts *[4]float64, x []float64, weights []uint64)
 //
 //go:noescape
 func ScanNumbers(dst []float64, text string, dot byte, sep byte) (n int, size int)
+
+// ScanPairs is [ScanNumbers] for pairs such as 3:0.5, two at a time, each with a space after it.
+//
+//go:noescape
+func ScanPairs(dst []float64, index []int32, text string) (n int, size int)

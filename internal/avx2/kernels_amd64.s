@@ -527,16 +527,16 @@ valuesDone:
 // Requires: AVX, AVX2, BMI
 TEXT ·ScanNumbers(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
+	MOVBLZX      sep+41(FP), CX
+	VMOVD        CX, X0
+	VPBROADCASTB X0, Y0
+	MOVBLZX      dot+40(FP), CX
+	VMOVD        CX, X1
+	VPBROADCASTB X1, Y1
 	XORQ         CX, CX
 	MOVQ         text_base+24(FP), DX
 	MOVQ         text_len+32(FP), BX
 	LEAQ         -48(DX)(BX*1), BX
-	MOVBLZX      dot+40(FP), SI
-	VMOVD        SI, X0
-	VPBROADCASTB X0, Y0
-	MOVBLZX      sep+41(FP), SI
-	VMOVD        SI, X1
-	VPBROADCASTB X1, Y1
 	VXORPD       Y2, Y2, Y2
 	MOVQ         dst_len+8(FP), SI
 	LEAQ         -4(SI), SI
@@ -546,9 +546,9 @@ TEXT ·ScanNumbers(SB), NOSPLIT, $0-64
 numbers:
 	CMPQ        DX, BX
 	JG          numbersDone
-	VPCMPEQB    (DX), Y1, Y3
+	VPCMPEQB    (DX), Y0, Y3
 	VPMOVMSKB   Y3, DI
-	VPCMPEQB    8(DX), Y1, Y3
+	VPCMPEQB    8(DX), Y0, Y3
 	VPMOVMSKB   Y3, R8
 	SHLQ        $0x08, R8
 	ORQ         R8, DI
@@ -587,7 +587,7 @@ numbers:
 	VPSUBQ      Y8, Y9, Y8
 	VPXOR       x3030303030303030<>+0(SB), Y4, Y9
 	VPSLLVQ     Y8, Y9, Y9
-	VPCMPEQB    Y0, Y4, Y10
+	VPCMPEQB    Y1, Y4, Y10
 	VPSLLVQ     Y8, Y10, Y10
 	VPANDN      Y9, Y10, Y9
 	VPAND       x101010101010101<>+0(SB), Y10, Y10
@@ -724,3 +724,156 @@ DATA x4330000000000000<>+8(SB)/8, $0x4330000000000000
 DATA x4330000000000000<>+16(SB)/8, $0x4330000000000000
 DATA x4330000000000000<>+24(SB)/8, $0x4330000000000000
 GLOBL x4330000000000000<>(SB), RODATA|NOPTR, $32
+
+// func ScanPairs(dst []float64, index []int32, text string) (n int, size int)
+// Requires: AVX, AVX2, BMI
+TEXT ·ScanPairs(SB), NOSPLIT, $0-80
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    index_base+24(FP), CX
+	VMOVDQU x2e2e2e2e2e2e2e2e<>+0(SB), Y0
+	XORQ    DX, DX
+	MOVQ    text_base+48(FP), BX
+	MOVQ    text_len+56(FP), SI
+	LEAQ    -48(BX)(SI*1), SI
+	VXORPD  Y1, Y1, Y1
+	MOVQ    dst_len+8(FP), DI
+	LEAQ    -2(DI), DI
+	CMPQ    DX, DI
+	JG      numbersDone
+
+numbers:
+	CMPQ         BX, SI
+	JG           numbersDone
+	VMOVDQU      (BX), Y2
+	VPCMPEQB     x3a3a3a3a3a3a3a3a<>+0(SB), Y2, Y3
+	VPCMPEQB     x2020202020202020<>+0(SB), Y2, Y2
+	VPOR         Y3, Y2, Y2
+	VPMOVMSKB    Y2, R8
+	VMOVDQU      8(BX), Y2
+	VPCMPEQB     x3a3a3a3a3a3a3a3a<>+0(SB), Y2, Y3
+	VPCMPEQB     x2020202020202020<>+0(SB), Y2, Y2
+	VPOR         Y3, Y2, Y2
+	VPMOVMSKB    Y2, R9
+	SHLQ         $0x08, R9
+	ORQ          R9, R8
+	TZCNTQ       R8, R9
+	BLSRQ        R8, R8
+	TZCNTQ       R8, R10
+	BLSRQ        R8, R8
+	TZCNTQ       R8, R11
+	BLSRQ        R8, R8
+	TZCNTQ       R8, R8
+	JC           numbersDone
+	VMOVQ        (BX), X4
+	VPINSRQ      $0x01, 1(BX)(R9*1), X4, X4
+	VMOVQ        1(BX)(R10*1), X2
+	VPINSRQ      $0x01, 1(BX)(R11*1), X2, X2
+	VINSERTI128  $0x01, X2, Y4, Y4
+	VMOVQ        R9, X5
+	VPINSRQ      $0x01, R10, X5, X5
+	VMOVQ        R11, X2
+	VPINSRQ      $0x01, R8, X2, X2
+	VINSERTI128  $0x01, X2, Y5, Y5
+	VPAND        xff<>+0(SB), Y4, Y2
+	VPCMPEQQ     x2d<>+0(SB), Y2, Y2
+	VMOVQ        1(BX), X6
+	VPINSRQ      $0x01, 2(BX)(R9*1), X6, X6
+	VMOVQ        2(BX)(R10*1), X3
+	VPINSRQ      $0x01, 2(BX)(R11*1), X3, X3
+	VINSERTI128  $0x01, X3, Y6, Y6
+	VPBLENDVB    Y2, Y6, Y4, Y4
+	VPERMQ       $0x90, Y5, Y3
+	VPBLENDD     $0x03, xffffffffffffffff<>+0(SB), Y3, Y3
+	VPSUBQ       Y3, Y5, Y3
+	VPADDQ       Y2, Y3, Y3
+	VPSLLQ       $0x03, Y3, Y7
+	VMOVDQU      x48<>+0(SB), Y8
+	VPSUBQ       Y7, Y8, Y7
+	VPXOR        x3030303030303030<>+0(SB), Y4, Y8
+	VPSLLVQ      Y7, Y8, Y8
+	VPCMPEQB     Y0, Y4, Y9
+	VPSLLVQ      Y7, Y9, Y9
+	VPANDN       Y8, Y9, Y8
+	VPAND        x101010101010101<>+0(SB), Y9, Y9
+	VPCMPEQQ     Y1, Y9, Y10
+	VPSUBQ       x1<>+0(SB), Y9, Y11
+	VPSUBUSB     x909090909090909<>+0(SB), Y8, Y12
+	VPAND        Y9, Y11, Y13
+	VPOR         Y12, Y13, Y12
+	VPCMPGTQ     Y7, Y1, Y7
+	VPOR         Y12, Y7, Y7
+	VPADDQ       x3<>+0(SB), Y10, Y12
+	VPCMPGTQ     Y3, Y12, Y3
+	VPOR         Y7, Y3, Y3
+	VPTEST       Y3, Y3
+	JNE          numbersDone
+	CMPB         (BX)(R9*1), $0x3a
+	JNE          numbersDone
+	CMPB         (BX)(R10*1), $0x20
+	JNE          numbersDone
+	CMPB         (BX)(R11*1), $0x3a
+	JNE          numbersDone
+	CMPB         (BX)(R8*1), $0x20
+	JNE          numbersDone
+	VPOR         Y2, Y9, Y3
+	VPUNPCKLQDQ  Y3, Y3, Y3
+	VPTEST       Y3, Y3
+	JNE          numbersDone
+	VPANDN       Y11, Y10, Y3
+	VPAND        Y8, Y3, Y3
+	VPSLLQ       $0x08, Y3, Y7
+	VPXOR        Y3, Y8, Y3
+	VPOR         Y7, Y3, Y3
+	VPAND        x100000000000000<>+0(SB), Y10, Y7
+	VPOR         Y9, Y7, Y7
+	VPMADDUBSW   x10a010a010a010a<>+0(SB), Y7, Y7
+	VPMADDWD     x1006400010064<>+0(SB), Y7, Y7
+	VPMULUDQ     x2710<>+0(SB), Y7, Y8
+	VPSRLQ       $0x20, Y7, Y7
+	VPADDQ       Y8, Y7, Y7
+	VPOR         x4330000000000000<>+0(SB), Y7, Y7
+	VSUBPD       x4330000000000000<>+0(SB), Y7, Y7
+	VPMADDUBSW   x10a010a010a010a<>+0(SB), Y3, Y3
+	VPMADDWD     x1006400010064<>+0(SB), Y3, Y3
+	VPMULUDQ     x2710<>+0(SB), Y3, Y8
+	VPSRLQ       $0x20, Y3, Y3
+	VPADDQ       Y8, Y3, Y3
+	VPOR         x4330000000000000<>+0(SB), Y3, Y3
+	VSUBPD       x4330000000000000<>+0(SB), Y3, Y3
+	VDIVPD       Y7, Y3, Y3
+	VPSLLQ       $0x3f, Y2, Y2
+	VPOR         Y3, Y2, Y2
+	VPERMPD      $0xd8, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, (AX)(DX*8)
+	VCVTTPD2DQX  X2, X2
+	VMOVQ        X2, (CX)(DX*4)
+	LEAQ         1(BX)(R8*1), BX
+	ADDQ         $0x02, DX
+	CMPQ         DX, DI
+	JLE          numbers
+
+numbersDone:
+	MOVQ text_base+48(FP), AX
+	SUBQ AX, BX
+	MOVQ DX, n+64(FP)
+	MOVQ BX, size+72(FP)
+	VZEROUPPER
+	RET
+
+DATA x2e2e2e2e2e2e2e2e<>+0(SB)/8, $0x2e2e2e2e2e2e2e2e
+DATA x2e2e2e2e2e2e2e2e<>+8(SB)/8, $0x2e2e2e2e2e2e2e2e
+DATA x2e2e2e2e2e2e2e2e<>+16(SB)/8, $0x2e2e2e2e2e2e2e2e
+DATA x2e2e2e2e2e2e2e2e<>+24(SB)/8, $0x2e2e2e2e2e2e2e2e
+GLOBL x2e2e2e2e2e2e2e2e<>(SB), RODATA|NOPTR, $32
+
+DATA x3a3a3a3a3a3a3a3a<>+0(SB)/8, $0x3a3a3a3a3a3a3a3a
+DATA x3a3a3a3a3a3a3a3a<>+8(SB)/8, $0x3a3a3a3a3a3a3a3a
+DATA x3a3a3a3a3a3a3a3a<>+16(SB)/8, $0x3a3a3a3a3a3a3a3a
+DATA x3a3a3a3a3a3a3a3a<>+24(SB)/8, $0x3a3a3a3a3a3a3a3a
+GLOBL x3a3a3a3a3a3a3a3a<>(SB), RODATA|NOPTR, $32
+
+DATA x2020202020202020<>+0(SB)/8, $0x2020202020202020
+DATA x2020202020202020<>+8(SB)/8, $0x2020202020202020
+DATA x2020202020202020<>+16(SB)/8, $0x2020202020202020
+DATA x2020202020202020<>+24(SB)/8, $0x2020202020202020
+GLOBL x2020202020202020<>(SB), RODATA|NOPTR, $32

@@ -28,6 +28,7 @@ func main() {
 	standardise()
 	sumAbove()
 	scanNumbers()
+	scanPairs()
 	Generate()
 }
 
