@@ -38,6 +38,11 @@ func Standardise(dst []float64, x []float64, centre []float64, inverse []float64
 //go:noescape
 func SumAbove(sums *[4]uint64, cuts *[4]float64, x []float64, weights []uint64)
 
+// Highest returns the first and the last index, other than skip, whose x is the highest or NaN. It needs four or more.
+//
+//go:noescape
+func Highest(x []float64, skip int) (first int32, last int32)
+
 // ScanNumbers reads decimal numbers into dst, four at a time, for as long as each is followed
 // by sep and is at most a minus and eight more bytes, with no exponent. It leaves the
 // last bytes of text alone, and returns how many numbers and bytes it read.

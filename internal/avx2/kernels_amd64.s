@@ -523,6 +523,114 @@ valuesDone:
 	VZEROUPPER
 	RET
 
+// func Highest(x []float64, skip int) (first int32, last int32)
+// Requires: AVX, AVX2
+TEXT ·Highest(SB), NOSPLIT, $0-40
+	MOVQ         x_base+0(FP), AX
+	MOVQ         x_len+8(FP), CX
+	MOVQ         skip+24(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	VMOVDQU      xfff0000000000000<>+0(SB), Y1
+	XORQ         DX, DX
+	VMOVDQU      counting<>+0(SB), Y2
+	LEAQ         -4(CX), BX
+	CMPQ         DX, BX
+	JG           greatestDone
+
+greatest:
+	VMOVDQU   (AX)(DX*8), Y3
+	VPCMPEQQ  Y0, Y2, Y4
+	VBLENDVPD Y4, xfff0000000000000<>+0(SB), Y3, Y3
+	VMAXPD    Y3, Y1, Y1
+	VPADDQ    x4<>+0(SB), Y2, Y2
+	ADDQ      $0x04, DX
+	CMPQ      DX, BX
+	JLE       greatest
+
+greatestDone:
+	LEAQ         -4(CX), DX
+	VMOVQ        DX, X2
+	VPBROADCASTQ X2, Y2
+	VPADDQ       counting<>+0(SB), Y2, Y2
+	VMOVDQU      (AX)(DX*8), Y3
+	VPCMPEQQ     Y0, Y2, Y2
+	VBLENDVPD    Y2, xfff0000000000000<>+0(SB), Y3, Y3
+	VMAXPD       Y3, Y1, Y1
+	VPERMQ       $0x4e, Y1, Y2
+	VMAXPD       Y2, Y1, Y1
+	VPSHUFD      $0x4e, Y1, Y2
+	VMAXPD       Y2, Y1, Y1
+	VXORPD       Y2, Y2, Y2
+	XORQ         DX, DX
+	VMOVDQU      counting<>+0(SB), Y3
+	LEAQ         -4(CX), BX
+	CMPQ         DX, BX
+	JG           equalDone
+
+equal:
+	VMOVDQU  (AX)(DX*8), Y4
+	VPCMPEQQ Y0, Y3, Y5
+	VCMPPD   $0x05, Y1, Y4, Y4
+	VPSHUFD  $0xa0, Y3, Y6
+	VPXOR    xffffffff00000000<>+0(SB), Y6, Y6
+	VPANDN   Y4, Y5, Y4
+	VPAND    Y6, Y4, Y4
+	VPMAXUD  Y4, Y2, Y2
+	VPADDQ   x4<>+0(SB), Y3, Y3
+	ADDQ     $0x04, DX
+	CMPQ     DX, BX
+	JLE      equal
+
+equalDone:
+	LEAQ         -4(CX), DX
+	VMOVQ        DX, X3
+	VPBROADCASTQ X3, Y3
+	VPADDQ       counting<>+0(SB), Y3, Y3
+	VMOVDQU      (AX)(DX*8), Y4
+	VPCMPEQQ     Y0, Y3, Y0
+	VCMPPD       $0x05, Y1, Y4, Y4
+	VPSHUFD      $0xa0, Y3, Y1
+	VPXOR        xffffffff00000000<>+0(SB), Y1, Y1
+	VPANDN       Y4, Y0, Y0
+	VPAND        Y1, Y0, Y0
+	VPMAXUD      Y0, Y2, Y2
+	VPERMQ       $0x4e, Y2, Y0
+	VPMAXUD      Y0, Y2, Y2
+	VPSHUFD      $0x4e, Y2, Y0
+	VPMAXUD      Y0, Y2, Y2
+	VMOVD        X2, CX
+	VPEXTRD      $0x01, X2, AX
+	NOTL         AX
+	MOVL         AX, first+32(FP)
+	MOVL         CX, last+36(FP)
+	VZEROUPPER
+	RET
+
+DATA counting<>+0(SB)/8, $0x0000000000000000
+DATA counting<>+8(SB)/8, $0x0000000000000001
+DATA counting<>+16(SB)/8, $0x0000000000000002
+DATA counting<>+24(SB)/8, $0x0000000000000003
+GLOBL counting<>(SB), RODATA|NOPTR, $32
+
+DATA xfff0000000000000<>+0(SB)/8, $0xfff0000000000000
+DATA xfff0000000000000<>+8(SB)/8, $0xfff0000000000000
+DATA xfff0000000000000<>+16(SB)/8, $0xfff0000000000000
+DATA xfff0000000000000<>+24(SB)/8, $0xfff0000000000000
+GLOBL xfff0000000000000<>(SB), RODATA|NOPTR, $32
+
+DATA x4<>+0(SB)/8, $0x0000000000000004
+DATA x4<>+8(SB)/8, $0x0000000000000004
+DATA x4<>+16(SB)/8, $0x0000000000000004
+DATA x4<>+24(SB)/8, $0x0000000000000004
+GLOBL x4<>(SB), RODATA|NOPTR, $32
+
+DATA xffffffff00000000<>+0(SB)/8, $0xffffffff00000000
+DATA xffffffff00000000<>+8(SB)/8, $0xffffffff00000000
+DATA xffffffff00000000<>+16(SB)/8, $0xffffffff00000000
+DATA xffffffff00000000<>+24(SB)/8, $0xffffffff00000000
+GLOBL xffffffff00000000<>(SB), RODATA|NOPTR, $32
+
 // func ScanNumbers(dst []float64, text string, dot byte, sep byte) (n int, size int)
 // Requires: AVX, AVX2, BMI
 TEXT ·ScanNumbers(SB), NOSPLIT, $0-64

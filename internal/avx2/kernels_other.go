@@ -13,3 +13,4 @@ func Standardise(_, _, _, _ []float64, _ float64) int         { panic("no AVX2")
 func ScanNumbers([]float64, string, byte, byte) (_, _ int)    { panic("no AVX2") }
 func SumAbove(*[4]uint64, *[4]float64, []float64, []uint64)   { panic("no AVX2") }
 func ScanPairs([]float64, []int32, string) (_, _ int)         { panic("no AVX2") }
+func Highest([]float64, int) (_, _ int32)                     { panic("no AVX2") }

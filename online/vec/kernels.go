@@ -1,6 +1,10 @@
 package vec
 
-import "github.com/margin/margin/internal/avx2"
+import (
+	"math"
+
+	"github.com/margin/margin/internal/avx2"
+)
 
 // The kernels run as AVX2 where the processor has it, and give the same bits
 // either way. A product is converted to float64 so that no compiler fuses it with a sum.
@@ -127,4 +131,13 @@ func SumAbove(sums *[lanes]uint64, cuts *[lanes]float64, x []float64, weights []
 		a, b, c, d = a+above(cuts[0]), b+above(cuts[1]), c+above(cuts[2]), d+above(cuts[3])
 	}
 	*sums = [lanes]uint64{a, b, c, d}
+}
+
+// loneHighest is the quick way to the index, other than skip, of a score that is above all others.
+func loneHighest(scores []float64, skip int) (index int, ok bool) {
+	if len(scores) < ShortVector || !avx2.Present {
+		return 0, false
+	}
+	first, last := avx2.Highest(scores, skip)
+	return int(last), first == last && !math.IsNaN(scores[last])
 }

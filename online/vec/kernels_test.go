@@ -93,3 +93,28 @@ func TestKernelsAreRightAndGiveTheSameBitsWithoutAVX2(t *testing.T) {
 		}
 	}
 }
+
+func TestTheHighestScoresAreFoundAmongTies(t *testing.T) {
+	has := avx2.Present
+	defer func() { avx2.Present = has }()
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 20_000 {
+		avx2.Present = has && random.IntN(4) > 0
+		scores := make([]float64, 2+random.IntN(40))
+		for k := range scores {
+			scores[k] = float64(random.IntN(60) - 50)
+		}
+		order, skip, want := random.Perm(len(scores)), random.IntN(len(scores)+1)-1, -1
+		for _, k := range order {
+			if k != skip && (want < 0 || scores[k] >= scores[want]) {
+				want = k
+			}
+		}
+		if got := Highest(scores, order, skip); got != want {
+			t.Fatalf("%v in the order %v, but for %d: got %d, want %d", scores, order, skip, got, want)
+		}
+		if first, next := TopTwo(scores); first != floats.MaxIdx(scores) || next != slices.Sorted(slices.Values(scores))[len(scores)-2] {
+			t.Fatalf("%v: got %d and %v", scores, first, next)
+		}
+	}
+}

@@ -58,6 +58,11 @@ func Sortable(x float64) uint64 {
 // Highest returns the index, other than skip, with the highest score, and the
 // last in order among equals. It compares integers, which needs no branch.
 func Highest(scores []float64, order []int, skip int) (index int) {
+	if len(order) == len(scores) {
+		if k, ok := loneHighest(scores, skip); ok {
+			return k
+		}
+	}
 	var best uint64
 	for _, k := range order {
 		key := Sortable(scores[k])
@@ -73,6 +78,11 @@ func Highest(scores []float64, order []int, skip int) (index int) {
 
 // TopTwo returns the index of the first of the highest of two or more scores, and the highest of the others.
 func TopTwo(scores []float64) (index int, next float64) {
+	if first, ok := loneHighest(scores, -1); ok {
+		if k, ok := loneHighest(scores, first); ok {
+			return first, scores[k] + 0
+		}
+	}
 	var best, second uint64
 	for k, score := range scores {
 		key := Sortable(score)

@@ -27,6 +27,7 @@ func main() {
 	sumRows()
 	standardise()
 	sumAbove()
+	highest()
 	scanNumbers()
 	scanPairs()
 	Generate()
@@ -223,5 +224,54 @@ func sumAbove() {
 	VPERM2I128(Imm(0x20), second, first, low)
 	VPERM2I128(Imm(0x31), second, first, high)
 	VMOVDQU(apply(VPADDQ, low, high), Mem{Base: Load(Param("sums"), GP64())})
+	end()
+}
+
+func highest() {
+	TEXT("Highest", NOSPLIT, "func(x []float64, skip int) (first, last int32)")
+	Doc("Highest returns the first and the last index, other than skip, whose x is the highest or NaN. It needs four or more.")
+	Pragma("noescape")
+	const notLess, minusInfinity = 5, 0xFFF0 << 48
+	counting := GLOBL("counting", RODATA|NOPTR)
+	for lane := range lanes {
+		DATA(8*lane, U64(uint64(lane)))
+	}
+	x, n, skip := base("x"), length("x"), spread(Load(Param("skip"), GP64()))
+	// The last four may overlap those before them.
+	pass := func(name string, visit func(values, indices, skipped VecVirtual)) {
+		i, indices := zero(), loaded(counting)
+		four := func() { visit(loaded(at(x, i, 0)), indices, apply(VPCMPEQQ, skip, indices)) }
+		loop(name, i, n, lanes, func() {
+			four()
+			VPADDQ(each(lanes), indices, indices)
+		})
+		LEAQ(Mem{Base: n, Disp: -lanes}, i)
+		VPADDQ(counting, spread(i), indices)
+		four()
+	}
+	across := func(greater func(...Op), v VecVirtual) {
+		greater(apply(VPERMQ, Imm(0b01_00_11_10), v), v, v)
+		greater(apply(VPSHUFD, Imm(0b01_00_11_10), v), v, v)
+	}
+	best := loaded(each(minusInfinity))
+	pass("greatest", func(values, _, skipped VecVirtual) {
+		VBLENDVPD(skipped, each(minusInfinity), values, values)
+		VMAXPD(values, best, best)
+	})
+	across(VMAXPD, best)
+	// The low half of a lane holds the greatest index, and the high half the complement of the least.
+	ends := zeros(1)[0]
+	pass("equal", func(values, indices, skipped VecVirtual) {
+		VCMPPD(Imm(notLess), best, values, values)
+		both := apply(three(VPXOR), each(0xFFFFFFFF<<32), apply(VPSHUFD, Imm(0b10_10_00_00), indices))
+		VPMAXUD(apply(three(VPAND), both, apply(three(VPANDN), values, skipped)), ends, ends)
+	})
+	across(VPMAXUD, ends)
+	first, last := GP32(), GP32()
+	VMOVD(ends.AsX(), last)
+	VPEXTRD(Imm(1), ends.AsX(), first)
+	NOTL(first)
+	Store(first, Return("first"))
+	Store(last, Return("last"))
 	end()
 }

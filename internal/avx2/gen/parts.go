@@ -106,3 +106,11 @@ func gather(word func(lane int) Op) VecVirtual {
 	VINSERTI128(Imm(1), halves[1].AsX(), halves[0], halves[0])
 	return halves[0]
 }
+
+// spread returns a vector that has a register's word in every lane.
+func spread(word Register) VecVirtual {
+	v := YMM()
+	VMOVQ(word, v.AsX())
+	VPBROADCASTQ(v.AsX(), v)
+	return v
+}
