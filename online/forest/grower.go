@@ -28,7 +28,9 @@ const (
 // memory and the job, and not on when the work is done, so none of this is stored.
 type grower struct {
 	splitter
-	tree  *tree
+	tree *tree
+	// room is where each tree is grown, so that it can be kept at its exact size.
+	room  tree
 	gains map[feature]float64
 	rows  []int32 // places in the memory, each node's together and oldest first
 	right []int32
@@ -71,6 +73,8 @@ func (g *grower) work(m *memory, j *job, parts, classes int) *tree {
 		return nil
 	}
 	t := g.tree
+	g.room.nodes, g.room.votes, t.nodes, t.votes = t.nodes, t.votes, slices.Clone(t.nodes), slices.Clone(t.votes)
+	t.gains = make([]gain, 0, len(g.gains))
 	for _, f := range slices.Sorted(maps.Keys(g.gains)) {
 		t.gains = append(t.gains, gain{f, g.gains[f] / float64(t.points)})
 	}
@@ -84,7 +88,7 @@ func (g *grower) start(j *job) {
 	for i := range g.rows {
 		g.rows[i] = int32(g.memory.place(j.end - int64(j.rows-i)))
 	}
-	g.tree = &tree{nodes: make([]node, 1, 1+j.rows/16), votes: make([]vote, 0, j.rows/16), points: j.rows, dirty: true, latestDirty: true}
+	g.tree = &tree{nodes: append(g.room.nodes[:0], node{}), votes: g.room.votes[:0], points: j.rows, dirty: true, latestDirty: true}
 	for _, at := range g.rows {
 		class := int(g.memory.classes[at])
 		g.tree.knows = vec.Extend(g.tree.knows, class+1, false)
