@@ -57,6 +57,8 @@ type Store struct {
 	unshrunk error
 	// unsettled is set from a failed commit until the disk is known to agree with memory.
 	unsettled atomic.Bool
+	// written counts the bytes committed since the map was last let go of.
+	written int
 }
 
 // A Commit is one change to a store.
@@ -158,6 +160,7 @@ func (s *Store) commit(c Commit) error {
 	if s.unsettled.Store(err != nil); err != nil {
 		return err
 	}
+	s.releaseMap(c)
 	if err := s.named(); err != nil || !c.Erase {
 		return err
 	}

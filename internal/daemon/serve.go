@@ -12,6 +12,7 @@ import (
 	systemd "github.com/coreos/go-systemd/v22/daemon"
 
 	"github.com/margin/margin/internal/config"
+	"github.com/margin/margin/internal/mem"
 	"github.com/margin/margin/internal/logging"
 )
 
@@ -40,6 +41,7 @@ func Serve(ctx context.Context, s Service) error {
 		notify("STATUS=waiting for NATS")
 	}
 	defer runtime.KeepAlive(make([]byte, heapFloor))
+	mem.BoundGarbage()
 	d, err := Start(ctx, s.Options)
 	if err != nil {
 		return err

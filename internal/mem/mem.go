@@ -1,5 +1,5 @@
-// Package mem shortens the waits for memory in tables that are read at random.
-// Nothing in it changes a result.
+// Package mem shortens the waits for memory in tables that are read at random, and
+// bounds what garbage takes. Nothing in it changes a result.
 package mem
 
 import "unsafe"
