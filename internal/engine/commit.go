@@ -113,11 +113,12 @@ func (e *Engine) saved(l *lane, t *Task) {
 	l.held, l.heldPlain, l.unsaved, l.asked, l.saving = Held{}, false, nil, false, true
 	s.loans, l.loans = l.loans, nil
 	e.asked--
-	// A journal would be a second copy to erase, and would put the deleting off.
+	// A journal would be a second copy to erase, and would put the deleting off. A fleet
+	// has one even alone, since a commit of all its models would hold them twice more in memory.
 	if s.changes.Erase {
 		s.changes.Drop = append(s.changes.Drop, journalPrefix+l.unit.Name()+"/")
-	} else if s.weight > e.largeBytes && e.company.beside(l) {
-		s.journal = &journal{folder: journalPrefix + l.unit.Name() + "/"}
+	} else if s.weight > e.largeBytes && (l.hosts || e.company.beside(l)) {
+		s.journal = &journal{folder: journalPrefix + l.unit.Name() + "/", rest: s.changes.Pages}
 	}
 	if len(s.changes.Snapshots) > 0 || s.journal != nil {
 		e.sliced.push(s)
@@ -171,13 +172,17 @@ func (e *Engine) Commit(force bool) *Commit {
 		return true
 	})
 	// Large saves take turns, so that a small snapshot does not wait for all of a large one.
-	for room, turns := e.sliceBytes, e.sliced.len(); room > 0 && turns > 0; turns-- {
+	room := e.sliceBytes
+	if l := e.company.latest; l != nil && l.hosts && !e.Shared() { // a fleet alone keeps nobody waiting
+		room = max(room, e.largeBytes)
+	}
+	for turns := e.sliced.len(); room > 0 && turns > 0; turns-- {
 		s, ended := e.sliced.pop(), false
 		if room, ended = s.slice(c, room); !ended {
 			e.sliced.push(s)
 		}
 	}
-	c.empty = !force && len(c.own.Pages) == 0 && !slices.ContainsFunc(c.whole, (*save).changed)
+	c.empty = !force && len(c.own.Pages)+len(c.own.Drop)+len(c.Trim) == 0 && !slices.ContainsFunc(c.whole, (*save).changed)
 	for _, s := range c.made {
 		if s.first.unsaved--; s.changed() && s.last.reach.Sequence > 0 {
 			e.ahead[s.lane.unit.Name()] = s.last

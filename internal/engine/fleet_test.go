@@ -10,6 +10,7 @@ import (
 
 	"github.com/margin/margin/internal/entry"
 	"github.com/margin/margin/internal/model"
+	"github.com/margin/margin/internal/testenv"
 	"github.com/margin/margin/wire"
 )
 
@@ -187,6 +188,39 @@ func TestAFloodOfKeysIsMissedAndTheSourceGoesOn(t *testing.T) {
 		equal(t, "missed", r.count(wire.Missed), 2)
 		equal(t, "the position", r.SourcePosition("s", "S"), r.read)
 	}
+}
+
+func TestAFleetHasALimitOfItsOwn(t *testing.T) {
+	if testenv.Race {
+		t.Skip("too slow under the race detector, and it runs nothing side by side")
+	}
+	r := newFleetRig(t, `{"preset":"textbook"}`, 0)
+	var flood []entry.Message
+	for key := range wire.MaxFleet + 3 {
+		flood = append(flood, r.event(fmt.Sprint(key), `{"a":1}`))
+	}
+	r.send(append(flood, r.event("0", aReading))...)
+	equal(t, "models, missed and seen", fmt.Sprint(r.Usage().Models-1, r.count(wire.Missed), r.info("s-0").Seen), fmt.Sprint(wire.MaxFleet, 3, 1))
+}
+
+func TestAFleetsModelsGiveUpTheirWindowsWhenRoomIsShort(t *testing.T) {
+	r := newFleetRig(t, "{}", 0)
+	r.send(r.event("a", strings.Repeat(aReading, 100)), r.event("b", strings.Repeat(aReading, 100)))
+	before := r.Usage().Windows
+	r.usage = entry.Usage{Models: 3, Bytes: wire.MaxTotalSize - 1000, Windows: before}
+	r.send(entry.Message{Verb: entry.Yield, Model: "s"})
+	if after := r.Usage().Windows; after > before/4 {
+		t.Errorf("the windows took %d bytes, and now take %d", before, after)
+	}
+}
+
+func TestPromoteReachesAFleetsModels(t *testing.T) {
+	r := newFleetRig(t, "{}", 0)
+	r.send(r.event("a", aReading+aReading), r.event("b", aReading))
+	r.send(message(wire.Promote, "s", `{"from":"s-a"}`, ""))
+	r.send(message(wire.Promote, "other", `{"from":"s-b"}`, ""), r.event("c", aReading))
+	r.send(message(wire.Promote, "s-a", `{"from":"other"}`, ""))
+	r.has("other=1 s=2 s-a*=1 s-b*=1 s-c*=3")
 }
 
 func TestAnEventThatFindsNoRoomIsReadAgainAndLearnedOnce(t *testing.T) {

@@ -29,6 +29,8 @@ const (
 	pageOverhead = 512
 	// dropShare is what deleting a page costs, as a share of writing it.
 	dropShare = 0.125
+	// runBytes is how many bytes of small pages share one page of a journal.
+	runBytes = 32 << 10
 	// companyFor is how lately another model must have had a message for a journal
 	// to be used, since that writes each page twice.
 	companyFor = int64(10 * time.Minute)
@@ -83,9 +85,11 @@ func weight(c *model.Changes) int {
 
 // A journal is a save's way through steps 2 to 4.
 type journal struct {
-	folder        string
-	copied, moved int // of the save's pages
-	sealed        bool
+	folder string
+	rest   []model.Page   // that are yet to be copied
+	runs   [][]model.Page // that are copied, each to one numbered page
+	moved  int            // of the runs
+	sealed bool
 }
 
 // slice adds the save's next steps to a commit, and returns the room that is left.
@@ -93,38 +97,67 @@ func (s *save) slice(c *Commit, room int) (left int, ended bool) {
 	if room = s.sliceSnapshots(&c.own, room); len(s.changes.Snapshots) > 0 {
 		return room, false
 	}
-	j, pages := s.journal, s.changes.Pages
+	j := s.journal
 	if j == nil {
 		c.take(s)
 		return room - s.weight, true
 	}
-	for ; room > 0 && j.copied < len(pages); j.copied++ {
-		c.own.Add(j.folder+strconv.Itoa(j.copied), page.Encode(codePage(&pages[j.copied])))
-		room -= cost(pages[j.copied])
-	}
-	if j.copied < len(pages) {
+	if room = j.copy(&c.own, room); len(j.rest) > 0 {
 		return room, false
 	}
-	c.own.Add(j.folder+journalHead, page.Encode(codeDrops(&s.changes.Drop)))
 	switch {
 	case !j.sealed:
+		c.own.Add(j.folder+journalHead, page.Encode(codeDrops(&s.changes.Drop)))
 		j.sealed, c.made = true, append(c.made, s)
 		return 0, false
 	case len(s.changes.Drop) > 0:
-		c.Trim, c.trimming = s.changes.Drop[0], s
+		s.sliceDrops(c, room)
 		return 0, false
+	case j.moved == 0: // from here on, a drop would delete pages that have moved
+		c.own.Add(j.folder+journalHead, page.Encode(codeDrops(&s.changes.Drop)))
 	}
-	for ; room > 0 && j.moved < len(pages); j.moved++ {
-		c.own.Add(pages[j.moved].Key, pages[j.moved].Data)
+	for ; room > 0 && j.moved < len(j.runs); j.moved++ {
+		for _, p := range j.runs[j.moved] {
+			c.own.Add(p.Key, p.Data)
+			room -= cost(p)
+		}
 		c.own.Add(j.folder+strconv.Itoa(j.moved), nil)
-		room -= cost(pages[j.moved])
+		clear(j.runs[j.moved])
 	}
-	if j.moved < len(pages) {
+	if j.moved < len(j.runs) {
 		return room, false
 	}
 	c.own.Add(j.folder+journalHead, nil)
 	c.ended = append(c.ended, s)
 	return room, true
+}
+
+// copy adds pages to the journal, and returns the room that is left.
+func (j *journal) copy(into *model.Changes, room int) int {
+	for room > 0 && len(j.rest) > 0 {
+		n := 0
+		for size := 0; n < len(j.rest) && size < min(room, runBytes); n++ {
+			size += len(j.rest[n].Key) + len(j.rest[n].Data)
+		}
+		run := j.rest[:n]
+		data := page.Encode(codePages(&run))
+		into.Add(j.folder+strconv.Itoa(len(j.runs)), data)
+		j.rest, j.runs, room = j.rest[n:], append(j.runs, run), room-len(data)-pageOverhead
+	}
+	return room
+}
+
+// sliceDrops has a commit delete some of what the save drops: several folders if
+// they are small, as a fleet's are, and otherwise a part of the first.
+func (s *save) sliceDrops(c *Commit, room int) {
+	changes := &s.changes
+	each := changes.Dropped / int64(len(changes.Drop))
+	if n := min(len(changes.Drop), room/(int(float64(each)*dropShare)+pageOverhead)); n > 1 {
+		c.own.Drop = append(c.own.Drop, changes.Drop[:n]...)
+		changes.Drop, changes.Dropped = changes.Drop[n:], changes.Dropped-int64(n)*each
+	} else {
+		c.Trim, c.trimming = changes.Drop[0], s
+	}
 }
 
 func (s *save) sliceSnapshots(into *model.Changes, room int) int {
@@ -148,16 +181,18 @@ func (s *save) sliceSnapshots(into *model.Changes, room int) int {
 	return room
 }
 
-func codePage(p *model.Page) func(*page.Coder) {
-	return func(c *page.Coder) {
-		c.Text(&p.Key)
-		kept := p.Data != nil
-		if c.Bool(&kept); !kept {
-			return
-		}
-		if c.Bytes(&p.Data); p.Data == nil {
-			p.Data = []byte{}
-		}
+func codePages(pages *[]model.Page) func(*page.Coder) {
+	return func(c *page.Coder) { page.List(c, pages, codePage) }
+}
+
+func codePage(c *page.Coder, p *model.Page) {
+	c.Text(&p.Key)
+	kept := p.Data != nil
+	if c.Bool(&kept); !kept {
+		return
+	}
+	if c.Bytes(&p.Data); p.Data == nil {
+		p.Data = []byte{}
 	}
 }
 
@@ -193,11 +228,11 @@ func replay(stored page.Set, changes *model.Changes) error {
 	changes.Drop = append(changes.Drop, drops...)
 	byNumber := func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) }
 	for _, key := range slices.SortedFunc(maps.Keys(stored), byNumber) {
-		var p model.Page
-		if err := stored.Decode(key, codePage(&p)); err != nil {
+		var run []model.Page
+		if err := stored.Decode(key, codePages(&run)); err != nil {
 			return err
 		}
-		changes.Add(p.Key, p.Data)
+		changes.Pages = append(changes.Pages, run...)
 	}
 	return nil
 }

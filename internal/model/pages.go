@@ -114,7 +114,9 @@ func (u *Unit) Save() Changes {
 	if m := u.model; u.touched {
 		put := page.Under(folder(modelPrefix, u.name), c.Add)
 		if m.rewrite {
-			c.Drop, c.Dropped = append(c.Drop, folder(modelPrefix, u.name)), c.Dropped+u.storedSize
+			if u.storedSize > 0 {
+				c.Drop, c.Dropped = append(c.Drop, folder(modelPrefix, u.name)), c.Dropped+u.storedSize
+			}
 			m.save(func(string, []byte) {}, false)
 		}
 		if m.rewrite || m.headUnsaved {
