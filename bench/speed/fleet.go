@@ -7,24 +7,29 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/margin/margin/internal/config"
 	"github.com/margin/margin/wire"
 )
 
-// devices is a fleet's points. Each model gets every 10,000th.
-var devices = shape{name: "10,000 devices", kind: dense, width: 4, features: 4, classes: 2, models: 10_000, points: 1_000_000}
-
 func fleetTable() table {
 	return table{name: "fleet", title: "A model for each device", withoutPeers: true, rows: []row{
-		{"10,000 devices, 100 points each", fleetBesideNames},
+		fleetRow("`window = 0`", "window = 0", 100), fleetRow("`linear`", "preset = 'linear'", 50),
+		fleetRow("`default`", "", 20), fleetRow("`default`", "", 50),
+	}}
+}
+
+func fleetRow(name, spec string, pointsEach int) row {
+	devices := scaled(10_000)
+	of := shape{kind: dense, width: 4, features: 4, classes: 2, models: devices}
+	return row{fmt.Sprintf("10,000 devices, %s, %d points each", name, pointsEach), func(s *scope) round {
+		return fleetBesideNames(s, of.generate("train", devices*pointsEach), spec)
 	}}
 }
 
 // fleetBesideNames has a fleet read a stream that holds all the points, and a daemon
 // with no source get the same ones by name. Both join one server, and start empty.
-func fleetBesideNames(s *scope) round {
-	of := devices
-	of.models = scaled(of.models)
-	d, url := of.train(), startJetStream(s)
+func fleetBesideNames(s *scope, d *dataset, spec string) round {
+	url := startJetStream(s)
 	js := must(jetstream.New(connect(s, url)))
 	stream := must(js.CreateStream(ctx, jetstream.StreamConfig{Name: "points", Subjects: []string{"points.*"}}))
 	for i := range d.points {
@@ -32,18 +37,19 @@ func fleetBesideNames(s *scope) round {
 	}
 	<-js.PublishAsyncComplete()
 	expect("messages stored", int(must(stream.Info(ctx)).State.Msgs), d.points)
-	config := writeFile(s, "margin.toml", "[models.m]\nsource = {stream = 'points', subject = 'points.*', per = '$1'}")
+	file := writeFile(s, "margin.toml", "[models.m]\nsource = {stream = 'points', subject = 'points.*', per = '$1'}\n"+spec)
+	parsed := must(config.ReadSpec(writeFile(s, "spec.toml", spec)))
 
 	return func(*scope) []pair {
 		var ours, byName figure
 		var digest string
 		within(func(s *scope) {
-			m := newDaemon(s, url, "--config", config)
+			m := newDaemon(s, url, "--config", file)
 			ours = rate(d.points, timed(func() {
 				for m.launch(s); m.pointsLearned() < d.points; {
 					time.Sleep(10 * time.Millisecond)
 				}
-				request(m.conn, "margin.model.snapshot.m", nil) // whose reply waits for the fleet's commit
+				m.change(wire.Snap, "m", "") // whose reply waits for the fleet's commit
 			}))
 			ours.memory, digest = peakMemory(m.cmd), must(m.Brief(ctx, "m-0")).Digest
 			for _, model := range must(m.List(ctx)) {
@@ -54,6 +60,9 @@ func fleetBesideNames(s *scope) round {
 		})
 		within(func(s *scope) {
 			m := newDaemon(s, url).launch(s)
+			if spec != "" {
+				together(d.models, func(i int) { must(m.Define(ctx, modelName(i), parsed)) })
+			}
 			byName = rate(d.points, publish(m.conn, d, d.points))
 			byName.memory = peakMemory(m.cmd)
 			expect("points seen", m.seen(), d.points)
