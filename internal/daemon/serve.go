@@ -12,8 +12,8 @@ import (
 	systemd "github.com/coreos/go-systemd/v22/daemon"
 
 	"github.com/margin/margin/internal/config"
-	"github.com/margin/margin/internal/mem"
 	"github.com/margin/margin/internal/logging"
+	"github.com/margin/margin/internal/mem"
 )
 
 // A Service is a daemon as a process runs it.
