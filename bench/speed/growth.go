@@ -31,6 +31,9 @@ func growthTable() table {
 		grow("`classify FILE`", 200_000, "points of 32 features", linear, classifyFile),
 		grow("`fit`", 200_000, "points of 32 features", linear, fitWith(middling)),
 		grow("`fit` with the kernel learner", 100_000, "points of 2 features", linear, fitWith(narrow, "--preset", "nonlinear")),
+		grow("`fit` with the forest", 200_000, "curved points", linear, fitWith(curved)),
+		grow("`fit` on text", 200_000, "texts", linear, fitWith(text)),
+		grow("`fit` with novelty", 200_000, "points of 32 features", linear, fitWithNovelty),
 		grow("`plot` as SVG", 2000, "points", linear, plotAs("svg")),
 		grow("`plot` as PNG", 2000, "points", linear, plotAs("png")),
 		grow("`model support`", 2000, "points", linear, support),
@@ -95,6 +98,10 @@ func classifyFile(s *scope, points int) func() figure {
 
 func fitWith(of shape, args ...string) feature {
 	return func(_ *scope, points int) func() figure { return fitChecked(of.sized(points).train(), asCSV, args...) }
+}
+
+func fitWithNovelty(s *scope, points int) func() figure {
+	return fitWith(middling, "--spec", writeFile(s, "spec.json", `{"novelty":true}`))(s, points)
 }
 
 func plotAs(extension string) feature {
