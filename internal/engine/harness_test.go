@@ -32,14 +32,12 @@ func newHarness(t *testing.T) *harness {
 	}
 }
 
-func (h *harness) read(prefix string) (map[string][]byte, error) { return h.disk.Sub(prefix), nil }
-
 // run does a task. Tasks may run at once while nothing is written.
 func (h *harness) run(t *Task) {
 	for i := range t.Steps {
 		var in model.Input
 		if prefix := t.Unit.Needs(&t.Messages[i]); prefix != "" {
-			in.Stored, in.Err = h.read(prefix)
+			in.Stored = h.disk.Sub(prefix)
 		}
 		t.Unit.Apply(i, in)
 	}
