@@ -81,6 +81,9 @@ const (
 	leastTrimmed = 4 << 10
 )
 
+// fill is how full a split leaves bbolt's pages. Its own half would double what many small models write and map.
+const fill = 0.9
+
 // Open opens the store in dir, creating both if need be, and checks all of it.
 func Open(dir string) (*Store, error) {
 	path := filepath.Join(dir, FileName)
@@ -174,6 +177,7 @@ func (s *Store) write(c Commit) error {
 			return err
 		}
 		w := writer{tx.Bucket(pagesBucket), total}
+		w.pages.FillPercent = fill
 		for _, prefix := range c.Drop {
 			if err := w.drop([]byte(prefix), math.MaxInt64); err != nil {
 				return err
