@@ -73,7 +73,7 @@ func (c *fitCmd) Run(ctx context.Context) error {
 	if err := c.save(ctx, result); err != nil {
 		return err
 	}
-	out.Info = result.Model.Info(!c.JSON && result.Exact == nil && !small(result.Model.Scores(0)))
+	out.Info = result.Model.Info(!c.JSON && result.Exact == nil && !small(result.Model.Scores()))
 	if c.JSON {
 		return out.printJSON(result.Exact)
 	}

@@ -35,7 +35,7 @@ func Fingerprint() string {
 	return fmt.Sprintf("%s/%d/%.12s", runtime.GOARCH, revision, trial().Digest)
 }
 
-// trial teaches a model of each kind of learner, and compares them.
+// trial teaches a model of each kind of learner, changes one by the verbs that edit learning, and compares them.
 func trial() Finished {
 	random := rand.New(rand.NewPCG(1, 1))
 	var points []byte
@@ -54,6 +54,13 @@ func trial() Finished {
 			entry.Message{Verb: wire.Define, Model: string(preset), Data: fmt.Appendf(nil, `{"preset":%q}`, preset)},
 			entry.Message{Verb: entry.Learn, Model: string(preset), Data: points})
 	}
+	add := func(verb wire.Verb, body string) {
+		en.Messages = append(en.Messages, entry.Message{Verb: verb, Model: string(online.Default), Data: []byte(body)})
+	}
+	add(wire.Set, `{"novelty":true,"decide":{"class":1,"precision":0.8}}`)
+	add(wire.Relabel, `{"from":2,"to":0}`)
+	add(entry.Learn, string(points))
+	add(wire.Retire, `{"class":2}`)
 	en.Messages = append(en.Messages, entry.Message{Verb: wire.Compare})
 	e := New()
 	e.Route(&en, true)

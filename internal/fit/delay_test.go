@@ -49,7 +49,7 @@ func TestADelayScoresEachAnswerBeforeItsLabelIsLearned(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got := result.Model.Scores(0)
+		got := result.Model.Scores()
 		if accuracy[delay] = got.Accuracy; got.Seen != n || got.Accuracy != float64(right)/n {
 			t.Errorf("delay %d: seen %d with accuracy %v, want %v", delay, got.Seen, got.Accuracy, float64(right)/n)
 		}

@@ -178,7 +178,7 @@ func (f *fitter) laterPasses(ctx context.Context, set *load.Set) error {
 			if err := f.pipeline.wait(); err != nil {
 				return err
 			}
-			updates := f.Model.Scores(0).Learners[online.Perceptron].Updates
+			updates := f.Model.Scores().Learners[online.Perceptron].Updates
 			if f.Converged, before = new(updates == before), updates; *f.Converged {
 				return nil
 			}

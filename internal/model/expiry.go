@@ -80,7 +80,11 @@ func (u *Unit) teachOtherwise(model *Model, w *waiter, label string) error {
 	if err != nil {
 		return err
 	}
-	return u.teach(model, &point.Batch{Points: []point.Point{p}}, Lesson{Served: []string{w.served}})
+	if err := u.teach(model, &point.Batch{Points: []point.Point{p}}, Lesson{Served: []string{w.served}}); err != nil {
+		return err
+	}
+	u.noteLapsed(w)
+	return nil
 }
 
 // pushOut drops the oldest waiting points while there are more than the spec

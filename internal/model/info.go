@@ -48,17 +48,12 @@ func (m *Model) info(brief bool) wire.Info {
 	return info
 }
 
-// Scores is a brief [Model.Info] without the digest, and with that many of the
-// strongest features. With none, its cost does not depend on the features, and it
-// does not wait for a message to end.
-func (m *Model) Scores(strongest int) wire.Info {
-	lock := &m.turn
-	if strongest == 0 {
-		lock = &m.step
-	}
-	lock.RLock()
-	defer lock.RUnlock()
-	return m.scores(false, strongest)
+// Scores is a brief [Model.Info] without the digest and the strongest features. Its
+// cost does not depend on the features, and it does not wait for a message to end.
+func (m *Model) Scores() wire.Info {
+	m.step.RLock()
+	defer m.step.RUnlock()
+	return m.scores(false, 0)
 }
 
 func (m *Model) scores(weights bool, strongest int) wire.Info {
@@ -134,7 +129,7 @@ type View struct {
 	model *Model
 }
 
-// Scores is [Model.Scores] with no features.
+// Scores is [Model.Scores].
 func (v View) Scores() wire.Info { return v.model.scores(false, 0) }
 
 // Strongest returns the n features that matter most to a learner, or with no name the champion.

@@ -26,12 +26,12 @@ func IsLateLabel(p *point.Point) bool {
 func (u *Unit) remember(m *entry.Message) {
 	model := u.model
 	if model != nil && decode(&u.turn.batch, m.Data, m.ContentType, model.asking()) == nil {
-		u.keep(&u.turn.batch, m.Served, u.turn.Time)
+		u.keep(&u.turn.batch, m.Served, u.turn.Time, false)
 	}
 }
 
 // keep makes the points that have an id wait for their labels, from that time on.
-func (u *Unit) keep(batch *point.Batch, served []string, since int64) {
+func (u *Unit) keep(batch *point.Batch, served []string, since int64, streamed bool) {
 	model := u.model
 	rule := model.spec.Remember
 	if rule == nil {
@@ -47,7 +47,7 @@ func (u *Unit) keep(batch *point.Batch, served []string, since int64) {
 			u.countDropped()
 			continue
 		}
-		w := waiter{id: strings.Clone(p.IDText()), since: since}
+		w := waiter{id: strings.Clone(p.IDText()), since: since, streamed: streamed}
 		if i < len(served) {
 			w.served = served[i]
 		}
@@ -111,6 +111,7 @@ func (u *Unit) teachLabelled(model *Model, batch *point.Batch, repeat bool) erro
 	}
 	whole := point.Batch{Points: make([]point.Point, len(batch.Points)), LabelName: batch.LabelName}
 	served, labelled := make([]string, len(batch.Points)), map[string]bool{}
+	asked := false
 	for i := range batch.Points {
 		given := &batch.Points[i]
 		id := given.IDText()
@@ -129,7 +130,7 @@ func (u *Unit) teachLabelled(model *Model, batch *point.Batch, repeat bool) erro
 		}
 		if !restates(&whole.Points[i], &p) {
 			p.Line, p.Importance = given.Line, p.Importance*given.Importance
-			whole.Points[i] = p
+			whole.Points[i], asked = p, asked || !w.streamed
 		}
 	}
 	if err := u.teach(model, &whole, Lesson{Repeat: repeat, Served: served}); err != nil {
@@ -140,6 +141,9 @@ func (u *Unit) teachLabelled(model *Model, batch *point.Batch, repeat bool) erro
 			model.waiting.remove(id)
 		}
 	})
+	if asked {
+		u.noteAskedLearned()
+	}
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/margin/margin/internal/entry"
@@ -12,13 +13,29 @@ import (
 // whether that would lose anything. Its lists are replaced, and never changed.
 type lineage struct {
 	stream string // the one read last, or "" if none was
-	// pure says that every point learned came from the stream, and first is its first event.
-	pure  bool
-	first entry.Position
-	// asked says that a waiting point may have come with a classify, which the stream lacks.
-	asked bool
-	skips []skip
-	edits []edit
+	purity purity
+	first  entry.Position // of the first event that was read
+	// lapsed is when the latest point began to wait that `otherwise` has taught.
+	lapsed int64
+	skips  []skip
+	edits  []edit
+}
+
+// A purity says where a model's points came from.
+type purity uint8
+
+const (
+	mixed     purity = iota // some are not from the stream
+	pure                    // all are from the stream
+	uncertain               // the model was stored in format 1, which does not say
+)
+
+// purityOf returns that of a state which is only now to read a stream.
+func purityOf(s *state) purity {
+	if s.blank() {
+		return pure
+	}
+	return mixed
 }
 
 // A skip is a span that a rebuild left out. No message in it is later than time.
@@ -36,9 +53,9 @@ type edit struct {
 
 func (l *lineage) code(c *page.Coder) {
 	c.Text(&l.stream)
-	c.Bool(&l.pure)
+	page.Int(c, &l.purity)
 	l.first.Code(c)
-	c.Bool(&l.asked)
+	page.Int(c, &l.lapsed)
 	page.List(c, &l.skips, func(c *page.Coder, s *skip) {
 		page.Int(c, &s.span[0])
 		page.Int(c, &s.span[1])
@@ -75,9 +92,40 @@ func (u *Unit) changeLineage() *lineage {
 
 // noteStream starts a new lineage, unless the model's is of that stream.
 func (u *Unit) noteStream(stream string) {
-	if model := u.model; model.lineage.stream != stream {
-		u.giveUp("the model reads another stream now")
-		*u.changeLineage() = lineage{stream: stream, pure: model.blank(), asked: len(model.waiting.numbers) > 0}
+	model := u.model
+	if model.lineage.stream == stream {
+		return
+	}
+	u.giveUp("the model reads another stream now")
+	l := lineage{stream: stream, purity: purityOf(model.state)}
+	// Only format 1 has a place in a stream and no lineage. A stream's events leave no ids.
+	if _, read := u.sources[stream]; read && model.lineage.stream == "" && l.purity == mixed && len(model.ids.receipts.Items()) == 0 {
+		l.purity = uncertain
+	}
+	*u.changeLineage() = l
+}
+
+// resumeStream gives a new model a lineage, if an earlier one of its name has read a stream.
+func (u *Unit) resumeStream(m *Model) {
+	if m.lineage.stream == "" && len(u.sources) > 0 {
+		m.lineage = lineage{stream: slices.Min(slices.Collect(maps.Keys(u.sources))), purity: purityOf(m.state)}
+	}
+}
+
+// noteAskedLearned is told that a point was learned which waited, and is not known to be in the stream.
+func (u *Unit) noteAskedLearned() {
+	if u.model.lineage.purity == pure {
+		u.changeLineage().purity = mixed
+	}
+}
+
+// noteLapsed is told of a point that `otherwise` has taught.
+func (u *Unit) noteLapsed(w *waiter) {
+	if l := &u.model.lineage; l.stream != "" && w.since > l.lapsed {
+		u.changeLineage().lapsed = w.since
+	}
+	if !w.streamed {
+		u.noteAskedLearned()
 	}
 }
 
@@ -104,18 +152,14 @@ func (u *Unit) attend(m *entry.Message, in Input) ([]byte, error) {
 		if model.learner.Seen() == seen && !m.Repeat {
 			return body, err
 		}
-		if l.pure {
-			u.changeLineage().pure = false
-		}
-	case entry.Remember:
-		if !l.asked {
-			u.changeLineage().asked = true
+		if l.purity != mixed {
+			u.changeLineage().purity = mixed
 		}
 	case wire.Relabel, wire.Retire:
 		u.changeLineage().edits = append(slices.Clip(l.edits), edit{u.sources[l.stream], m.Verb, string(m.Data)})
 	case entry.Unfollow:
 		u.giveUp("the model's source stream was taken out of the config")
-	case wire.Set, entry.Ensure:
+	case wire.Set, entry.Ensure, entry.Remember:
 	default:
 		return body, err
 	}
@@ -131,14 +175,9 @@ func (u *Unit) follow(m *entry.Message) error {
 	if s := u.successor; s != nil && s.leapt(read, source, s.at()) {
 		u.takeOver()
 	}
-	seen, ended := model.learner.Seen(), model.waiting.ended
 	err := u.observe(m)
-	l := &model.lineage
-	if l.first.Sequence == 0 && !source.Passed && u.sources[source.Stream] != read {
+	if model.lineage.first.Sequence == 0 && !source.Passed && u.sources[source.Stream] != read {
 		u.changeLineage().first = source.Position
-	}
-	if l.pure && l.asked && model.waiting.ended != ended && model.learner.Seen() != seen {
-		u.changeLineage().pure = false
 	}
 	u.takeOverIfLevel()
 	return err

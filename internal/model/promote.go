@@ -41,11 +41,6 @@ func (u *Unit) Lend() *Copy {
 	return c
 }
 
-// list returns the points that wait, oldest first.
-func (w *waiting) list() []waiter {
-	return slices.DeleteFunc(slices.Clone(w.Items()), func(point waiter) bool { return len(point.frame) == 0 })
-}
-
 // promote appoints a copy of another model as the successor. Unless it is refused,
 // its verdict is given when that takes over, which may be in a later turn.
 func (u *Unit) promote(m *entry.Message) error {
@@ -67,9 +62,12 @@ func (u *Unit) promote(m *entry.Message) error {
 	case from.blank():
 		return wire.ErrWrongState.With("model %q has learned nothing, so there is nothing to promote", order.From)
 	}
-	if _, err := u.promotedSpec(from.spec); err != nil {
+	spec, err := u.promotedSpec(from.spec)
+	if err != nil {
 		return err
 	}
+	// The copy must take the late labels that come while it waits.
+	from.spec.Remember = cmp.Or(from.spec.Remember, spec.Remember)
 	switch {
 	case order.Stream == "" || from.lineage.stream != order.Stream:
 		order.Stream = "" // there is no position to meet at
@@ -83,6 +81,7 @@ func (u *Unit) promote(m *entry.Message) error {
 		s.model.waiting.add(point)
 	}
 	s.touch()
+	s.ahead = s.at().Sequence > u.sources[order.Stream].Sequence
 	if u.appoint(s); u.successor == s || u.model != nil && u.model.learner == from.learner {
 		for _, name := range append(slices.Clip(lent.originals), lent.name) {
 			u.noteCopy(name)
@@ -117,6 +116,7 @@ func (u *Unit) endPromote(s *successor) {
 		return
 	}
 	changed.Model, changed.Position = u.name, u.turn.Position
+	u.reportRefused(s)
 	u.answerPromote(s, encode(changed), nil)
 }
 
@@ -125,7 +125,10 @@ func (u *Unit) installPromoted(s *successor) (wire.Changed, error) {
 	if err != nil {
 		return wire.Changed{}, err
 	}
-	theirs := s.model.waiting
+	var waits []waiter
+	if u.model != nil && s.order.Stream != "" {
+		waits = s.waitingAfter(u.model)
+	}
 	s.model.waiting = newWaiting() // or the new spec could end their waits
 	if u.within(s, u.turn.Time, func() { _, err = s.adjust(s.model, spec) }); err != nil {
 		return wire.Changed{}, err
@@ -137,19 +140,12 @@ func (u *Unit) installPromoted(s *successor) (wire.Changed, error) {
 	next.ids, next.overrides = old.ids, old.overrides.promoting(s.order.Table, old.spec, spec)
 	if s.order.Stream == "" {
 		next.lineage = old.lineage
-		next.lineage.pure = false
+		next.lineage.purity = mixed
 	} else {
-		next.lineage.skips, next.lineage.asked = next.lineage.skipping(old.lineage.skips), old.lineage.asked
+		next.lineage.skips = next.lineage.skipping(old.lineage.skips)
 	}
 	changed, err := u.install(next, wire.Promote, wire.Promoted)
 	if err == nil && s.order.Stream != "" {
-		// A point is kept with only the fields that its model reads, so the other's form of it is the one to learn.
-		waits := u.model.waiting.list()
-		for i, own := range waits {
-			if w := theirs.find(own.id); w != nil && w.since == own.since {
-				waits[i] = *w
-			}
-		}
 		u.replaceWaiting(waits)
 	}
 	return changed, err

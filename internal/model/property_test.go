@@ -154,7 +154,7 @@ func TestReadsBesideTheWriterChangeNothing(t *testing.T) {
 					}
 					_, _ = asker.Classify(m, []byte(strings.Repeat(`{"a":1,"t":"w1"}`+"\n", 300)), "", Question{Explain: true})
 					m.Summary()
-					m.Scores(0)
+					m.Scores()
 					m.Export()
 					u.Snapshots()
 				}

@@ -41,9 +41,10 @@ func (u *Unit) rebuild(m *entry.Message) (wire.Changed, error) {
 	if err != nil {
 		return wire.Changed{}, err
 	}
-	blank.overrides, blank.lineage = holding, lineage{stream: order.Stream, pure: true, skips: skips}
+	blank.overrides, blank.lineage = holding, lineage{stream: order.Stream, purity: pure, skips: skips}
 	// The time sets this apart from no position, and is before that of any message.
 	s := u.newSuccessor(m, order, blank, entry.Position{Sequence: order.start(), Time: 1})
+	s.counted = model.lineage.purity == uncertain
 	for _, e := range edits {
 		s.hold(e.at.Sequence, u.turn.Time, entry.Message{Verb: e.verb, Model: u.name, Data: []byte(e.body)})
 	}
@@ -93,10 +94,12 @@ func (l *lineage) skipsFor(o *Order) ([]skip, error) {
 // lossBy says what a rebuild could not learn again, or nothing.
 func (m *Model) lossBy(o *Order) string {
 	switch l := &m.lineage; {
-	case !l.pure && !m.blank():
-		return fmt.Sprintf("it has points from elsewhere, or that are not known to be from the stream %s", o.Stream)
-	case l.first.Sequence == 0:
-	case !l.first.Covers(o.First):
+	case l.purity == mixed && !m.blank():
+		return "it has points from elsewhere than the stream " + o.Stream
+	case l.purity == uncertain && o.start() > 0:
+		return fmt.Sprintf("the stream %s no longer has its start, message 1", o.Stream)
+	case l.purity != uncertain && l.first.Sequence == 0:
+	case l.purity != uncertain && !l.first.Covers(o.First):
 		return fmt.Sprintf("the stream %s no longer has its start, message %d", o.Stream, l.first.Sequence)
 	case o.Holes:
 		return fmt.Sprintf("messages were deleted from within the stream %s", o.Stream)
@@ -104,24 +107,45 @@ func (m *Model) lossBy(o *Order) string {
 	return ""
 }
 
+// countLeftOut counts the labelled points of an event that a rebuild leaves out.
+func (s *successor) countLeftOut(event *entry.Message) {
+	if batch := &s.ownTurn.batch; decodeEvent(batch, event, &s.model.spec, s.model.asking()) == nil {
+		labelled, _ := split(batch)
+		s.leftOut, s.headUnsaved = s.leftOut+int64(len(labelled.Points)), true
+	}
+}
+
+// taken counts the points that the model has learned, or is bound to.
+func (m *Model) taken() int64 {
+	if rule := m.spec.Remember; rule != nil && rule.Otherwise != nil {
+		return m.learner.Seen() + int64(len(m.waiting.numbers))
+	}
+	return m.learner.Seen()
+}
+
+// shortfall says what shows, only now that it has caught up, that a rebuild would lose history, or nothing.
+func (s *successor) shortfall(old *Model) string {
+	switch found := s.model.taken() + s.leftOut; {
+	case s.order.Force || old.blank():
+	case s.model.blank() && len(s.model.lineage.skips) == 0:
+		return "the new model learned nothing from the stream" + s.refusals()
+	case s.counted && found != old.taken():
+		return fmt.Sprintf("the model has %d points and the stream gave %d, so it may have points from elsewhere", old.taken(), found)
+	}
+	return ""
+}
+
 func (u *Unit) endRebuild(s *successor) {
-	u.dismiss()
 	model, next := u.model, s.model.state
-	waits := s.model.waiting.list()
-	// Points that came with a classify are not in the stream.
-	if rule := next.spec.Remember; rule != nil && model.lineage.asked {
-		for _, w := range model.waiting.list() {
-			if s.model.waiting.find(w.id) == nil && w.since+int64(rule.Wait()) > s.at().Time {
-				waits, next.lineage.asked = append(waits, w), true
-			}
-		}
+	if loss := s.shortfall(model); loss != "" {
+		u.giveUp(loss + "; to rebuild it all the same, add --force")
+		return
 	}
-	if len(waits) > len(s.model.waiting.numbers) {
-		slices.SortStableFunc(waits, func(a, b waiter) int { return cmp.Compare(a.since, b.since) })
-	}
+	u.dismiss()
 	next.ids = model.ids
 	model.adopt(next)
-	u.replaceWaiting(waits)
+	u.replaceWaiting(s.model.waiting.list())
+	u.reportRefused(s)
 	u.announce(wire.Event{Type: wire.WasRebuilt, Model: u.name, Seen: next.learner.Seen(), Stream: s.order.Stream})
 }
 

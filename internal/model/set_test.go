@@ -1,11 +1,13 @@
 package model
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/margin/margin/internal/entry"
+	"github.com/margin/margin/internal/testenv"
 	"github.com/margin/margin/wire"
 )
 
@@ -105,4 +107,22 @@ func TestAFrozenModelAnswersAndStaysAsItIs(t *testing.T) {
 	h.refuse(message(entry.Learn, "m", twoPoints), 409, "frozen")
 	h.do(wire.Set, "m", `{"frozen":false}`)
 	h.learn("m", twoPoints)
+}
+
+func TestAModelThatComesFrozenStaysSoUnderASilentConfig(t *testing.T) {
+	h := on(t, memory{})
+	h.learn("tested", twoPoints)
+	h.do(wire.Set, "tested", `{"frozen":true}`)
+	export, err := json.Marshal(h.model("tested").Export())
+	testenv.Must(t, err)
+	for verb, body := range map[wire.Verb]string{wire.Import: string(export), wire.Define: `{"frozen":true}`} {
+		name := string(verb)
+		h.do(entry.Ensure, name, `{}`)
+		h.do(verb, name, body)
+		h.restart()
+		h.do(entry.Ensure, name, `{}`)
+		h.refuse(message(entry.Learn, name, twoPoints), 409, "frozen")
+		h.do(wire.Set, name, `{"frozen":false}`)
+		h.learn(name, twoPoints)
+	}
 }

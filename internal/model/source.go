@@ -180,7 +180,7 @@ func (u *Unit) takePoints(m *entry.Message, batch *point.Batch, id string, at in
 			return err
 		}
 	}
-	u.keep(unlabelled, reply.Served, at)
+	u.keep(unlabelled, reply.Served, at, m.Source != nil)
 	u.publish(m, reply)
 	return frozen
 }

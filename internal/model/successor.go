@@ -2,7 +2,7 @@ package model
 
 import (
 	"bytes"
-	"encoding/json"
+	"cmp"
 	"fmt"
 
 	"github.com/margin/margin/internal/entry"
@@ -37,6 +37,14 @@ type successor struct {
 	verb  wire.Verb
 	reply string // where a promote's verdict goes
 	began int64
+	// ahead says that a copy began beyond the old model, and so only waits for that.
+	ahead bool
+	// counted says that only a count of points can tell whether a rebuild loses any. Then leftOut counts those skipped.
+	counted bool
+	leftOut int64
+	// refused counts the messages that it did not take, and refusal is why not the first.
+	refused int
+	refusal string
 	// held has the messages that changed the old model from outside the stream. The
 	// successor gets each when it has read as far as the old model had.
 	held      page.Queue[heldMessage]
@@ -50,11 +58,6 @@ type successor struct {
 
 // A heldMessage is an entry of one message, whose Number is a sequence number of the source stream.
 type heldMessage = entry.Entry
-
-var heldLayout = page.Layout[heldMessage]{PerPage: 1, Code: func(c *page.Coder, e *heldMessage) {
-	e.Code(c)
-	c.Check(len(e.Messages) == 1, "not one message")
-}}
 
 // A Succession tells the daemon what to read for a unit's successor. Its zero value says that there is none.
 type Succession struct {
@@ -73,7 +76,7 @@ type Reading struct {
 // Succession returns what the unit's successor needs.
 func (u *Unit) Succession() Succession {
 	s := u.successor
-	if s == nil {
+	if s == nil || s.ahead {
 		return Succession{}
 	}
 	return Succession{Reading{s.order.Stream, s.order.Filter, s.began, s.unread}, s.at()}
@@ -114,6 +117,7 @@ func (u *Unit) checkNoSuccessor() error {
 func (u *Unit) appoint(s *successor) {
 	u.dismiss()
 	u.successor = s
+	u.handOverWaiting(s)
 	u.takeOverIfLevel()
 }
 
@@ -184,8 +188,13 @@ func (u *Unit) deliver(s *successor, upTo uint64) bool {
 // it refuses is passed over, as by a model that had its spec from the start.
 func (u *Unit) give(s *successor, m *entry.Message, time int64) bool {
 	u.within(s, time, func() {
-		_, err := s.attend(m, Input{})
-		s.noteRoom(err)
+		if m.Verb == handOver {
+			s.takeWaiting(m.Data)
+		} else if _, err := s.attend(m, Input{}); lacksRoom(err) {
+			s.noteRoom(err)
+		} else if err != nil && m.Verb != entry.Ensure { // which the daemon reports of the model in use
+			s.refused, s.refusal, s.headUnsaved = s.refused+1, cmp.Or(s.refusal, Refusal(err).Description), true
+		}
 	})
 	switch result := &s.ownTurn.Result; {
 	case result.NoRoom != nil:
@@ -198,16 +207,36 @@ func (u *Unit) give(s *successor, m *entry.Message, time int64) bool {
 	return u.successor == s
 }
 
+// refusals returns a clause on the messages that the successor did not take, or nothing.
+func (s *successor) refusals() string {
+	if s.refused == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" (it rejected %d, the first for: %s)", s.refused, s.refusal)
+}
+
+// reportRefused sums up, as a successor takes over, what it did not take.
+func (u *Unit) reportRefused(s *successor) {
+	if s.refused > 0 {
+		u.announce(wire.Event{Type: wire.Rejected, Model: u.name, Error: wire.ErrBadInput.With("the %s passed over messages%s", s.verb, s.refusals())})
+	}
+}
+
 // replay applies a message of the source stream to the successor.
 func (u *Unit) replay(m *entry.Message) {
 	s := u.successor
-	if s == nil || m.Source == nil || m.Source.Stream != s.order.Stream {
+	if s == nil || s.ahead || m.Source == nil || m.Source.Stream != s.order.Stream {
 		return
 	}
 	source, at := *m.Source, s.at()
+	event := entry.Message{Verb: entry.Observe, Model: u.name, Data: m.Data, ContentType: m.ContentType, Source: &source}
+	skipped := s.verb == wire.Rebuild && !source.Passed && s.model.lineage.leavesOut(source.Sequence)
 	if at.Covers(source.After) && source.Sequence > at.Sequence {
-		first := u.model.lineage.first.Sequence
-		if source.Missed > 0 && s.verb == wire.Rebuild && !s.order.Force && first != 0 && first <= source.Sequence {
+		switch first := u.model.lineage.first.Sequence; {
+		case source.Missed == 0:
+		case s.verb == wire.Promote:
+			u.announce(wire.Event{Type: wire.Missed, Model: u.name, Stream: source.Stream, Count: source.Missed, AtMost: source.AtMost})
+		case !s.order.Force && first != 0 && first <= source.Sequence:
 			u.giveUp(fmt.Sprintf("the stream %s dropped messages before they were read again; to do without them, add --force", source.Stream))
 			return
 		}
@@ -218,12 +247,11 @@ func (u *Unit) replay(m *entry.Message) {
 		if !u.deliver(s, source.Sequence-1) {
 			return
 		}
+		if skipped && s.counted {
+			s.countLeftOut(&event)
+		}
 	}
-	event := entry.Message{Verb: entry.Observe, Model: u.name, Data: m.Data, ContentType: m.ContentType, Source: &source}
-	if s.verb == wire.Rebuild && s.model.lineage.leavesOut(source.Sequence) {
-		source.Passed = true
-	}
-	if u.give(s, &event, u.turn.Time) {
+	if source.Passed = source.Passed || skipped; u.give(s, &event, u.turn.Time) {
 		u.takeOverIfLevel()
 	}
 }
@@ -259,83 +287,4 @@ func (u *Unit) takeOver() {
 	default:
 		u.endRebuild(s)
 	}
-}
-
-// replaceWaiting makes those points the ones that wait.
-func (u *Unit) replaceWaiting(points []waiter) {
-	waiting := u.model.waiting
-	u.model.write(func() {
-		for _, w := range waiting.list() {
-			waiting.remove(w.id)
-		}
-		for _, w := range points {
-			waiting.add(w)
-		}
-	})
-	u.touch()
-	u.pushOut()
-}
-
-// The keys in a successor's folder.
-const (
-	failureKey = "failure"
-	heldPrefix = "held/"
-	unitPrefix = "unit/" // laid out like the whole store
-)
-
-func (s *successor) codeHead(c *page.Coder) {
-	order, _ := json.Marshal(s.order) // it was decoded from JSON
-	if c.Bytes(&order); c.Reading() {
-		c.Check(json.Unmarshal(order, &s.order) == nil, "an order that is not JSON")
-	}
-	c.Text((*string)(&s.verb))
-	c.Text(&s.reply)
-	page.Int(c, &s.began)
-}
-
-func (s *successor) changed() bool {
-	return s != nil && (s.headUnsaved || s.heldUnsaved || s.Changed())
-}
-
-// save adds what has changed to the unit's own changes.
-func (s *successor) save(c *Changes) {
-	own := folder(successorPrefix, s.name)
-	if s.headUnsaved {
-		c.Add(own+headKey, page.Encode(s.codeHead))
-	}
-	s.held.Save(own+heldPrefix, heldLayout, c.Add, false)
-	inner := s.Save()
-	for _, prefix := range inner.Drop {
-		c.Drop = append(c.Drop, own+unitPrefix+prefix)
-	}
-	for _, p := range inner.Pages {
-		c.Add(own+unitPrefix+p.Key, p.Data)
-	}
-	c.Dropped += inner.Dropped
-	s.headUnsaved, s.heldUnsaved = false, false
-}
-
-func (u *Unit) loadSuccessor(pages page.Set) error {
-	if u.model == nil {
-		return fmt.Errorf("%w: a model that does not exist has a successor", page.ErrDamaged)
-	}
-	if u.failure = string(pages[failureKey]); u.failure != "" {
-		return nil
-	}
-	inner, err := Load(pages.Sub(unitPrefix).Each)
-	if err != nil {
-		return err
-	}
-	s := &successor{Unit: inner[u.name]}
-	if s.Unit == nil || s.model == nil {
-		return fmt.Errorf("%w: its successor has no model", page.ErrDamaged)
-	}
-	if err := s.held.Load(heldPrefix, heldLayout, pages); err != nil {
-		return err
-	}
-	for _, held := range s.held.Items() {
-		s.heldBytes += int64(held.Messages[0].Size())
-	}
-	s.standby, u.successor = true, s
-	return pages.Decode(headKey, s.codeHead)
 }

@@ -302,3 +302,53 @@ func TestAPromoteToADeletedModelGoesOnFromWhereTheCopyStands(t *testing.T) {
 	equal(t, "position", r.unit("m").SourcePosition("S"), r.unit("trial").SourcePosition("S"))
 	equal(t, "digest", r.info("m").Digest, r.info("trial").Digest)
 }
+
+func TestAModelWithNoLineageIsRebuiltIfTheStreamAccountsForItsPoints(t *testing.T) {
+	const table = `{"features":["a","b"]}`
+	for _, elsewhere := range []bool{false, true} {
+		random := rand.New(rand.NewPCG(1, 9))
+		r := newStreamRig(t, random, 60)
+		for i, event := range r.stream {
+			if !strings.Contains(event, `"a"`) {
+				r.stream[i] = ""
+			}
+		}
+		r.do(entry.Ensure, "m", table)
+		if r.readTo("m", 40); elsewhere {
+			r.learn("m", twoPoints)
+		}
+		r.commit()
+		delete(r.disk.(memory), folder(modelPrefix, "m")+lineageKey) // as in format 1
+		r.restart()
+		r.readTo("m", 50)
+		r.refuse(r.order(wire.Rebuild, table, Order{First: positionOf(2)}), 409, "no longer has its start")
+		r.do(wire.Rebuild, "m", string(r.order(wire.Rebuild, table, Order{RebuildRequest: wire.RebuildRequest{Skip: []wire.Span{{10, 30}}}}).Data))
+		r.learn("m", twoPoints)
+		r.race(random)
+		p := r.info("m").Rebuild
+		equal(t, "given up", p != nil && strings.Contains(p.Failed, "from elsewhere"), elsewhere)
+		equal(t, "rebuilt", r.count(wire.WasRebuilt) == 1, !elsewhere)
+	}
+}
+
+func TestARebuildTellsWhatItsSpecRejects(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 10))
+	r := newStreamRig(t, random, 0)
+	r.stream = []string{`{"a":1,"label":"x"}`, `{"a":2,"label":"y"}`, `{"a":3,"label":"z"}`}
+	r.do(entry.Ensure, "m", `{}`)
+	r.readTo("m", 3)
+	rebuild := func(table string) string {
+		r.events = nil
+		r.do(wire.Rebuild, "m", string(r.order(wire.Rebuild, table, Order{}).Data))
+		r.race(random)
+		return fmt.Sprintf("seen %d: %s", r.info("m").Seen, r.events[0].Error.Description)
+	}
+	for _, c := range [][2]string{
+		{`{"classes":["p","q"]}`, "seen 3: the rebuild was given up, since the new model learned nothing from the stream (it rejected 3, the first for: "},
+		{`{"classes":["x","y"]}`, "seen 2: the rebuild passed over messages (it rejected 1, the first for: "},
+	} {
+		if got := rebuild(c[0]); !strings.HasPrefix(got, c[1]) {
+			t.Errorf("under %s: %s", c[0], got)
+		}
+	}
+}

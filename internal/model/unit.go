@@ -297,6 +297,7 @@ func (u *Unit) setModel(m *Model) {
 	u.published.Store(m)
 	if m != nil {
 		m.snapshotDue = u.turn.Time + int64(snapshotEvery)
+		u.resumeStream(m)
 		u.touch()
 	}
 }

@@ -1,6 +1,8 @@
 package model
 
 import (
+	"slices"
+
 	"github.com/margin/margin/internal/page"
 )
 
@@ -12,7 +14,6 @@ type waiting struct {
 	page.Queue[waiter]
 	numbers map[string]int // by id
 	bytes   int64          // of the points
-	ended   int            // changes whenever a point stops waiting
 	// dropped counts the points that lost their wait early, and savedDropped those on disk.
 	dropped, savedDropped int64
 }
@@ -41,6 +42,8 @@ type waiter struct {
 	id, served string
 	frame      []byte
 	since      int64
+	// streamed says that it is known to have come by a source stream, and not with a classify.
+	streamed bool
 }
 
 func (w *waiter) size() int64 { return int64(96 + len(w.id) + len(w.served) + len(w.frame)) }
@@ -49,7 +52,14 @@ var waitingLayout = page.Layout[waiter]{PerPage: 64, Code: func(c *page.Coder, w
 	c.Text(&w.id)
 	c.Text(&w.served)
 	c.Bytes(&w.frame)
-	page.Int(c, &w.since)
+	// Format 1 has only times, which are positive. The sign tells the streamed.
+	signed := w.since
+	if w.streamed {
+		signed = -signed
+	}
+	if page.Int(c, &signed); c.Reading() {
+		w.since, w.streamed = max(signed, -signed), signed < 0
+	}
 }}
 
 func newWaiting() *waiting { return &waiting{numbers: map[string]int{}} }
@@ -74,7 +84,6 @@ func (w *waiting) remove(id string) {
 		return
 	}
 	w.bytes -= w.At(n).size()
-	w.ended++
 	delete(w.numbers, id)
 	w.Set(n, waiter{})
 	for len(w.Items()) > 0 && len(w.Items()[0].frame) == 0 {
@@ -91,6 +100,11 @@ func (w *waiting) relabel(from, to string) {
 			w.Set(w.First()+i, point)
 		}
 	}
+}
+
+// list returns the points that wait, oldest first.
+func (w *waiting) list() []waiter {
+	return slices.DeleteFunc(slices.Clone(w.Items()), func(point waiter) bool { return len(point.frame) == 0 })
 }
 
 // oldest returns the point that has waited longest, or nil.

@@ -170,7 +170,7 @@ func TestManyClassesShareARow(t *testing.T) {
 	}
 	c := decoded[state](t, get(t, s, "/api/state")).Model.Confusion
 	want, got := int64(0), c.MergedRight
-	for _, n := range slices.Concat(s.models["m"].Scores(0).Confusion...) {
+	for _, n := range slices.Concat(s.models["m"].Scores().Confusion...) {
 		want += n
 	}
 	for _, n := range slices.Concat(c.Counts...) {

@@ -97,7 +97,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	}
 	for _, model := range list {
 		if m, err := c.source.Model(model.Model); err == nil { // else it was deleted just now
-			collectModel(out, m.Scores(0))
+			collectModel(out, m.Scores())
 		}
 	}
 }

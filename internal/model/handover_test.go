@@ -1,0 +1,87 @@
+package model
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/margin/margin/internal/entry"
+	"github.com/margin/margin/wire"
+)
+
+// tell tells a model that has read all of the stream that it is now that many seconds later.
+func (r *streamRig) tell(name string, seconds int) {
+	at := r.unit(name).SourcePosition("S")
+	r.apply(entry.Message{Verb: entry.Observe, Model: name, Source: &entry.Source{
+		Stream: "S", Position: at, Link: entry.Link{After: at, Passed: true, Until: at.Time + int64(seconds)*1e9},
+	}})
+}
+
+func (r *streamRig) promote(table string) {
+	r.verdicts = r.apply(r.order(wire.Promote, table, Order{PromoteRequest: wire.PromoteRequest{From: "trial"}}))
+}
+
+func TestAPromoteTeachesEachExpiredPointOnce(t *testing.T) {
+	for seed := range uint64(40) {
+		random := rand.New(rand.NewPCG(seed, 7))
+		r := newStreamRig(t, random, 60)
+		r.stream[58] = `{"id":"last","a":1,"b":1}`
+		for _, name := range []string{"m", "trial", "fresh"} {
+			r.do(entry.Ensure, name, wideSpec)
+			if random.IntN(2) == 0 && name != "fresh" {
+				r.readTo(name, 30+random.IntN(30))
+				continue
+			}
+			r.readTo(name, 60)
+			r.tell(name, random.IntN(12))
+		}
+		r.restart()
+		r.promote(wideSpec)
+		r.race(random)
+		r.tell("m", 60)
+		r.tell("fresh", 60)
+		if got, want := r.info("m"), r.info("fresh"); got.Digest != want.Digest {
+			t.Fatalf("seed %d: it has seen %d, and a model that was left alone %d", seed, got.Seen, want.Seen)
+		}
+	}
+}
+
+func TestALateLabelThatComesBeforeASuccessorTakesOverIsKept(t *testing.T) {
+	const table = `{"features":["a","b"],"remember":{}}`
+	begin := map[string]func(*streamRig){
+		"rebuild":           func(r *streamRig) { r.do(wire.Rebuild, "m", string(r.order(wire.Rebuild, table, Order{}).Data)) },
+		"a copy behind":     func(r *streamRig) { r.do(entry.Ensure, "trial", table); r.readTo("trial", 1); r.promote(table) },
+		"a copy ahead":      func(r *streamRig) { r.do(entry.Ensure, "trial", table); r.readTo("trial", 4); r.promote(table) },
+		"a copy that keeps": func(r *streamRig) { r.do(entry.Ensure, "trial", `{}`); r.readTo("trial", 1); r.promote(table) },
+	}
+	for name, begin := range begin {
+		r := newStreamRig(t, nil, 0)
+		r.stream = []string{`{"a":1,"b":1,"label":"x"}`, `{"id":"streamed","a":2,"b":1}`, `{"a":3,"b":1,"label":"y"}`, `{"a":4,"b":1,"label":"y"}`}
+		r.do(entry.Ensure, "m", table)
+		r.readTo("m", 3)
+		r.ask("m", `{"id":"before","a":1,"b":2}`)
+		r.ask("m", `{"id":"waits","a":1,"b":2}`)
+		begin(r)
+		r.ask("m", `{"id":"during","a":1,"b":2}`)
+		r.learn("m", `{"id":"before","label":"x"} {"id":"during","label":"x"} {"id":"streamed","label":"x"}`)
+		r.restart()
+		r.race(rand.New(rand.NewPCG(1, 8)))
+		got := r.info("m")
+		equal(t, name+": seen, waiting and rejections", fmt.Sprint(got.Seen, got.Waiting, r.count(wire.Rejected)), "6 1 0")
+	}
+}
+
+func TestOnlyAClassifiedPointThatIsLearnedIsFromElsewhere(t *testing.T) {
+	for label, lost := range map[string]bool{`{"id":"asked","a":1,"b":2,"label":"x"}`: false, `{"id":"asked","label":"x"}`: true} {
+		r := newStreamRig(t, nil, 0)
+		r.stream = []string{`{"a":1,"b":1,"label":"x"}`, `{"id":1,"a":2,"b":1}`, `{"id":1,"label":"y"}`, label}
+		r.do(entry.Ensure, "m", wideSpec)
+		r.readTo("m", 1)
+		r.ask("m", `{"id":"asked","a":1,"b":2}`)
+		r.restart()
+		r.readTo("m", 4)
+		refusal := r.send(r.order(wire.Rebuild, wideSpec, Order{})).Err
+		equal(t, "refused after "+label, refusal != nil && strings.Contains(refusal.Description, "elsewhere"), lost)
+	}
+}
