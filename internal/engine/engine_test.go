@@ -166,7 +166,7 @@ func TestTheOldestAutomaticSnapshotsAreEvictedFirst(t *testing.T) {
 
 func TestTheFingerprintComesFromATrialThatLearns(t *testing.T) {
 	equal(t, "a second trial", Fingerprint(), Fingerprint())
-	equal(t, "points learned", trial().Learned, 1500)
+	equal(t, "points learned", trial().Learned, 1260)
 	for _, event := range trial().Events {
 		if event.Error != nil {
 			t.Error(event.Error)

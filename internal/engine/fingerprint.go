@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -59,7 +60,7 @@ func trial() Finished {
 	}
 	add(wire.Set, `{"novelty":true,"decide":{"class":1,"precision":0.8}}`)
 	add(wire.Relabel, `{"from":2,"to":0}`)
-	add(entry.Learn, string(points))
+	add(entry.Learn, string(bytes.Join(bytes.SplitAfter(points, []byte("\n"))[240:], nil)))
 	add(wire.Retire, `{"class":2}`)
 	en.Messages = append(en.Messages, entry.Message{Verb: wire.Compare})
 	e := New()

@@ -26,7 +26,7 @@ func (u *Unit) handOverWaiting(s *successor) {
 	}
 	points := slices.DeleteFunc(u.model.waiting.list(), func(w waiter) bool { return w.streamed && s.verb == wire.Rebuild })
 	if len(points) > 0 {
-		s.hold(u.sources[s.order.Stream].Sequence, u.turn.Time, entry.Message{Verb: handOver, Model: u.name, Data: page.Encode(codeWaiters(&points))})
+		u.holdForSuccessor(entry.Message{Verb: handOver, Model: u.name, Data: page.Encode(codeWaiters(&points))})
 	}
 }
 

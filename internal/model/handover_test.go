@@ -85,3 +85,23 @@ func TestOnlyAClassifiedPointThatIsLearnedIsFromElsewhere(t *testing.T) {
 		equal(t, "refused after "+label, refusal != nil && strings.Contains(refusal.Description, "elsewhere"), lost)
 	}
 }
+
+func TestARebuildLetsPointsExpireBeforeAnEditThatCameAfterThem(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 11))
+	r := newStreamRig(t, random, 40)
+	r.stream[10], r.stream[19] = `{"a":1,"b":1,"label":"z"}`, `{"id":"last","a":1,"b":1}`
+	for i := 20; i < len(r.stream); i++ {
+		if !strings.Contains(r.stream[i], `"a"`) {
+			r.stream[i] = "" // no label comes for a point that has expired
+		}
+	}
+	r.do(entry.Ensure, "m", wideSpec)
+	r.readTo("m", 20)
+	r.tell("m", 10)
+	r.do(wire.Relabel, "m", `{"from":"z","to":"x"}`)
+	r.readTo("m", 40)
+	want := r.digest()
+	r.rebuild(Order{})
+	r.race(random)
+	equal(t, "digest", r.digest(), want)
+}

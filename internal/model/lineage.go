@@ -44,11 +44,12 @@ type skip struct {
 	time int64
 }
 
-// An edit is a relabel or a retire, and how far the stream was read then.
+// An edit is a relabel or a retire, with how far the stream was read then, and [Model.expiredBy].
 type edit struct {
-	at   entry.Position
-	verb wire.Verb
-	body string
+	at      entry.Position
+	expired int64
+	verb    wire.Verb
+	body    string
 }
 
 func (l *lineage) code(c *page.Coder) {
@@ -63,6 +64,7 @@ func (l *lineage) code(c *page.Coder) {
 	})
 	page.List(c, &l.edits, func(c *page.Coder, e *edit) {
 		e.at.Code(c)
+		page.Int(c, &e.expired)
 		c.Text((*string)(&e.verb))
 		c.Text(&e.body)
 	})
@@ -129,6 +131,15 @@ func (u *Unit) noteLapsed(w *waiter) {
 	}
 }
 
+// expiredBy returns a time that the stream is known to have reached, from the points
+// that have lapsed, or 0. While no message comes, the position does not show it.
+func (m *Model) expiredBy() int64 {
+	if rule := m.spec.Remember; rule != nil && m.lineage.lapsed != 0 {
+		return m.lineage.lapsed + int64(rule.Wait())
+	}
+	return 0
+}
+
 // attend applies a message, and keeps the lineage and any successor in step with it.
 func (u *Unit) attend(m *entry.Message, in Input) ([]byte, error) {
 	model := u.model
@@ -156,7 +167,7 @@ func (u *Unit) attend(m *entry.Message, in Input) ([]byte, error) {
 			u.changeLineage().purity = mixed
 		}
 	case wire.Relabel, wire.Retire:
-		u.changeLineage().edits = append(slices.Clip(l.edits), edit{u.sources[l.stream], m.Verb, string(m.Data)})
+		u.changeLineage().edits = append(slices.Clip(l.edits), edit{u.sources[l.stream], model.expiredBy(), m.Verb, string(m.Data)})
 	case entry.Unfollow:
 		u.giveUp("the model's source stream was taken out of the config")
 	case wire.Set, entry.Ensure, entry.Remember:

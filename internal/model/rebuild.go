@@ -46,7 +46,7 @@ func (u *Unit) rebuild(m *entry.Message) (wire.Changed, error) {
 	s := u.newSuccessor(m, order, blank, entry.Position{Sequence: order.start(), Time: 1})
 	s.counted = model.lineage.purity == uncertain
 	for _, e := range edits {
-		s.hold(e.at.Sequence, u.turn.Time, entry.Message{Verb: e.verb, Model: u.name, Data: []byte(e.body)})
+		s.hold(entry.Position{Sequence: e.at.Sequence, Time: e.expired}, u.turn.Time, entry.Message{Verb: e.verb, Model: u.name, Data: []byte(e.body)})
 	}
 	changed := wire.Changed{Result: wire.Rebuilding, Snapshot: u.snapshotBefore(wire.Rebuild)}
 	if u.appoint(s); u.successor == nil && u.failure == "" {

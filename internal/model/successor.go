@@ -56,8 +56,12 @@ type successor struct {
 	heldUnsaved bool
 }
 
-// A heldMessage is an entry of one message, whose Number is a sequence number of the source stream.
-type heldMessage = entry.Entry
+// A heldMessage is an entry of one message, which is due when the source stream
+// has been read up to a sequence number, and its points have expired up to a time.
+type heldMessage struct {
+	due entry.Position
+	entry.Entry
+}
 
 // A Succession tells the daemon what to read for a unit's successor. Its zero value says that there is none.
 type Succession struct {
@@ -158,7 +162,7 @@ func (u *Unit) passOn(m *entry.Message) {
 		u.giveUp("the model was frozen")
 		return
 	}
-	s.hold(u.sources[s.order.Stream].Sequence, u.turn.Time, entry.Message{
+	u.holdForSuccessor(entry.Message{
 		Verb: m.Verb, Model: u.name, Data: bytes.Clone(m.Data), ContentType: m.ContentType, Repeat: m.Repeat, Served: m.Served,
 	})
 	if s.heldBytes > maxHeldBytes {
@@ -166,17 +170,26 @@ func (u *Unit) passOn(m *entry.Message) {
 	}
 }
 
-func (s *successor) hold(sequence uint64, time int64, m entry.Message) {
-	s.held.Push(heldMessage{Origin: s.name, Number: sequence, Time: time, Messages: []entry.Message{m}})
+// holdForSuccessor holds a message until the successor stands where the model does now.
+func (u *Unit) holdForSuccessor(m entry.Message) {
+	s := u.successor
+	s.hold(entry.Position{Sequence: u.sources[s.order.Stream].Sequence, Time: u.model.expiredBy()}, u.turn.Time, m)
+}
+
+func (s *successor) hold(due entry.Position, time int64, m entry.Message) {
+	s.held.Push(heldMessage{due, entry.Entry{Origin: s.name, Time: time, Messages: []entry.Message{m}}})
 	s.heldBytes, s.heldUnsaved = s.heldBytes+int64(m.Size()), true
 }
 
 // deliver gives the successor the messages that are held for it, up to a sequence
 // number. It reports whether the successor still stands.
 func (u *Unit) deliver(s *successor, upTo uint64) bool {
-	for len(s.held.Items()) > 0 && s.held.Items()[0].Number <= upTo {
+	for len(s.held.Items()) > 0 && s.held.Items()[0].due.Sequence <= upTo {
 		held := s.held.Pop()
 		s.heldBytes -= int64(held.Messages[0].Size())
+		if !s.ahead { // or it may hold points that have had their labels since
+			u.within(s, held.Time, func() { _ = s.expire(held.due.Time) }) // without room, they go on waiting
+		}
 		if !u.give(s, &held.Messages[0], held.Time) {
 			return false
 		}

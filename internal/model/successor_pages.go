@@ -15,7 +15,8 @@ const (
 )
 
 var heldLayout = page.Layout[heldMessage]{PerPage: 1, Code: func(c *page.Coder, e *heldMessage) {
-	e.Code(c)
+	e.due.Code(c)
+	e.Entry.Code(c)
 	c.Check(len(e.Messages) == 1, "not one message")
 }}
 

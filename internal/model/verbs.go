@@ -58,8 +58,11 @@ func (u *Unit) define(m *entry.Message) (wire.Changed, error) {
 	case bytes.Equal(learningPart(adjusted), learningPart(model.spec)) && model.fits(spec.Classes):
 		return u.adjust(model, adjusted)
 	case m.Verb == entry.Ensure && !model.blank():
-		return wire.Changed{}, wire.ErrWrongState.With("the config's spec would discard what the model has learned, so the "+
-			"model keeps its own; to start afresh, run: margin model define %s --spec FILE", m.Model)
+		wayOut := "to start afresh, run: margin model define %s --spec FILE"
+		if u.followsStream() && u.fleet == nil {
+			wayOut = "to learn its stream again under the new spec, run: margin model rebuild %s"
+		}
+		return wire.Changed{}, wire.ErrWrongState.With("the config's spec would discard what the model has learned, so the model keeps its own; "+wayOut, m.Model)
 	}
 	s, err := newState(spec)
 	if err != nil {
