@@ -2,6 +2,8 @@ package client
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/margin/margin/wire"
@@ -15,8 +17,13 @@ func (c *Client) Set(ctx context.Context, model string, keys map[string]any) (wi
 
 // Promote gives the model to what the model from has learned, in one step and after
 // a snapshot. If they read one stream, it returns once both have stood at one position.
+// If that takes longer than the client's patience, the promote goes on after [ErrNoAnswer].
 func (c *Client) Promote(ctx context.Context, from, to string) (wire.Changed, error) {
-	return changeVerb(ctx, c, wire.Promote, to, wire.PromoteRequest{From: from})
+	changed, err := changeVerb(ctx, c, wire.Promote, to, wire.PromoteRequest{From: from})
+	if errors.Is(err, ErrNoAnswer) {
+		err = fmt.Errorf("%w; if %s is still catching up the promote goes on, and `margin model info %s` shows how far it is", err, from, to)
+	}
+	return changed, err
 }
 
 // Rebuild has a model learn its source stream again, after a snapshot. It returns

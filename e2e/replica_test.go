@@ -8,10 +8,13 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/margin/margin/client"
+	"github.com/margin/margin/internal/entry"
+	"github.com/margin/margin/internal/page"
 	"github.com/margin/margin/internal/testenv"
 	"github.com/margin/margin/point"
 	"github.com/margin/margin/store"
@@ -294,19 +297,26 @@ func TestADivergedReplicaStopsAnswering(t *testing.T) {
 	agree(t, g.client, 3, 10)
 }
 
+// format1Entry returns a record of the replicas' stream, in format 1 and with another fingerprint.
+func format1Entry(messages ...entry.Message) string {
+	fingerprint, e := "other", entry.Entry{Origin: "old", Number: 1, Time: time.Now().UnixNano(), Messages: messages}
+	const noAnnouncementOrVote = "\x00\x00"
+	return "\x01" + string(page.Encode(func(c *page.Coder) { c.Text(&fingerprint); e.Code(c) })) + noAnnouncementOrVote
+}
+
 func TestAReplicaThatLearnsDifferentlyRefusesToJoin(t *testing.T) {
 	t.Parallel()
 	g := startGroup(t, 1)
 	g.teach(3)
 	d := g.replicas[0]
 	d.Stop()
-	last, err := g.stream().GetLastMsgForSubject(t.Context(), "margin.entries")
-	must(t, err)
 	conn := testenv.Connect(t, g.server.URL)
-	// The record's third byte is the first of its architecture's name.
-	request(t, conn, "margin.entries", string(last.Data[:2])+"X"+string(last.Data[3:]))
+	request(t, conn, "margin.entries", format1Entry(entry.Message{Verb: entry.Learn, Model: "old", Data: []byte(`{"a":1,"label":"1"}`)},
+		entry.Message{Verb: entry.Learn, Model: "old", Data: []byte(`{"a":2,"label":"01"}`)}))
 	failsToStart(t, d, "fingerprint", "architecture")
 	seed(d) // as in an upgrade
+	d.Await("another version may have learned")
+	awaitSeen(t, g.server.URL, "old", 1)
 	g.add().Start()
 	agree(t, g.client, 2, 3)
 

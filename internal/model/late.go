@@ -147,6 +147,17 @@ func (u *Unit) teachLabelled(model *Model, batch *point.Batch, repeat bool) erro
 	return nil
 }
 
+// endWaits forgets the waiting points whose labels a frozen model has refused. Once
+// it is thawed, `otherwise` would teach them a label that is known to be wrong.
+func (u *Unit) endWaits(labelled *point.Batch) {
+	for i := range labelled.Points {
+		if id := labelled.Points[i].IDText(); u.model.waiting.find(id) != nil {
+			u.model.write(func() { u.model.waiting.remove(id) })
+			u.touch()
+		}
+	}
+}
+
 // restates reports whether a labelled point gives any feature of the one that
 // waited. If not, what else it has, such as who labelled it, is about the label.
 func restates(given, waited *point.Point) bool {

@@ -126,3 +126,16 @@ func TestAModelThatComesFrozenStaysSoUnderASilentConfig(t *testing.T) {
 		h.learn(name, twoPoints)
 	}
 }
+
+func TestALabelThatAFrozenModelRefusesIsNotReplacedByOtherwise(t *testing.T) {
+	r := newStreamRig(t, nil, 0)
+	r.stream = []string{`{"a":1,"label":"x"}`, `{"id":1,"a":2}`, `{"id":2,"a":3}`, `{"id":1,"label":"x"}`}
+	r.do(entry.Ensure, "m", narrowSpec)
+	r.readTo("m", 2)
+	r.do(wire.Set, "m", `{"frozen":true}`)
+	r.readTo("m", 4)
+	r.do(wire.Set, "m", `{"frozen":false}`)
+	r.restart()
+	r.tell("m", 60)
+	equal(t, "points seen", r.info("m").Seen, 2)
+}

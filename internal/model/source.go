@@ -175,6 +175,7 @@ func (u *Unit) takePoints(m *entry.Message, batch *point.Batch, id string, at in
 	var frozen error
 	if len(labelled.Points) > 0 && model.spec.Frozen {
 		frozen = u.checkThawed("learns nothing")
+		u.endWaits(labelled)
 	} else if len(labelled.Points) > 0 {
 		if _, err := u.teachMessage(model, labelled, id, false); err != nil {
 			return err

@@ -16,7 +16,7 @@ const (
 
 var heldLayout = page.Layout[heldMessage]{PerPage: 1, Code: func(c *page.Coder, e *heldMessage) {
 	e.due.Code(c)
-	e.Entry.Code(c)
+	e.Code(c)
 	c.Check(len(e.Messages) == 1, "not one message")
 }}
 

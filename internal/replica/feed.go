@@ -7,6 +7,7 @@ import (
 	"github.com/margin/margin/internal/engine"
 	"github.com/margin/margin/internal/entry"
 	"github.com/margin/margin/internal/model"
+	"github.com/margin/margin/wire"
 )
 
 // The methods in this file are the engine's side of a replica. But for
@@ -80,6 +81,9 @@ func (r *Replica) Finished(f engine.Finished) []model.Verdict {
 	rec := r.feeder.unfinished[0]
 	r.feeder.unfinished = r.feeder.unfinished[1:]
 	own, sequence := rec.Origin == r.ID, rec.Position.Sequence
+	if rec.fingerprint != r.fingerprint {
+		r.logForeignRejections(f.Events, sequence)
+	}
 	var skipped bool
 	r.update(func() {
 		r.applied = f.Place
@@ -126,4 +130,14 @@ func (r *Replica) AwaitApplied(ctx context.Context) error {
 		}
 		return last > 0 && r.applied.Sequence >= last || r.halting() != nil || r.unappended != nil
 	})
+}
+
+// logForeignRejections tells what this version refuses of another's entry, which a seed applies as it catches up.
+func (r *Replica) logForeignRejections(events []wire.Event, sequence uint64) {
+	for _, event := range events {
+		if event.Type == wire.Rejected {
+			r.Log.Error().Str("model", event.Model).Uint64("entry", sequence).Str("reason", event.Error.Description).
+				Msg("rejected a message that another version may have learned; the replica that was stopped last has it, and is the one to seed from")
+		}
+	}
 }
