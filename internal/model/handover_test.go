@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/margin/margin/internal/entry"
 	"github.com/margin/margin/wire"
@@ -104,4 +105,55 @@ func TestARebuildLetsPointsExpireBeforeAnEditThatCameAfterThem(t *testing.T) {
 	r.rebuild(Order{})
 	r.race(random)
 	equal(t, "digest", r.digest(), want)
+}
+
+func TestWhateverComesMeanwhileASuccessorEndsAsItsTwin(t *testing.T) {
+	for seed := range uint64(40) {
+		random := rand.New(rand.NewPCG(seed, 12))
+		r := newStreamRig(t, random, 60)
+		for _, name := range []string{"m", "twin", "trial"} {
+			r.do(entry.Ensure, name, wideSpec)
+		}
+		r.readTo("m", 30)
+		if r.readTo("trial", 10+random.IntN(10)); seed%2 == 0 {
+			r.rebuild(Order{})
+		} else {
+			r.promote(wideSpec)
+		}
+		for i := 0; r.unit("m").successor != nil; i++ {
+			at := r.unit("m").SourcePosition("S")
+			r.readTo("twin", int(at.Sequence))
+			both := func(do func(name string)) {
+				for _, name := range []string{"m", "twin"} {
+					r.now = time.Unix(0, at.Time)
+					do(name)
+				}
+			}
+			switch random.IntN(16) {
+			case 0:
+				both(func(name string) { r.ask(name, fmt.Sprintf(`{"id":"q%d","a":%d}`, i%3, i)) })
+			case 1:
+				both(func(name string) { r.send(message(entry.Learn, name, fmt.Sprintf(`{"id":"q%d","label":"x"}`, i%3))) })
+			case 2:
+				both(func(name string) { r.learn(name, `{"a":1,"label":"z"}`) })
+			case 3:
+				both(func(name string) { r.send(message(wire.Relabel, name, `{"from":"z","to":"x"}`)) })
+			case 4:
+				both(func(name string) { r.tell(name, 1) })
+			case 5:
+				r.restart()
+			case 6, 7:
+				r.step(entry.Observe, "m")
+			default:
+				r.step(entry.Replay, "m")
+			}
+		}
+		for _, name := range []string{"m", "twin"} {
+			r.readTo(name, 60)
+			r.tell(name, 60)
+		}
+		if got, want := r.info("m"), r.info("twin"); got.Digest != want.Digest {
+			t.Errorf("seed %d: it has seen %d, and its twin %d", seed, got.Seen, want.Seen)
+		}
+	}
 }
