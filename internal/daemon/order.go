@@ -3,11 +3,15 @@ package daemon
 import (
 	"context"
 	"encoding/json"
+	"time"
 
 	"github.com/margin/margin/internal/entry"
 	"github.com/margin/margin/internal/model"
 	"github.com/margin/margin/wire"
 )
+
+// promotePatience is how long a promote waits for the model that it copies to work off its queue.
+const promotePatience = 30 * time.Second
 
 // order returns what the config says of a model, for a promote or a rebuild.
 func (d *Daemon) order(name string) model.Order {
@@ -26,6 +30,19 @@ func (d *Daemon) submitOrder(m *entry.Message, order model.Order) (err error) {
 	return d.intake.Submit(m)
 }
 
+// submitLater returns at once, and queues the message when its order is ready.
+func (d *Daemon) submitLater(m *entry.Message, prepare func() (model.Order, error)) {
+	go func() {
+		order, err := prepare()
+		if err == nil {
+			err = d.submitOrder(m, order)
+		}
+		if err != nil {
+			d.reports.turnedAway(m, err)
+		}
+	}()
+}
+
 func (d *Daemon) promote(m *entry.Message) error {
 	order := d.order(m.Model)
 	if err := wire.ParseRequest(m.Data, &order.PromoteRequest); err != nil {
@@ -37,7 +54,18 @@ func (d *Daemon) promote(m *entry.Message) error {
 	if err := wire.CheckName(order.From); err != nil {
 		return err
 	}
-	return d.submitOrder(m, order)
+	// From its promote on, a model waits for all that the other has queued, and so do its callers.
+	near := func() bool { return d.engine().Queued(order.From) <= d.engine().Queued(m.Model)+replayStep }
+	if d.scheduler.holds(near) {
+		return d.submitOrder(m, order)
+	}
+	d.submitLater(m, func() (model.Order, error) {
+		ctx, cancel := context.WithTimeout(context.Background(), promotePatience)
+		defer cancel()
+		_ = d.scheduler.await(ctx, near) // if it never is, the model must wait after all
+		return order, nil
+	})
+	return nil
 }
 
 // rebuild returns at once, and queues the message when it has looked at the stream.
@@ -52,17 +80,13 @@ func (d *Daemon) rebuild(m *entry.Message) error {
 		}
 		return wire.ErrWrongState.With("the config gives model %q no source stream of its own, so there is nothing to learn again", m.Model)
 	}
-	go func() {
+	d.submitLater(m, func() (model.Order, error) {
 		span, err := d.intake.Extent(context.Background(), order.Stream)
 		if err != nil {
-			err = wire.ErrWrongState.With("cannot read the stream %s: %s", order.Stream, err)
-		} else {
-			order.First, order.Last, order.Holes = span.First, span.Last, span.Holes
-			err = d.submitOrder(m, order)
+			return order, wire.ErrWrongState.With("cannot read the stream %s: %s", order.Stream, err)
 		}
-		if err != nil {
-			d.reports.turnedAway(m, err)
-		}
-	}()
+		order.First, order.Last, order.Holes = span.First, span.Last, span.Holes
+		return order, nil
+	})
 	return nil
 }
