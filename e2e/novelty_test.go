@@ -89,3 +89,22 @@ source = {stream = "PUMPS", answers = "odd", explain = true}`))
 	}
 	awaitSeen(t, server.URL, "pump", 301)
 }
+
+func TestReplicasAgreeOnNovelty(t *testing.T) {
+	t.Parallel()
+	g := startGroup(t, 2)
+	first := g.replicas[0]
+	first.Margin("model", "define", "pump", "--preset", "novelty")
+	first.Margin("learn", "pump", testenv.File(t, "pump.csv", "temp,site\n"+pumpReadings(1, 500, "")))
+	first.Margin("learn", "m", testenv.File(t, "labelled.csv", "temp,site,label\n"+pumpReadings(1, 500, ",ok")))
+	first.Margin("model", "set", "m", "novelty=true")
+	g.add().Start()
+	agree(t, g.client, 3, 500)
+
+	// Only the replica that joined last is left to answer.
+	g.replicas[0].Stop()
+	g.replicas[1].Stop()
+	for _, model := range []string{"pump", "m"} {
+		says(t, g.replicas[2].Margin("classify", model, "--point", `{"temp":9999,"site":"site1"}`, "--json"), `"novelty":0.999`)
+	}
+}

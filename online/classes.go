@@ -38,11 +38,16 @@ func (c *classes) find(text string) int {
 
 // need is find for a class that must exist.
 func (c *classes) need(text string) (int, error) {
-	const mostListed = 30
 	if class := c.find(text); class != learner.NoClass {
 		return class, nil
 	}
-	return learner.NoClass, fmt.Errorf("%w: %q is not among %q", ErrUnknownClass, text, c.inOrder()[:min(len(c.labels), mostListed)])
+	return learner.NoClass, fmt.Errorf("%w: %s", ErrUnknownClass, c.lacks(text))
+}
+
+// lacks says that text names no class, and lists those that there are.
+func (c *classes) lacks(text string) string {
+	const mostListed = 30
+	return fmt.Sprintf("%q is not among %q", text, c.inOrder()[:min(len(c.labels), mostListed)])
 }
 
 func (c *classes) remember(text string, class int) {

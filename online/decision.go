@@ -46,15 +46,67 @@ func (m *Model) noteMargins(class int, s decide.Sighting) {
 		if l.steady != m.steady && i != m.pinned && m.config.Decide.Class == nil {
 			continue
 		}
-		if l.Ranks == nil {
-			l.history.Add(l.scores, m.positive, class, l.typicalLead(), s)
-			continue
-		}
 		l.showBase(&m.view)
-		if ranks := l.Ranks(&m.view); ranks != nil {
+		if ranks := l.ranks(&m.view, l.scores); ranks != nil {
 			l.history.Add(ranks, m.positive, class, l.typicalLead(), s)
 		}
 	}
+}
+
+// Recount lets the threshold hold at once for a learner that has tallied few of the watched
+// class's margins, as in a model of format 1. It scores the recent points in their place. The
+// learner has been taught those, so its risks are too sure until new points have displaced them.
+func (m *Model) Recount(recent []Sample) {
+	recent = usable(recent)
+	for i := 0; i < len(m.members) && len(m.classes.labels) > 1; i++ {
+		l := &m.members[i]
+		watched, rule := l.history.Rule()
+		if rule == nil || l.history.Counted() >= len(recent)/2 {
+			continue
+		}
+		var places [2][]decide.Place
+		for _, s := range recent {
+			m.view.Read(&m.scaler, &s.Point, m.scales)
+			m.score()
+			l.showBase(&m.view)
+			ranks, positive := l.ranks(&m.view, l.scores), vec.Count(m.classes.find(s.Label.String()) == watched)
+			if ranks == nil {
+				break
+			}
+			places[positive] = append(places[positive], m.place(l, ranks, watched))
+		}
+		l.history.Seed(places)
+		m.dirty = true
+	}
+}
+
+// ranks returns what orders the point in view by risk, given the learner's scores, or nil if it has no say yet.
+func (l *member) ranks(view *learner.View, scores []float64) []float64 {
+	if l.Ranks != nil {
+		return l.Ranks(view)
+	}
+	return scores
+}
+
+// place returns how far a class is ahead of the best other one, by a learner's ranks.
+func (m *Model) place(l *member, ranks []float64, class int) decide.Place {
+	margin := m.side(class) * ranks[0]
+	if len(ranks) > 1 {
+		margin = ranks[class] - ranks[vec.Highest(ranks, m.classes.sorted, class)]
+	}
+	return decide.PlaceOf(margin, l.typicalLead())
+}
+
+// describeDecision returns nil if the config watches for no class.
+func (m *Model) describeDecision() *Decision {
+	d := m.config.Decide
+	if d.Class == nil {
+		return nil
+	}
+	if m.watchedClass() == learner.NoClass {
+		return &Decision{Class: *d.Class, Notes: []string{"every risk is 0, since no point of the watched class has been learned: " + m.classes.lacks(d.Class.String())}}
+	}
+	return m.champion().history.Describe(d, m.steady && m.watch.selected())
 }
 
 // typicalLead returns the unit of the learner's margins.
@@ -82,16 +134,11 @@ func (m *Model) judge(l *member, view *learner.View, scores []float64, favoured 
 	if rule == nil || len(m.classes.labels) < 2 {
 		return verdict{favoured, float64(vec.Count(rule != nil)), 0, learner.NoClass, learner.NoClass}
 	}
-	v, ranks := verdict{class: favoured, threshold: rule.Threshold, watched: watched, rival: 1 - watched}, scores
-	if l.Ranks != nil {
-		ranks = l.Ranks(view)
-	}
-	margin := m.side(watched) * ranks[0]
+	v := verdict{class: favoured, threshold: rule.Threshold, watched: watched, rival: 1 - watched}
 	if len(scores) > 1 {
 		v.rival = vec.Highest(scores, m.classes.sorted, watched)
-		margin = ranks[watched] - ranks[vec.Highest(ranks, m.classes.sorted, watched)]
 	}
-	if v.risk = rule.Risk(decide.PlaceOf(margin, l.typicalLead())); m.config.Decide.HasThreshold() {
+	if v.risk = rule.Risk(m.place(l, l.ranks(view, scores), watched)); m.config.Decide.HasThreshold() {
 		if v.class = v.rival; v.risk > rule.Threshold {
 			v.class = watched
 		}

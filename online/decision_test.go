@@ -197,3 +197,40 @@ func TestAveragePrecision(t *testing.T) {
 		}
 	}
 }
+
+func TestThresholdHoldsAtOnceWhereNoMarginWasTallied(t *testing.T) {
+	// Half of the frauds are taught under another label.
+	next, held := frauds(6, 0.1, 1), take(10_000, frauds(7, 0.1, 1))
+	split := take(8000, edited(next, func(i int, _ *online.Point, label *string) {
+		if *label == "fraud" && i%2 == 0 {
+			*label = "chargeback"
+		}
+	}))
+	samples := func(points []labelled) (recent []online.Sample) {
+		for _, p := range points {
+			recent = append(recent, online.Sample{Point: p.Point, Label: online.ParseLabel(p.label)})
+		}
+		return recent
+	}
+	byRate := online.Decide{Class: &fraud, Rate: new(0.03)}
+	for _, preset := range []online.Preset{online.Linear, online.Default} {
+		m := trained(t, online.Config{Preset: preset, Decide: byRate}, len(split), replayed(split))
+		testenv.Must(t, m.Relabel("chargeback", "fraud", samples(split)))
+		rate, _ := alerts(t, m, held)
+		within(t, "the rate after a merge", rate, 0.03, 0.008)
+		wantNote(t, m, "had already learned")
+		if feed(t, m, 6000, next); len(m.Info(false).Decision.Notes) > 0 {
+			t.Errorf("got the notes %q", m.Info(false).Decision.Notes)
+		}
+	}
+
+	// A steady model tallies nothing for its perceptron until a class is watched.
+	points := take(8000, next)
+	m := trained(t, online.Config{Preset: online.Linear}, len(points), replayed(points))
+	testenv.Must(t, m.SetChampion(online.Perceptron))
+	setDecide(t, m, byRate)
+	wantNote(t, m, "no labelled point has been counted")
+	m.Recount(samples(points))
+	rate, _ := alerts(t, m, held)
+	within(t, "the perceptron's rate", rate, 0.03, 0.008)
+}

@@ -16,9 +16,7 @@ func (m *Model) Info(weights bool) Info {
 		info.Baselines.Majority = max(info.Baselines.Majority, vec.Ratio(class.Count, m.scored.hits))
 	}
 	info.Caveat = m.caveat(&info)
-	if m.config.Decide.Class != nil {
-		info.Decision = m.champion().history.Describe(m.config.Decide, m.steady && m.watch.selected())
-	}
+	info.Decision = m.describeDecision()
 	if m.scales {
 		info.Clocks = append(info.Clocks, m.scaler.Clocks...)
 	}

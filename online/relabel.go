@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// RehearsedPoints is the most recent points that [Model.Relabel] has a use for.
-	RehearsedPoints = 4000
+	// RecentPoints is the most recent points that [Model.Relabel] and [Model.Recount] have a use for.
+	RecentPoints = 4000
 	// After a merge the learners go over the kept points so many times.
 	rehearsals = 3
 )
@@ -35,9 +35,24 @@ func (m *Model) Relabel(from, to string, recent []Sample) error {
 		return nil
 	}
 	if m.remove(class, into).Large() {
-		m.rehearse(recent, old, m.classes.find(to))
+		recent = usable(recent)
+		for i := range recent {
+			if Compare(recent[i].Label, old) == 0 {
+				recent[i].Label = label
+			}
+		}
+		m.rehearse(recent, m.classes.find(to))
+		m.Recount(recent)
 	}
 	return nil
+}
+
+// usable returns a copy of the last [RecentPoints] samples, without any that could not be learned.
+func usable(samples []Sample) []Sample {
+	return slices.DeleteFunc(slices.Clone(samples[max(0, len(samples)-RecentPoints):]), func(s Sample) bool {
+		_, err := checkPoint(&s.Point)
+		return err != nil
+	})
 }
 
 // CheckRelabel returns the class that [Model.Relabel] would change and the label that it would get, or its error.
@@ -154,8 +169,8 @@ func (m *Model) rescore(r learner.Removal) {
 	m.scored.hits, m.answered.hits, m.sameLabel = points, hits, min(m.sameLabel, points)
 }
 
-// rehearse teaches the kept and the recent points again, with the classes in turn. The class that had the label old is now merged.
-func (m *Model) rehearse(recent []Sample, old Label, merged int) {
+// rehearse teaches the kept and the recent points again, with the classes in turn.
+func (m *Model) rehearse(recent []Sample, merged int) {
 	points, total := make([][]keptPoint, len(m.classes.labels)), 0
 	add := func(class int, p keptPoint) { points[class], total = append(points[class], p), total+1 }
 	for class := range m.memory.classes {
@@ -164,12 +179,8 @@ func (m *Model) rehearse(recent []Sample, old Label, merged int) {
 			add(class, p)
 		}
 	}
-	for _, s := range recent[max(0, len(recent)-RehearsedPoints):] {
-		class := m.classes.find(s.Label.String())
-		if Compare(s.Label, old) == 0 {
-			class = merged
-		}
-		if _, err := checkPoint(&s.Point); err == nil && class != learner.NoClass {
+	for _, s := range recent {
+		if class := m.classes.find(s.Label.String()); class != learner.NoClass {
 			add(class, keptPoint{Point: s.Point, importance: 1})
 		}
 	}

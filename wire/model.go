@@ -132,6 +132,8 @@ type Changed struct {
 	// Unknown says that a purge found no model or snapshot of that name, and erased
 	// only what an earlier one may have left.
 	Unknown bool `json:"unknown,omitempty"`
+	// Notes are those of the model's [plain.Decision], after a change that kept its learning.
+	Notes []string `json:"notes,omitempty"`
 	// Left, after a purge, names what may still hold something of the model.
 	Left []string `json:"left,omitempty"`
 	// Position, from replicas, is a value for [HeaderAfter].

@@ -56,7 +56,14 @@ func (c *evalCmd) Run(ctx context.Context) error {
 
 // evaluate scores a labelled file by the answers of classify.
 func evaluate(ctx context.Context, path string, r reading, e wire.Expectation, classify func(*point.Batch) ([]wire.Answer, error)) (online.Report, error) {
-	evaluation := online.Evaluation{Labels: e.Labels, Watched: e.Spec.Decide.Class}
+	evaluation := online.Evaluation{Labels: e.Labels}
+	if watched := e.Spec.Decide.Class; watched != nil {
+		if at := slices.IndexFunc(e.Classes, func(class online.Label) bool { return class.Key() == e.Labels.Parse(watched.String()).Key() }); at >= 0 {
+			evaluation.Watched = &e.Classes[at]
+		} else {
+			note(fmt.Sprintf("decide.class is %q, which the model has not learned", watched))
+		}
+	}
 	bar := newProgress("scoring", true)
 	defer bar.end()
 	if e.Spec.Preset == online.Novelty {

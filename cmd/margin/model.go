@@ -109,6 +109,9 @@ func printChanged(c wire.Changed) {
 	if c.Snapshot > 0 {
 		printf("to undo this: margin model rollback %s %d\n", c.Model, c.Snapshot)
 	}
+	for _, text := range c.Notes {
+		note(text)
+	}
 	if c.Unknown {
 		note("no model or snapshot had that name; if it is mistyped, `margin model list` shows the models")
 	}

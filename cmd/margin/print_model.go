@@ -78,7 +78,9 @@ func printDecision(d *online.Decision) {
 	if d.Threshold != nil {
 		when = "its risk is above the threshold " + number(*d.Threshold)
 	}
-	printf("%s is answered when %s: recently precision %s, recall %s, rate %s\n", printable(d.Class.String()), when, share(d.Precision), share(d.Recall), share(d.Rate))
+	if d.Threshold != nil || len(d.Curve) > 0 {
+		printf("%s is answered when %s: recently precision %s, recall %s, rate %s\n", printable(d.Class.String()), when, share(d.Precision), share(d.Recall), share(d.Rate))
+	}
 	for _, note := range d.Notes {
 		printf("note: %s\n", note)
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/margin/margin/online"
 	"github.com/margin/margin/online/novelty"
 	"github.com/margin/margin/point"
 )
@@ -54,7 +55,25 @@ func (b *Binder) appendWords(words []novelty.Word, w *scratch, p *point.Point) [
 		}
 		words = append(words, word)
 	}
-	// Each once, and in an order that the order of fields does not decide.
+	return inOrder(words)
+}
+
+// WordsOf is [Binder.Words] for a point that was bound earlier. It goes by the names of the slots.
+func (b *Binder) WordsOf(p online.Point) (words []novelty.Word) {
+	for i, slot := range p.Index {
+		word, name := novelty.Word{Slot: slot, Value: p.Value[i]}, b.Name(len(b.columns)+int(slot))
+		for at := strings.LastIndexByte(name, '='); at >= 0 && word.Field == ""; at = strings.LastIndexByte(name[:at], '=') {
+			if f, value := b.shape.find(name[:at]), name[at+1:]; f != nil {
+				word.Field, word.Derived = f.key, f.kind == text && len(value) > 1 && strings.ContainsAny(value, " *")
+			}
+		}
+		words = append(words, word)
+	}
+	return inOrder(words)
+}
+
+// inOrder leaves each word once, in an order that the order of fields does not decide.
+func inOrder(words []novelty.Word) []novelty.Word {
 	slices.SortFunc(words, func(a, b novelty.Word) int {
 		switch {
 		case a.Field != b.Field:

@@ -43,7 +43,7 @@ func (u *Unit) relabel(m *entry.Message) (wire.Changed, error) {
 		}
 		return l, true
 	})
-	before, recent := model.spec.Keys(), next.window.Latest(online.RehearsedPoints)
+	before, recent := model.spec.Keys(), next.window.Latest(online.RecentPoints)
 	if model.write(func() {
 		model.waiting.relabel(old.String(), label.String())
 		err = model.learner.Relabel(from, to, recent)
@@ -54,6 +54,7 @@ func (u *Unit) relabel(m *entry.Message) (wire.Changed, error) {
 	model.adopt(&next)
 	u.touch()
 	u.keepAgainstConfig(before)
+	changed.Notes = model.decisionNotes()
 	return changed, nil
 }
 
@@ -107,5 +108,6 @@ func (u *Unit) retire(m *entry.Message) (wire.Changed, error) {
 	}
 	model.adopt(&next)
 	u.touch()
+	changed.Notes = model.decisionNotes()
 	return changed, nil
 }

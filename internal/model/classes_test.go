@@ -131,3 +131,15 @@ func TestRememberedPointsMoveTheThreshold(t *testing.T) {
 		t.Errorf("the rate was %v, and then %v", first, second)
 	}
 }
+
+func TestAChangeSaysThatTheWatchedClassIsUnknown(t *testing.T) {
+	h := on(t, memory{})
+	h.learn("m", tickets(100, "bill", "ship", "tech"))
+	notes := func(verb wire.Verb, body string) string {
+		return strings.Join(parse[wire.Changed](t, h.do(verb, "m", body)).Notes, ";")
+	}
+	const unknown = "every risk is 0, since no point of the watched class has been learned: "
+	equal(t, "mistyped", notes(wire.Set, `{"decide":{"class":"bil"}}`), unknown+`"bil" is not among ["bill" "ship" "tech"]`)
+	equal(t, "mended", notes(wire.Set, `{"decide":{"class":"bill"}}`), "")
+	equal(t, "retired", notes(wire.Retire, `{"class":"bill"}`), unknown+`"bill" is not among ["ship" "tech"]`)
+}

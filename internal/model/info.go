@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/margin/margin/internal/features"
@@ -68,7 +69,7 @@ func (m *Model) scores(weights bool, strongest int) wire.Info {
 		info.Notes = append(info.Notes, fmt.Sprintf("the field %q counts up or is a time, so a value above %s counts as that; give it the kind time, or ignore",
 			m.binder.Name(c.Column), strconv.FormatFloat(c.Ceiling, 'f', -1, 64)))
 	}
-	info.Notes = append(info.Notes, m.roomNotes()...)
+	info.Notes = slices.Concat(info.Notes, m.noveltyNotes(), m.roomNotes())
 	m.describeRebuild(&info)
 	if strongest > 0 {
 		info.Strongest = View{Learner: m.learner, Binder: m.binder}.Strongest(info.Champion, strongest)

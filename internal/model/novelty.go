@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -55,6 +56,15 @@ func (m *Model) Novel() []NovelPoint {
 	points := slices.Clone(m.novel.points)
 	slices.Reverse(points)
 	return points
+}
+
+// noveltyNotes says when novelty rests on too few points for any to pass 0.99 surely.
+func (m *Model) noveltyNotes() []string {
+	const enough = 200
+	if d := m.learner.Hosted().Detector(); d != nil && d.Seen() < enough {
+		return []string{fmt.Sprintf("novelty rests on only %d of the points, so it is rough, and may be low for an odd one", d.Seen())}
+	}
+	return nil
 }
 
 // watchNovelty connects the model to its new state, and starts the list of novel points afresh.

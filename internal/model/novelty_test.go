@@ -206,3 +206,22 @@ func TestThePresetNoveltyRefusesWhatNeedsLabels(t *testing.T) {
 		h.refuse(message(wire.Define, "m", `{"preset":"novelty",`+key+`}`), 400, "novelty")
 	}
 }
+
+func TestNoveltyHoldsAsSoonAsItIsTurnedOn(t *testing.T) {
+	h, next := on(t, memory{}), payments(4)
+	points := jsonLines(1000, next, "label", "ok", "a=b", "c=d")
+	for model, spec := range map[string]string{"always": `{"novelty":true}`, "later": `{}`, "blind": `{"window":0}`} {
+		h.do(wire.Define, model, spec)
+		h.learn(model, points)
+		h.do(wire.Set, model, `{"novelty":true}`)
+	}
+	h.restart()
+	for _, change := range [][]any{{}, {"amount", 9999}, {"city", "atlantis"}, {"note", "wire funds offshore"}, {"a=b", "e"}} {
+		point := jsonLines(1, next, append([]any{"a=b", "c=d"}, change...)...)
+		got, want := h.explained("later", point), h.explained("always", point)
+		if *got.Novelty != *want.Novelty || !slices.Equal(got.Unusual, want.Unusual) {
+			t.Errorf("got %s, want %s", got.AppendJSON(nil), want.AppendJSON(nil))
+		}
+	}
+	equal(t, "the notes without a window", fmt.Sprint(h.info("blind").Notes), "[novelty rests on only 0 of the points, so it is rough, and may be low for an odd one]")
+}

@@ -6,7 +6,9 @@ import (
 	"github.com/margin/margin/internal/entry"
 	"github.com/margin/margin/internal/features"
 	"github.com/margin/margin/internal/page"
+	"github.com/margin/margin/internal/window"
 	"github.com/margin/margin/online"
+	"github.com/margin/margin/online/novelty"
 	"github.com/margin/margin/wire"
 )
 
@@ -94,12 +96,14 @@ func (u *Unit) adjust(model *Model, spec wire.Spec) (wire.Changed, error) {
 	if err != nil {
 		return wire.Changed{}, err
 	}
-	kept := model.window
+	kept, hadNovelty := model.window, model.learner.Hosted().Detector() != nil
 	if spec.WindowPoints() != model.spec.WindowPoints() {
 		kept = model.window.Refilled(spec.WindowPoints(), func(label online.Label) (online.Label, bool) { return label, true })
 	}
 	if model.write(func() {
-		err = model.learner.SetConfig(spec.Config)
+		if err = model.learner.SetConfig(spec.Config); err == nil {
+			catchUp(model.learner, binder, model.window, hadNovelty)
+		}
 	}); err != nil {
 		return wire.Changed{}, err
 	}
@@ -107,7 +111,27 @@ func (u *Unit) adjust(model *Model, spec wire.Spec) (wire.Changed, error) {
 	u.touch()
 	u.expireByEntry()
 	u.pushOut()
-	return wire.Changed{Result: wire.Updated, Seen: model.learner.Seen()}, nil
+	return wire.Changed{Result: wire.Updated, Seen: model.learner.Seen(), Notes: model.decisionNotes()}, nil
+}
+
+// decisionNotes says at once that a watched class is mistyped, or that a target is out of reach.
+func (m *Model) decisionNotes() []string {
+	if m.spec.Decide.Class == nil || m.blank() {
+		return nil
+	}
+	return m.learner.Info(false).Decision.Notes
+}
+
+// catchUp shows the window's points to a threshold or a novelty that has just been asked for, so that it holds at once.
+func catchUp(learner *online.Model, binder *features.Binder, recent *window.Window, hadNovelty bool) {
+	if learner.Config().Decide.Class != nil {
+		learner.Recount(recent.Latest(online.RecentPoints))
+	}
+	if detector := learner.Hosted().Detector(); detector != nil && !hadNovelty {
+		for _, s := range recent.Latest(online.RecentPoints) {
+			detector.Learn(&novelty.Point{Dense: s.Dense, Words: binder.WordsOf(s.Point)}, nil)
+		}
+	}
 }
 
 func (u *Unit) reset() (wire.Changed, error) {

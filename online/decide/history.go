@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"math"
 	"slices"
 	"strconv"
 
@@ -87,6 +88,27 @@ func (h *History) Resume(spec plain.Decide, class int) {
 		h.rule = new(Rule)
 		h.rule.fit(h.tally(class), &spec)
 	}
+}
+
+// Counted returns how many labelled points the watched class's tally has been given. There must be a rule.
+func (h *History) Counted() int { return int(min(h.tally(h.watched).ofLabelled.given, math.MaxInt32)) }
+
+// Seed replaces the watched class's tally with the places of some points: those of other classes, and its own.
+func (h *History) Seed(places [2][]Place) {
+	h.fold()
+	t := new(tally)
+	for positive, places := range places {
+		for _, at := range places {
+			t.addLabelled(at.bin(), positive, 1)
+			t.addPoints(at.bin(), 1)
+		}
+	}
+	t.seeded = t.ofLabelled.held
+	// One model scored them all, so none is outdated, as a stream's first points are.
+	t.ofLabelled.given *= youngShare
+	t.ofPoints.given *= youngShare
+	h.classes[h.watched], h.review = class{tally: t, marked: h.labelled, dirty: true}, review{}
+	h.rule.fit(t, &h.spec)
 }
 
 // Grow makes room for so many classes.

@@ -70,6 +70,8 @@ type tally struct {
 	points histogram
 
 	ofLabelled, ofPoints extent
+	// seeded is how many of the labelled points that it holds were scored after they were learned.
+	seeded float64
 }
 
 // An extent says how many points a histogram has been given, and how many it still holds.
@@ -77,11 +79,14 @@ type extent struct{ given, held float64 }
 
 func (e *extent) add(n float64) { e.given, e.held = e.given+n, e.held+n }
 
+// A young tally holds one in youngShare of the points that it was given.
+const youngShare = 3
+
 // excess returns the factor that brings the held points within a limit, or 1. A model's scores
 // grow as it learns, so they are also kept to a third of those given, and once many, to a smaller share.
 func (e *extent) excess(limit, share float64) float64 {
 	const young, many, slack = 100, 4000, 1.0625
-	if limit = min(limit, young+e.given/3, max(many, e.given*share)); e.held > limit*slack {
+	if limit = min(limit, young+e.given/youngShare, max(many, e.given*share)); e.held > limit*slack {
 		return limit / e.held
 	}
 	return 1
@@ -103,6 +108,9 @@ func (t *tally) scale(labelled, points float64) {
 		t.labelled[0].scale(labelled)
 		t.labelled[1].scale(labelled)
 		t.ofLabelled.held *= labelled
+		if t.seeded *= labelled; t.seeded < 1 {
+			t.seeded = 0
+		}
 	}
 	if points < 1 {
 		t.points.scale(points)
@@ -127,7 +135,7 @@ func (t *tally) code(p *page.Coder) {
 	t.labelled[0].code(p)
 	t.labelled[1].code(p)
 	t.points.code(p)
-	codeSums(p, &t.ofLabelled.given, &t.ofLabelled.held, &t.ofPoints.given, &t.ofPoints.held)
+	codeSums(p, &t.ofLabelled.given, &t.ofLabelled.held, &t.ofPoints.given, &t.ofPoints.held, &t.seeded)
 }
 
 func codeSums(p *page.Coder, sums ...*float64) {

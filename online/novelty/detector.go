@@ -128,8 +128,10 @@ func (d *Detector) judge(p *Point, s *Scratch) {
 	sum := (1-share*2/3)*d.part(rarity, s) + share*(2*d.part(distance, s)+max(0, d.part(strain, s)))
 	s.sum, s.rarest = max(0, sum+sumOffset), max(rarest, rarestField, s.clash.surprise)
 	s.overall = max(d.sum.surprise(s.sum, 0.5), max(d.rarest.surprise(s.rarest, 2), d.strained.surprise(s.strained, 1))-handicap)
-
 }
+
+// Seen returns how many points the detector has learned.
+func (d *Detector) Seen() int64 { return d.seen }
 
 // part returns a part in standard deviations from its mean. High ones are
 // stretched, so that two usual parts do not outvote one that is not.

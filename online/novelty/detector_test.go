@@ -274,3 +274,23 @@ func BenchmarkDetector(b *testing.B) {
 		})
 	}
 }
+
+func TestAWildValueDoesNotMakeTheUsualOnesLookOdd(t *testing.T) {
+	// The first two columns go together, and with the category.
+	next := func(r *rand.Rand) Point {
+		site := r.Int32N(3)
+		x := float64(site) + r.NormFloat64()/3
+		return Point{Dense: []float64{x, 5*x + r.NormFloat64(), r.Float64()}, Words: []Word{{Field: "site", Slot: site, Value: 1}}}
+	}
+	d := taught(seeded(1), 3000, next)
+	for column := range 3 {
+		for _, wild := range []float64{-50, 9999, 1e12} {
+			p, s := &Point{Dense: []float64{1, 5, 0.5}, Words: []Word{{Field: "site", Slot: 1, Value: 1}}}, new(Scratch)
+			p.Dense[column] = wild
+			d.Novelty(p, s)
+			if causes := d.Explain(p, s, 10); len(causes) != 1 || causes[0].Column != column {
+				t.Errorf("%v: got %+v", p.Dense, causes)
+			}
+		}
+	}
+}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/margin/margin/online/vec"
 )
 
 // None stands in a [Cause] for no column, or no word.
@@ -23,26 +25,60 @@ type Cause struct {
 // Explain returns at most top causes, the greatest first, for the point that was last
 // judged with s. The detector must not have changed since.
 func (d *Detector) Explain(p *Point, s *Scratch, top int) []Cause {
-	// Lesser surprises are those of any usual point.
-	const leastSurprise = 1
-	var causes []Cause
+	causes, wild := d.columnCauses(p, s)
+	causes = append(causes, d.words.causes(p.Words, s)...)
+	if !slices.Contains(wild, s.clash.column) {
+		causes = s.clash.blame(p, causes)
+	}
+	slices.SortStableFunc(causes, func(a, b Cause) int { return cmp.Compare(b.Surprise, a.Surprise) })
+	// Lesser surprises are those of any usual point, and beside a great one only distract.
+	least := 1.0
+	if len(causes) > 0 {
+		least = vec.Clamp(causes[0].Surprise/4, least, 4)
+	}
+	causes = slices.DeleteFunc(causes, func(c Cause) bool { return c.Surprise < least })
+	return causes[:min(len(causes), max(top, 0))]
+}
+
+// columnCauses returns a cause for each column, and the columns that are wild by themselves.
+// Beside a wild value every other would look odd, so the others are judged as if it were missing.
+func (d *Detector) columnCauses(p *Point, s *Scratch) (causes []Cause, wild []int) {
+	const wildSurprise = 6
+	rest := &Scratch{z: slices.Clone(s.z)}
 	for j := range d.columns {
-		c, b, i := &d.columns[j], &d.blocks[j/blockWidth], j%blockWidth
+		c := &d.columns[j]
 		cause := Cause{Column: j, Word: None, Value: valueOf(p.Dense, j), Surprise: s.surprise[j]}
 		if _, cause.Missing = slices.BinarySearch(s.missing, j); !cause.Missing {
-			// How far the value is from what the other columns imply.
-			pull := b.pull(i, s.filled[j-i:])
-			beside := log(1+pull*pull/b.precision[cell(i, i)]/strainFreedom) * strainFreedom / 2
-			cause.Surprise = max(beside, cause.Surprise-c.leastSurprise())
+			if cause.Surprise -= c.leastSurprise(); cause.Surprise > wildSurprise {
+				cause.Surprise, rest.z[j], wild = max(cause.Surprise, d.beside(j, s)), 0, append(wild, j)
+			}
+		}
+		if cause.Missing || len(wild) > 0 && wild[len(wild)-1] == j {
+			rest.missing = append(rest.missing, j)
 		}
 		if c.points >= warmUp {
 			causes = append(causes, cause)
 		}
 	}
-	causes = s.clash.blame(p, append(causes, d.words.causes(p.Words, s)...))
-	causes = slices.DeleteFunc(causes, func(c Cause) bool { return c.Surprise < leastSurprise })
-	slices.SortStableFunc(causes, func(a, b Cause) int { return cmp.Compare(b.Surprise, a.Surprise) })
-	return causes[:min(len(causes), max(top, 0))]
+	if len(wild) == 0 {
+		rest = s
+	} else {
+		d.clusters.measure(rest)
+		d.strain(rest)
+	}
+	for i, c := range causes {
+		if _, left := slices.BinarySearch(rest.missing, c.Column); !left {
+			causes[i].Surprise = max(c.Surprise, d.beside(c.Column, rest))
+		}
+	}
+	return causes, wild
+}
+
+// beside returns the surprise of a column's value, given what the other columns imply.
+func (d *Detector) beside(j int, s *Scratch) float64 {
+	b, i := &d.blocks[j/blockWidth], j%blockWidth
+	pull := b.pull(i, s.filled[j-i:])
+	return log(1+pull*pull/b.precision[cell(i, i)]/strainFreedom) * strainFreedom / 2
 }
 
 // blame gives both sides of a clash at least its surprise.
