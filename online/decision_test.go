@@ -234,3 +234,23 @@ func TestThresholdHoldsAtOnceWhereNoMarginWasTallied(t *testing.T) {
 	rate, _ := alerts(t, m, held)
 	within(t, "the perceptron's rate", rate, 0.03, 0.008)
 }
+
+// Classes that lie in a row give the forest far larger leads than the SVM, and the two take turns to answer.
+func TestAChangeOfChampionDoesNotLookLikeSelectedLabels(t *testing.T) {
+	r := seeded(8)
+	row := func() (online.Point, string) {
+		x, class := normal(r, 3), r.IntN(7)
+		x[2] += 2 * float64(class)
+		return dense(x...), fmt.Sprint(class)
+	}
+	m, forestHasAnswered := newModel(t, online.Config{}), false
+	for !forestHasAnswered || m.Champion() == online.Forest {
+		if feed(t, m, 500, row); m.Seen() > 60_000 {
+			t.Fatal("the SVM has not taken over from the forest")
+		}
+		forestHasAnswered = forestHasAnswered || m.Seen() > 2000 && m.Champion() == online.Forest
+	}
+	if feed(t, m, 3000, row); m.Info(false).Caveat != "" {
+		t.Errorf("got the caveat %q", m.Info(false).Caveat)
+	}
+}

@@ -100,7 +100,9 @@ func (m *Model) Train(e *Example) (Outcome, error) {
 	if m.learn(e, class, &out); !e.Repeat {
 		m.chart(out.Drift)
 	}
-	out.NewChampion = m.champion() != champion
+	if out.NewChampion = m.champion() != champion; out.NewChampion {
+		m.watch.peak = 0 // each learner has leads of its own size
+	}
 	return out, nil
 }
 

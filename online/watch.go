@@ -43,7 +43,7 @@ type watch struct {
 	step    int64
 	born    int64 // the step of the latest drift
 	doubtAt int64 // the step of the latest doubt
-	// typical is the median lead of an answer, and peak the highest that it has been.
+	// typical is the median lead of an answer, and peak the highest that it has stayed at under this champion.
 	typical, peak float64
 	all           gauge
 	classes       []classWatch
@@ -138,14 +138,16 @@ func (w *watch) insists(class int) bool {
 }
 
 func (w *watch) noteUsual(r result, lead float64) {
+	const peakStep = 0.002 // so slow that typical settles first, after a change of champion
 	if w.step > watchFrom/2 {
 		w.classes[r.class].note(r)
 	}
 	if age := w.step - w.born; age < watchFrom {
-		w.typical, w.peak = vec.TowardMedian(w.typical, lead, 2/float64(age)), 0
+		w.typical = vec.TowardMedian(w.typical, lead, 2/float64(age))
+		w.peak = w.typical
 	} else if age%4 == 0 {
 		w.typical = vec.TowardMedian(w.typical, lead, 0.01)
-		w.peak = max(w.peak, w.typical)
+		w.peak += float64(max(0, w.typical-w.peak) * peakStep)
 	}
 }
 
