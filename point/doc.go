@@ -43,7 +43,8 @@
 // quote that is never closed is an error. Where two stray quotes make one cell of
 // several rows, a file gets a note, and a message is refused if those lines' labels
 // repeat or are classes. 1,234 is 1.234 if other cells have a decimal comma or the
-// separator is a semicolon, and 1234 if they have a decimal point.
+// separator is a semicolon, and 1234 if they have a decimal point. Between semicolons,
+// 1.234 is an error if no cell shows the mark and its column also has whole numbers.
 //
 // For a model that has columns, the first row is a header if more of its cells are
 // names than numbers or missing values, or it has the label's name, but never if it

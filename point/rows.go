@@ -177,7 +177,7 @@ func (b *Batch) row(p *Point, s string, start int, o *Options) (next, lines int,
 		dot = ','
 	}
 	// A quoted 1,5 in other rows says that a bare 1.234 here is over a thousand.
-	plain := t.mark != markComma || sep != ','
+	plain := t.mark < markComma || t.mark == markComma && sep != ','
 	i, k, last := start, 0, false
 	for ; k < len(t.columns) && !last; k++ {
 		if plain && t.columns[k].role <= numbers {
@@ -264,6 +264,9 @@ func (m *memory) takeCell(p *Point, col *column, text string, o *Options) *Error
 	}
 	v, kind, ok := m.cellValue(text, m.table.mark)
 	switch {
+	case !ok && m.table.mark == markInDoubt:
+		return errorf("column %s has %s, whose point could mark decimals or thousands; leave out thousands marks, or write decimals with a comma",
+			quote(col.name), quote(text)).in(col.name)
 	case !ok:
 		return errorf("column %s has %s, whose comma could mark decimals or thousands; write numbers with a decimal point and no thousands marks",
 			quote(col.name), quote(text)).in(col.name)

@@ -84,6 +84,8 @@ func TestCells(t *testing.T) {
 		{"a;label\n1,234;u", "a: 1.234 > u"},
 		{"a;label\n1 234,5;u", "a: 1234.5 > u"},
 		{"a\tlabel\n1,234\tu", `! line 2: column "a" has "1,234", whose comma could mark decimals or thousands`},
+		{"a;label\n359;u\n1.708;u\n26;u\n2.010;u\n80;u\n1.001;u", `! line 3: column "a" has "1.708", whose point could mark decimals or thousands`},
+		{"a;b;label\n359;1.708;u", "a,b: 359 1.708 > u"},
 		{"a,label\n-inf,1", `! line 2: column "a" is infinite`},
 		{"1e999,1", `! column "x1" is infinite`},
 	})

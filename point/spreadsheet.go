@@ -12,6 +12,8 @@ const (
 	markUnknown decimalMark = iota
 	markDot
 	markComma
+	// markInDoubt is for rows whose points may well mark thousands.
+	markInDoubt
 )
 
 // readings returns what a cell is worth with a decimal dot and with a decimal
@@ -83,13 +85,13 @@ func countDigits(s string) int {
 // not ok where the cell, like 1,234, could be either of two numbers.
 func (m *memory) cellValue(text string, mark decimalMark) (v float64, kind Kind, ok bool) {
 	v, kind = valueOf(text)
-	if kind == Missing || kind == Bool || kind == Number && mark != markComma {
+	if kind == Missing || kind == Bool || kind == Number && mark < markComma {
 		return v, kind, true
 	}
 	withDot, withComma := m.readings(text)
 	dot, comma := !math.IsNaN(withDot), !math.IsNaN(withComma)
 	switch {
-	case dot && comma && withDot != withComma && mark == markUnknown:
+	case dot && comma && withDot != withComma && (mark == markUnknown || mark == markInDoubt):
 		return withDot, Number, false
 	case comma && mark != markDot:
 		return withComma, Number, true

@@ -254,7 +254,32 @@ func (t *table) findMark(s string, m *memory) {
 		t.mark = markComma
 	case dots > 0:
 		t.mark = markDot
+	case t.sep == ';' && t.mayGroupByPoints(s, m):
+		t.mark = markInDoubt
 	}
+}
+
+// mayGroupByPoints reports whether a column has numbers like 1.708 among whole ones like 359, as where a point marks thousands.
+func (t *table) mayGroupByPoints(s string, m *memory) bool {
+	const enough = 3
+	var columns []struct{ pointed, whole int }
+	for _, r := range t.sample {
+		for k, c := 0, (cell{next: r.start}); !c.last; k++ {
+			if c = t.cell(s, c.next); k == len(columns) {
+				columns = append(columns, struct{ pointed, whole int }{})
+			}
+			switch withDot, withComma := m.readings(c.text); {
+			case withDot < withComma:
+				columns[k].pointed++
+			case withDot == withComma && withDot >= 10:
+				columns[k].whole++
+			}
+			if min(columns[k].pointed, columns[k].whole) >= enough {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // withoutTrailer leaves out the empty cells that a separator at the end of every

@@ -38,6 +38,7 @@ func evaluateNovelty(ctx context.Context, path string, o load.Options, classify 
 // printNoveltyInfo is [printInfo] for the preset novelty.
 func printNoveltyInfo(info wire.Info) {
 	printf("model %s: %s, %s, no labels: it answers with novelty\n", info.Model, count(info.Seen, "point"), count(info.FeatureCount, "feature"))
+	printNotes(info.Notes)
 	printf("digest %s\n", info.Digest)
 }
 

@@ -31,9 +31,7 @@ func printInfo(info wire.Info) {
 	}
 	printf("accuracy %s, recently %s (each point is tested before it is learned)\n", share(info.Accuracy), share(info.RecentAccuracy))
 	printf("always the commonest class would score %s, and always the last label %s\n", share(info.Baselines.Majority), share(info.Baselines.LastLabel))
-	for _, note := range info.Notes {
-		printf("note: %s\n", note)
-	}
+	printNotes(info.Notes)
 	if info.Decision != nil {
 		printDecision(info.Decision)
 	}
@@ -81,7 +79,11 @@ func printDecision(d *online.Decision) {
 	if d.Threshold != nil || len(d.Curve) > 0 {
 		printf("%s is answered when %s: recently precision %s, recall %s, rate %s\n", printable(d.Class.String()), when, share(d.Precision), share(d.Recall), share(d.Rate))
 	}
-	for _, note := range d.Notes {
+	printNotes(d.Notes)
+}
+
+func printNotes(notes []string) {
+	for _, note := range notes {
 		printf("note: %s\n", note)
 	}
 }

@@ -58,13 +58,21 @@ func (m *Model) Novel() []NovelPoint {
 	return points
 }
 
-// noveltyNotes says when novelty rests on too few points for any to pass 0.99 surely.
-func (m *Model) noveltyNotes() []string {
+// noveltyNotes says what novelty may miss.
+func (m *Model) noveltyNotes() (notes []string) {
 	const enough = 200
-	if d := m.learner.Hosted().Detector(); d != nil && d.Seen() < enough {
-		return []string{fmt.Sprintf("novelty rests on only %d of the points, so it is rough, and may be low for an odd one", d.Seen())}
+	d := m.learner.Hosted().Detector()
+	if d == nil {
+		return nil
 	}
-	return nil
+	if d.Seen() < enough {
+		notes = append(notes, fmt.Sprintf("novelty rests on only %d of the points, so it is rough, and may be low for an odd one", d.Seen()))
+	}
+	clocks := d.Clocks()
+	for _, column := range clocks[:min(len(clocks), clockNotes)] {
+		notes = append(notes, fmt.Sprintf("the field %q holds times or serial numbers, so it does not count toward novelty", m.binder.Name(column)))
+	}
+	return notes
 }
 
 // watchNovelty connects the model to its new state, and starts the list of novel points afresh.

@@ -13,13 +13,20 @@ const (
 
 // isClock reports whether a column with this centre is a [plain.Clock].
 func (c *column) isClock(centre float64) bool {
+	return CountsUp(c.rises, c.n) || c.fresh && c.n > stableAfter && IsUnixTime(centre)
+}
+
+// CountsUp reports whether a column counts up, if of its n values so many were the greatest so far.
+func CountsUp(rises, n int64) bool { return rises >= leastRises && rises*riseShare >= n }
+
+// IsUnixTime reports whether x has the size of a Unix time of these years, in any usual unit.
+func IsUnixTime(x float64) bool {
 	for range 3 { // milli-, micro- and nanoseconds
-		if centre > lastTime {
-			centre /= 1000
+		if x > lastTime {
+			x /= 1000
 		}
 	}
-	return c.rises >= leastRises && c.rises*riseShare >= c.n ||
-		c.fresh && c.n > stableAfter && centre >= firstTime && centre <= lastTime
+	return x >= firstTime && x <= lastTime
 }
 
 // findClocks lists the columns that are clocks.

@@ -3,6 +3,7 @@ package novelty
 import (
 	"math"
 
+	"github.com/margin/margin/online/learner"
 	"github.com/margin/margin/online/vec"
 )
 
@@ -40,11 +41,41 @@ type column struct {
 	points  int64 // since the column came
 	absence chance
 	values  moments
+	// high is the greatest value, and rises counts those that were the greatest so far.
+	// Both are 0 once the column has shown that it is no clock.
+	high  float64
+	rises int64
 	// standard gives the units of distances, and follows values at each refresh.
 	// binned gives those of counts, and follows only when it is well out.
 	standard, binned frame
 	total            float64
 	counts           [binCount]float64
+}
+
+// isClock reports whether the column holds times or serial numbers, whose every new value would be novel. A
+// reading may also climb, or be as large as a time, and to pass it over would hide a fault: so it takes both signs.
+func (c *column) isClock() bool {
+	return learner.CountsUp(c.rises, c.values.n) && (learner.IsUnixTime(c.values.mean) || 10*c.rises > 9*c.values.n && c.high == math.Trunc(c.high))
+}
+
+func (c *column) noteRise(x float64) {
+	const trial = 64
+	switch {
+	case c.values.n > trial && !c.isClock() && !learner.IsUnixTime(c.values.mean):
+		c.high, c.rises = 0, 0
+	case x > c.high || c.rises == 0:
+		c.high, c.rises = x, c.rises+1
+	}
+}
+
+// Clocks returns the columns that hold times or serial numbers, and so are not judged.
+func (d *Detector) Clocks() (columns []int) {
+	for j := range d.columns {
+		if d.columns[j].isClock() {
+			columns = append(columns, j)
+		}
+	}
+	return columns
 }
 
 // position returns the place of z among the bins, where bin i spans i to i+1. It may lie past their ends.
@@ -91,6 +122,10 @@ func (d *Detector) readColumns(dense []float64, s *Scratch) (total, rarest float
 	s.z, s.surprise, s.bins, s.missing = vec.Resize(s.z, n), vec.Resize(s.surprise, n), vec.Resize(s.bins, n), s.missing[:0]
 	for j := range d.columns {
 		c := &d.columns[j]
+		if c.isClock() {
+			s.z[j], s.bins[j], s.surprise[j], s.missing = 0, binAt(position(c.binned.of(c.high))), 0, append(s.missing, j)
+			continue
+		}
 		x, surprise := valueOf(dense, j), 0.0
 		absent := math.IsNaN(x)
 		if absent || c.values.n == 0 {
@@ -140,6 +175,7 @@ func (d *Detector) learnColumns(dense []float64, s *Scratch) (unframed bool) {
 			continue
 		}
 		c.values.add(x)
+		c.noteRise(x)
 		bin := s.bins[j]
 		if c.values.n == 1 || c.standard.unit == 0 && c.values.variance > 0 {
 			c.rebin(c.frame())

@@ -66,7 +66,7 @@ func (d *Detector) readContexts(p *Point, s *Scratch) {
 		}
 		for j := range c.columns {
 			m, all, x := &c.columns[j], &d.columns[j].values, valueOf(p.Dense, j)
-			if m.n < common || all.variance == 0 || math.IsNaN(x) {
+			if m.n < common || all.variance == 0 || math.IsNaN(x) || d.columns[j].isClock() {
 				continue
 			}
 			// The ratio of two t densities with 11 degrees of freedom, but for their widths.

@@ -294,3 +294,32 @@ func TestAWildValueDoesNotMakeTheUsualOnesLookOdd(t *testing.T) {
 		}
 	}
 }
+
+func TestTimesAndSerialNumbersAreNotNovelButClimbingReadingsAre(t *testing.T) {
+	for name, c := range map[string]struct {
+		at      func(i float64, r *rand.Rand) float64
+		isClock bool
+	}{
+		"serial numbers":        {func(i float64, _ *rand.Rand) float64 { return i }, true},
+		"times, a little mixed": {func(i float64, r *rand.Rand) float64 { return 1.7e9 + i + 5*r.Float64() }, true},
+		"milliseconds":          {func(i float64, _ *rand.Rand) float64 { return 1.7e12 + 6e4*math.Floor(i/4) }, true},
+		"a temperature":         {func(i float64, r *rand.Rand) float64 { return i/100 + r.Float64()/50 }, false},
+		"bytes in use":          {func(_ float64, r *rand.Rand) float64 { return math.Floor(2e9 + 1e7*r.NormFloat64()) }, false},
+	} {
+		r, i := seeded(1), 0.0
+		next := func(r *rand.Rand) Point {
+			i++
+			return Point{Dense: []float64{c.at(i, r), r.NormFloat64()}, Words: []Word{{Field: "site", Slot: r.Int32N(3), Value: 1}}}
+		}
+		d := taught(r, 4000, next)
+		judged := func(x ...float64) float64 {
+			return d.Novelty(&Point{Dense: x, Words: []Word{{Field: "site", Value: 1}}}, new(Scratch))
+		}
+		if wild := judged(1e15, 0); wild > Novel == c.isClock || len(d.Clocks()) > 0 != c.isClock || judged(c.at(i, r), 9) < Novel {
+			t.Errorf("%s: a far value has the novelty %v, and the clocks are %v", name, wild, d.Clocks())
+		}
+		if share := d.passing(r, 20_000, next, Novel); c.isClock && (share < 0.004 || share > 0.02) {
+			t.Errorf("%s: %.4f of later points pass 0.99", name, share)
+		}
+	}
+}

@@ -137,7 +137,8 @@ func (f *field) code(p *page.Coder) {
 }
 
 func (c *column) code(p *page.Coder) {
-	learner.CodeCounts(p, &c.points)
+	learner.CodeCounts(p, &c.points, &c.rises)
+	learner.CodeFloats(p, -largest, largest, &c.high)
 	c.absence.code(p)
 	c.values.code(p)
 	c.standard.code(p)
