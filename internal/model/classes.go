@@ -2,10 +2,12 @@ package model
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/margin/margin/internal/entry"
 	"github.com/margin/margin/online"
 	"github.com/margin/margin/wire"
+	"github.com/margin/margin/wire/plain"
 )
 
 // relabel renames a class, or merges it into another. The spec follows wherever it names the class.
@@ -31,10 +33,13 @@ func (u *Unit) relabel(m *entry.Message) (wire.Changed, error) {
 	if old == label {
 		return changed, nil
 	}
-	changed.Result, changed.Snapshot = wire.Relabelled, u.snapshotBefore(wire.Relabel)
+	changed.Result = wire.Relabelled
 	if class, known := model.learner.Class(to); known && class != old {
 		changed.Result = wire.Merged
+	} else if fault := model.lookalikeFault(old, label); fault != "" {
+		return wire.Changed{}, wire.ErrBadInput.With("%s", fault)
 	}
+	changed.Snapshot = u.snapshotBefore(wire.Relabel)
 	next := *model.state
 	next.spec = relabelSpec(model.spec, old, label)
 	next.window = model.window.Refilled(model.spec.WindowPoints(), func(l online.Label) (online.Label, bool) {
@@ -56,6 +61,17 @@ func (u *Unit) relabel(m *entry.Message) (wire.Changed, error) {
 	u.keepAgainstConfig(before)
 	changed.Notes = model.decisionNotes()
 	return changed, nil
+}
+
+// lookalikeFault says why a class should not take a label that is nearly another's, or is empty.
+// Labels like true and 1 may meet, since classes are renamed one at a time.
+func (m *Model) lookalikeFault(class, label online.Label) string {
+	for _, other := range m.learner.Classes() {
+		if other != class && m.spec.Labels != plain.AsWritten && bareKey(other) == bareKey(label) {
+			return fmt.Sprintf("the label %q looks like the class %q; to merge the two, write it exactly so", label, other)
+		}
+	}
+	return ""
 }
 
 func relabelSpec(spec wire.Spec, from, to online.Label) wire.Spec {

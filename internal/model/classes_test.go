@@ -143,3 +143,13 @@ func TestAChangeSaysThatTheWatchedClassIsUnknown(t *testing.T) {
 	equal(t, "mended", notes(wire.Set, `{"decide":{"class":"bill"}}`), "")
 	equal(t, "retired", notes(wire.Retire, `{"class":"bill"}`), unknown+`"bill" is not among ["ship" "tech"]`)
 }
+
+func TestRelabelRefusesALookalikeOfAnotherClass(t *testing.T) {
+	h := on(t, memory{})
+	h.learn("m", tickets(10, "0", "1", "ship."))
+	h.refuse(message(wire.Relabel, "m", `{"from":"0","to":"01"}`), 400, `looks like the class "1"`)
+	h.refuse(message(wire.Relabel, "m", `{"from":"0","to":"ship"}`), 400, `looks like the class "ship."`)
+	h.do(wire.Relabel, "m", `{"from":"ship.","to":"ship"}`)
+	h.do(wire.Relabel, "m", `{"from":"0","to":false}`)
+	equal(t, "classes", fmt.Sprint(h.info("m").Classes), "[1 false ship]")
+}
