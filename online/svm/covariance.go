@@ -1,6 +1,8 @@
 package svm
 
 import (
+	"math"
+
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/margin/margin/internal/page"
@@ -79,6 +81,11 @@ func (c *covariance) setPrior(prior float64, p *linear.Plane, factor float64) {
 			c.reset(i)
 		}
 		u := scratch[:copy(scratch[:], c.row(i))]
+		// No entry of a sound Σ exceeds the prior, and one that does would grow with each row.
+		if !(floats.Norm(u, math.Inf(1)) <= 2*max(prior, c.prior)) {
+			c.reset(i)
+			u = scratch[:copy(scratch[:], c.row(i))]
+		}
 		by := gained / (1 + gained*vec.Clamp(u[i], 0, c.prior))
 		// The bias is left where the points put it.
 		if p != nil && i > 0 {
