@@ -51,3 +51,14 @@ func TestReplicasKeepOneThreshold(t *testing.T) {
 		t.Errorf("the threshold was %v, and the decision is %+v", before, after)
 	}
 }
+
+func TestEvalAndFitTellOfTheWatchedClass(t *testing.T) {
+	t.Parallel()
+	fit := func(class string) testenv.Outcome {
+		spec := testenv.File(t, "spec.toml", fmt.Sprintf("label = \"outcome\"\ndecide.class = %q", class))
+		return testenv.Run(t, testenv.Command(t, "fit", example("orders.csv"), "--spec", spec, "--epochs", "1", "--test", example("orders-new.csv"), "--point", "400,9,uk"))
+	}
+	says(t, fit("FRAUD").Stdout, "for fraud", "at a risk of 0.")
+	mistyped := fit("fruad")
+	says(t, mistyped.Stdout+mistyped.Stderr, `"fruad" is not among ["fraud" "ok"]`, "which the model has not learned", "AUC 0.9", "for fraud")
+}

@@ -75,8 +75,10 @@ func (m *Model) Recount(recent []Sample) {
 			}
 			places[positive] = append(places[positive], m.place(l, ranks, watched))
 		}
-		l.history.Seed(places)
-		m.dirty = true
+		if len(places[0])+len(places[1]) > 0 {
+			l.history.Seed(places)
+			m.dirty = true
+		}
 	}
 }
 

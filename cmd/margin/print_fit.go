@@ -77,6 +77,9 @@ func (f *fitted) print(exact *online.Exact) {
 		if exact == nil {
 			printf(" and probability %s", share(a.Probability))
 		}
+		if a.Risk != nil {
+			printf(", at a risk of %s", share(*a.Risk))
+		}
 		if a.Novelty != nil {
 			printf(", and has novelty %s", noveltyText(*a.Novelty))
 		}

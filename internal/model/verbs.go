@@ -100,14 +100,16 @@ func (u *Unit) adjust(model *Model, spec wire.Spec) (wire.Changed, error) {
 	if spec.WindowPoints() != model.spec.WindowPoints() {
 		kept = model.window.Refilled(spec.WindowPoints(), func(label online.Label) (online.Label, bool) { return label, true })
 	}
+	next := &state{spec, model.learner, binder, kept, model.ids, model.past}
 	if model.write(func() {
 		if err = model.learner.SetConfig(spec.Config); err == nil {
 			catchUp(model.learner, binder, model.window, hadNovelty)
+			model.state = next // so that no answer has the new learner beside the old spec
 		}
 	}); err != nil {
 		return wire.Changed{}, err
 	}
-	model.adopt(&state{spec, model.learner, binder, kept, model.ids, model.past})
+	model.adopt(next)
 	u.touch()
 	u.expireByEntry()
 	u.pushOut()
