@@ -89,7 +89,7 @@ func (q *Queue[T]) Save(prefix string, l Layout[T], put Put, all bool) {
 	} else {
 		numbers = q.changedPages(l.PerPage)
 	}
-	if len(numbers) > 0 || all && q.first > 0 || q.first != q.savedFirst {
+	if len(numbers) > 0 || all && q.first > 0 || !all && q.first != q.savedFirst {
 		put(prefix+queueHead, Encode(func(c *Coder) { Int(c, &q.first) }))
 	}
 	for _, n := range numbers {

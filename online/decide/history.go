@@ -250,7 +250,7 @@ func (h *History) Walk(w *learner.Walker, name string, classes int) {
 	}
 	for k := 0; k < len(h.classes) && w.Format > 1; k++ {
 		c := &h.classes[k]
-		if !c.dirty && !w.All && !w.Loading() { // without making its key
+		if !w.All && !w.Loading() && !c.dirty { // without making its key
 			continue
 		}
 		w.VisitIf(&c.dirty, name+"/margins/"+strconv.Itoa(k), func(p *page.Coder) {

@@ -32,7 +32,7 @@ func (d *Detector) changedAll() {
 // counts and each block of columns, but of the centres and slots only its own.
 func (d *Detector) Walk(w *learner.Walker, prefix string, shape learner.Shape) {
 	key := func(name string, n int) string { return prefix + name + strconv.Itoa(n) }
-	changed := d.dirty || w.All || w.Loading()
+	changed := w.All || w.Loading() || d.dirty
 	if changed {
 		w.Visit(prefix+"counts", func(p *page.Coder) { d.codeCounts(p, shape, w) })
 	}
