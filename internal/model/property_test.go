@@ -16,7 +16,10 @@ import (
 	"github.com/margin/margin/wire"
 )
 
-var specs = []string{"", `{"preset":"textbook"}`, `{"preset":"nonlinear"}`, `{"window":3}`, `{"remember":{"count":70,"for":"2h","otherwise":"c0"}}`}
+var specs = []string{
+	"", `{"preset":"textbook"}`, `{"preset":"nonlinear"}`, `{"window":3}`, `{"remember":{"count":70,"for":"2h","otherwise":"c0"}}`,
+	`{"novelty":true,"decide":{"class":"c1","rate":0.2},"remember":{}}`, `{"champion":"perceptron","decide":{"class":"c2","precision":0.5}}`,
+}
 
 func record(random *rand.Rand) string {
 	text := fmt.Sprintf(`{"id":%d,"label":"c%d"`, random.IntN(100), random.IntN(3))
