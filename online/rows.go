@@ -33,7 +33,10 @@ func (m *Model) trainAlone(e *Example) (out Outcome, done bool) {
 	m.oneLabel[0] = e.Label
 	n, updates, last := m.alone.Repeat(e.Dense, m.oneLabel[:], &m.classes.spellings, m.positive)
 	m.countRepeats(n, updates, last)
-	return Outcome{Updated: m.alone.set * LearnerSet(updates)}, n == 1
+	if n == 0 {
+		return out, false
+	}
+	return Outcome{Class: m.classes.labels[last], Updated: m.alone.set * LearnerSet(updates)}, true
 }
 
 // repeatAlone gives rows to the short way of the model's only learner, up to

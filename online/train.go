@@ -16,6 +16,8 @@ const faultySize = 0.3
 // An Outcome says what a point did to the model.
 type Outcome struct {
 	NewClass, NewChampion, Drift bool
+	// Class is that of the point, in its first spelling, if the point was learned.
+	Class Label
 	// Updated holds the learners that had the point within their margin.
 	Updated LearnerSet
 }
@@ -88,6 +90,7 @@ func (m *Model) Train(e *Example) (Outcome, error) {
 			m.calibrate(class)
 		}
 	}
+	out.Class = m.classes.labels[class]
 	labelChanged := class != m.lastScored
 	if !e.Repeat {
 		m.countAnswers(class, answer, e.Served)

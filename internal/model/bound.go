@@ -5,6 +5,7 @@ import (
 
 	"github.com/margin/margin/internal/spelling"
 	"github.com/margin/margin/online"
+	"github.com/margin/margin/online/vec"
 	"github.com/margin/margin/point"
 )
 
@@ -19,6 +20,7 @@ type Prebinder struct {
 	model   *Model
 	known   spelling.Cache // each text's place in labels
 	labels  []string       // texts that name a class of the model
+	found   []int          // the place in labels of each point of the batch that was last asked about
 	columns int            // for which there is known to be room
 	open    *Bound
 	refused error // by Train, which then learns nothing more
@@ -58,8 +60,9 @@ func (p *Prebinder) Knows(batch *point.Batch) bool {
 	if p.model.spec.Novelty {
 		return false
 	}
+	p.found = vec.Resize(p.found, len(batch.Points))
 	for i := range batch.Points {
-		if p.known.Find(batch.Points[i].Label) < 0 {
+		if p.found[i] = p.known.Find(batch.Points[i].Label); p.found[i] < 0 {
 			return false
 		}
 	}
@@ -78,7 +81,7 @@ func (p *Prebinder) NoteLabels(batch *point.Batch) {
 	}
 }
 
-// Bind fills b with the points of a known batch from number first on, as many as
+// Bind fills b with the points of the batch that [Prebinder.Knows] has just passed, from number first on, as many as
 // fit, and returns the number of the next.
 func (p *Prebinder) Bind(b *Bound, batch *point.Batch, first int, repeat bool) (next int, err error) {
 	*b = Bound{points: b.points[:0], values: b.values[:0], index: b.index[:0], reshapes: b.reshapes[:0], repeat: repeat}
@@ -92,7 +95,7 @@ func (p *Prebinder) Bind(b *Bound, batch *point.Batch, first int, repeat bool) (
 			p.columns, b.columns = n, n
 		}
 		from := &batch.Points[next]
-		b.points = append(b.points, boundPoint{p.labels[p.known.Find(from.Label)], from.Importance, int32(len(features.Dense)), int32(len(features.Index))})
+		b.points = append(b.points, boundPoint{p.labels[p.found[next]], from.Importance, int32(len(features.Dense)), int32(len(features.Index))})
 		if b.values = append(b.values, features.Dense...); len(features.Index) > 0 {
 			b.values, b.index = append(b.values, features.Value...), append(b.index, features.Index...)
 		}

@@ -132,8 +132,7 @@ func (m *Model) train(n int, lesson *Lesson, fill func(i int, e *online.Example)
 			return i, err
 		}
 		if !e.Repeat && !e.CountOnly && m.spec.Preset != online.Novelty {
-			class, _ := m.learner.Class(e.Label)
-			m.window.Add(e.Point, class)
+			m.window.Add(e.Point, outcome.Class)
 		}
 		if outcome.NewClass {
 			m.limit.classes = 0

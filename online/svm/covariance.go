@@ -1,8 +1,6 @@
 package svm
 
 import (
-	"math"
-
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/margin/margin/internal/page"
@@ -81,8 +79,8 @@ func (c *covariance) setPrior(prior float64, p *linear.Plane, factor float64) {
 			c.reset(i)
 		}
 		u := scratch[:copy(scratch[:], c.row(i))]
-		// No entry of a sound Σ exceeds the prior, and one that does would grow with each row.
-		if !(floats.Norm(u, math.Inf(1)) <= 2*max(prior, c.prior)) {
+		// No row of a sound Σ is longer than the prior, and one that is would make the next ones longer still.
+		if most := 2 * max(prior, c.prior); !(vec.Dot(u, u) <= most*most) {
 			c.reset(i)
 			u = scratch[:copy(scratch[:], c.row(i))]
 		}
