@@ -74,10 +74,6 @@ func (c *covariance) setPrior(prior float64, p *linear.Plane, factor float64) {
 	}
 	var scratch [1 + MaxBlock]float64
 	for i := range c.side {
-		// No entry of a sound Σ is beyond the prior. One that is would be squared at each row.
-		if limit := 4 * max(prior, c.prior); floats.Max(c.row(i)) > limit || floats.Min(c.row(i)) < -limit {
-			c.reset(i)
-		}
 		u := scratch[:copy(scratch[:], c.row(i))]
 		// No row of a sound Σ is longer than the prior, and one that is would make the next ones longer still.
 		if most := 2 * max(prior, c.prior); !(vec.Dot(u, u) <= most*most) {
