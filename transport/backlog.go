@@ -15,6 +15,9 @@ import (
 const (
 	// maxBundle is the most bytes in a bundle of more than one message.
 	maxBundle = 1 << 20
+	// maxMixedBundle takes its place where models take turns, so that each finds
+	// enough of its messages in a bundle to repay fetching it into the cache.
+	maxMixedBundle = 4 << 20
 	// headerRoom is what a message may take besides its body.
 	headerRoom = 12 << 10
 	// highWater is the backlog at which publishers are slowed, where they can be.
@@ -32,7 +35,7 @@ var (
 // A Backlog bundles messages into entries. It never waits to fill a bundle:
 // under load, bundles grow by themselves while the one before is applied.
 type Backlog struct {
-	bundleLimit, messageLimit int // in bytes; a message past bundleLimit is a bundle by itself
+	messageLimit int // in bytes
 
 	grouper grouper
 
@@ -50,12 +53,21 @@ type Backlog struct {
 type bundle struct {
 	messages []entry.Message
 	bytes    int
+	turns    int   // how many messages are for another model than the one before
 	closed   int64 // when it became full, or 0
+}
+
+// limit returns the bytes past which a message starts the next bundle.
+func (b *bundle) limit() int {
+	if b.turns >= max(worthGrouping, len(b.messages)/2) {
+		return maxMixedBundle
+	}
+	return maxBundle
 }
 
 // NewBacklog returns a backlog whose entries fit in a message of that many bytes.
 func NewBacklog(messageLimit int) *Backlog {
-	return &Backlog{bundleLimit: min(maxBundle, messageLimit), messageLimit: messageLimit + headerRoom, filled: make(chan struct{}, 1)}
+	return &Backlog{messageLimit: messageLimit, filled: make(chan struct{}, 1)}
 }
 
 // Add queues a message, or says why not.
@@ -81,8 +93,8 @@ func (b *Backlog) AddWhenFree(ctx context.Context, m *entry.Message) error {
 // add queues a message, however large the backlog is.
 func (b *Backlog) add(m *entry.Message) error {
 	size := m.Size()
-	if size > b.messageLimit {
-		return wire.ErrTooLarge.With("the message comes to %d bytes with what is kept beside it, and the limit is %d; split it", size, b.messageLimit)
+	if limit := b.messageLimit + headerRoom; size > limit {
+		return wire.ErrTooLarge.With("the message comes to %d bytes with what is kept beside it, and the limit is %d; split it", size, limit)
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -90,7 +102,7 @@ func (b *Backlog) add(m *entry.Message) error {
 		return errStopping
 	}
 	n := len(b.bundles)
-	if n == 0 || b.bundles[n-1].bytes+size > b.bundleLimit {
+	if n == 0 || b.bundles[n-1].bytes+size > min(b.bundles[n-1].limit(), b.messageLimit) {
 		room := 0
 		if n > 0 {
 			room, b.bundles[n-1].closed = len(b.bundles[n-1].messages)*9/8, time.Now().UnixNano()
@@ -99,6 +111,9 @@ func (b *Backlog) add(m *entry.Message) error {
 		b.wake()
 	}
 	open := &b.bundles[len(b.bundles)-1]
+	if n := len(open.messages); n > 0 && open.messages[n-1].Model != m.Model {
+		open.turns++
+	}
 	open.messages, open.bytes = append(open.messages, *m), open.bytes+size
 	b.bytes.Add(int64(size))
 	b.added.Add(1)

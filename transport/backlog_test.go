@@ -64,7 +64,7 @@ func TestTheBacklogKeepsEachModelsOrderAndEveryMessage(t *testing.T) {
 // fillPast adds messages, which share one body, until the backlog holds more than that many bytes.
 func fillPast(t *testing.T, b *Backlog, bytes int64) {
 	t.Helper()
-	for m := (entry.Message{Verb: entry.Learn, Data: make([]byte, b.bundleLimit)}); b.bytes.Load() <= bytes; {
+	for m := (entry.Message{Verb: entry.Learn, Data: make([]byte, min(maxBundle, b.messageLimit))}); b.bytes.Load() <= bytes; {
 		testenv.Must(t, b.Add(&m))
 	}
 }
@@ -143,5 +143,19 @@ func TestOnlyLearnsAreGroupedByModel(t *testing.T) {
 		e, _ := b.Take()
 		runs := slices.CompactFunc(e.Messages, func(a, b entry.Message) bool { return a.Model == b.Model })
 		equal(t, "runs of one model, with a "+string(verb)+" among them", len(runs), wantRuns)
+	}
+}
+
+func TestBundlesAreLargerOnlyWhereModelsTakeTurns(t *testing.T) {
+	for _, c := range []struct{ models, messageLimit, want int }{
+		{1, 8 << 20, maxBundle}, {10, 8 << 20, maxMixedBundle}, {10, 2 << 20, 2 << 20},
+	} {
+		b, m := NewBacklog(c.messageLimit), entry.Message{Verb: entry.Learn}
+		for i := 0; b.bytes.Load() <= maxMixedBundle; i++ {
+			m.Model = fmt.Sprint(i % c.models)
+			testenv.Must(t, b.Add(&m))
+		}
+		e, _ := b.Take()
+		equal(t, fmt.Sprintf("messages in a bundle of %+v", c), len(e.Messages), c.want/m.Size())
 	}
 }
