@@ -11,10 +11,13 @@ import (
 const (
 	// commitEvery is how long changes that nobody waits for may stay unwritten.
 	commitEvery = 100 * time.Millisecond
-	// While more work waits, a commit is put off for restFactor times as long as
-	// the last one took. A commit of a large model rewrites most of it, and back to
-	// back such commits would take a core from learning.
+	// A commit of a large model, or of many, rewrites most of them, and back to back
+	// such commits would take a core from learning. So while more work waits, the next
+	// is put off for a multiple of the time that one took: restFactor, within commitEvery,
+	// for a model that has only replies left to send, and otherwise busyFactor, within maxUnsaved.
 	restFactor = 3
+	busyFactor = 9
+	maxUnsaved = time.Second
 )
 
 // commits is the scheduler's timing of commits. Tasks go on while one is written,
@@ -22,12 +25,14 @@ const (
 type commits struct {
 	writer  *writer
 	writing bool
-	rested  time.Time // before this, a commit yields to work that waits
+	// Before these, the saves of idle models and of all others yield to work that waits.
+	rested, busyRested time.Time
 
 	flushTimer *time.Timer
-	timed      bool // flushTimer is running
-	overdue    bool // every model that has changed is to be saved
-	eager      bool // the same, and without a rest, until nothing is left
+	timed      bool      // flushTimer is running
+	flushBy    time.Time // when it stops yielding
+	overdue    bool      // every model that has changed is to be saved
+	eager      bool      // the same, and without a rest, until nothing is left
 
 	// The data file holds covered of the entries routed, up to the place stored.
 	// Someone waits for it to hold wanted.
@@ -36,7 +41,13 @@ type commits struct {
 }
 
 func (s *scheduler) flushDue() {
-	s.timed, s.overdue = false, true
+	now := time.Now()
+	behind := s.engine.Pending().Bytes > 0 || len(s.feed.Filled()) > 0
+	if rest := min(s.busyRested.Sub(now), s.flushBy.Sub(now)); behind && rest > 0 {
+		s.flushTimer.Reset(min(rest, commitEvery))
+	} else {
+		s.timed, s.overdue = false, true
+	}
 	s.commitIfDue(true)
 	s.rouse()
 }
@@ -46,7 +57,7 @@ func (s *scheduler) flushDue() {
 func (s *scheduler) commitIfDue(impatient bool) {
 	if s.engine.Has(engine.Unsaved) && !s.timed && !s.overdue {
 		s.flushTimer.Reset(commitEvery)
-		s.timed = true
+		s.timed, s.flushBy = true, time.Now().Add(maxUnsaved)
 	}
 	if s.writing || s.stopped {
 		return
@@ -56,9 +67,9 @@ func (s *scheduler) commitIfDue(impatient bool) {
 		s.engine.AskSaves(engine.Unsaved)
 		s.overdue = false
 	case !s.engine.Has(engine.Awaited):
-	case s.engine.HeldVerdicts() >= maxHeldVerdicts || !time.Now().Before(s.rested):
+	case s.engine.HeldVerdicts() >= maxHeldVerdicts || !time.Now().Before(s.busyRested):
 		s.engine.AskSaves(engine.Awaited)
-	case len(s.feed.Filled()) == 0:
+	case len(s.feed.Filled()) == 0 || !time.Now().Before(s.rested):
 		s.engine.AskSaves(engine.Idle)
 	}
 	if s.timed && !s.engine.Has(engine.Unsaved) {
@@ -81,7 +92,11 @@ func (s *scheduler) write(c *engine.Commit) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.writing = false; !c.Empty() {
-		s.rested, s.covered, s.stored = time.Now().Add(restFactor*took), c.Covers, c.Place
+		now := time.Now()
+		s.rested, s.covered, s.stored = now.Add(min(restFactor*took, commitEvery)), c.Covers, c.Place
+		if until := now.Add(min(busyFactor*took, maxUnsaved)); until.After(s.busyRested) {
+			s.busyRested = until
+		}
 	}
 	s.engine.Written(c, trimmed)
 	s.review()

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/rs/zerolog"
@@ -269,5 +270,23 @@ func TestACrashInTheMiddleOfALargeSaveKeepsWhatWasAcknowledged(t *testing.T) {
 			t.Fatalf("the copy has the digest %s, want %s", got, want)
 		}
 		return halfway
+	})
+}
+
+func TestNoRestKeepsAPointFromTheDisk(t *testing.T) {
+	d := running(t, config.Settings{})
+	conn := testenv.Connect(t, d.URL())
+	teach(t, conn, "margin.learn.a")
+	hold(t, d, "a")
+	sendLater(t, conn, "margin.learn.a") // so that the daemon stays behind
+	d.scheduler.mu.Lock()
+	d.scheduler.busyRested = time.Now().Add(time.Hour)
+	d.scheduler.mu.Unlock()
+
+	teach(t, conn, "margin.learn.b")
+	must(t, conn.Publish("margin.learn.c", []byte("1,2,a")))
+	testenv.Eventually(t, "the plain publish on disk", func() bool {
+		found, err := d.store().Holds("m/c/")
+		return found && err == nil
 	})
 }
