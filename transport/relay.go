@@ -90,7 +90,7 @@ func (r *relay) serve(socket net.Conn) {
 		delete(r.sockets, socket)
 		r.mu.Unlock()
 	}()
-	pipe, err := r.server.InProcessConn()
+	pipe, err := r.InProcessConn()
 	if err != nil {
 		return
 	}

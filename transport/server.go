@@ -101,7 +101,11 @@ func (s *Server) URL() string {
 
 // Target returns how the daemon connects to this server.
 func (s *Server) Target() Target {
-	return Target{Options: append([]nats.Option{nats.InProcessServer(s.nats)}, s.own.options()...)}
+	var pipes nats.InProcessConnProvider = s.nats
+	if s.relay != nil {
+		pipes = s.relay
+	}
+	return Target{Options: append([]nats.Option{nats.InProcessServer(pipes)}, s.own.options()...)}
 }
 
 // Pending returns the bytes that the server has yet to write to a connection.
