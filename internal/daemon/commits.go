@@ -24,6 +24,7 @@ const (
 // so the next serves all that came meanwhile.
 type commits struct {
 	writer  *writer
+	toWrite chan *engine.Commit // has room for one, and is empty unless writing
 	writing bool
 	// Before these, the saves of idle models and of all others yield to work that waits.
 	rested, busyRested time.Time
@@ -80,8 +81,15 @@ func (s *scheduler) commitIfDue(impatient bool) {
 	force := s.covered < s.wanted && s.engine.Stored() >= s.wanted
 	if force || ready && (impatient || !coming) {
 		s.writing = true
-		c := s.engine.Commit(force)
-		s.running.Go(func() { s.write(c) })
+		s.toWrite <- s.engine.Commit(force)
+	}
+}
+
+// writeAll makes commits durable until the scheduler stops. A goroutine for each
+// would grow a new stack every time.
+func (s *scheduler) writeAll() {
+	for c := range s.toWrite {
+		s.write(c)
 	}
 }
 

@@ -73,7 +73,7 @@ type scheduler struct {
 
 func newScheduler(d *Daemon, source feed) *scheduler {
 	s := &scheduler{d: d, feed: source, cores: runtime.GOMAXPROCS(0), engine: d.engine(), wake: make(chan struct{}, 1)}
-	s.writer, s.snapshotLimit = newWriter(d), maxSnapshotBytes
+	s.writer, s.toWrite, s.snapshotLimit = newWriter(d), make(chan *engine.Commit, 1), maxSnapshotBytes
 	s.watchdog, s.flushTimer, s.tickTimer = s.timer(s.watch), s.timer(s.flushDue), s.timer(s.tick)
 	s.stored = s.engine.Place()
 	s.position.Store(s.stored.Sequence)
@@ -96,6 +96,7 @@ func (s *scheduler) timer(fire func()) *time.Timer {
 func (s *scheduler) start() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.running.Go(s.writeAll)
 	s.addWorker()
 	s.review()
 }
@@ -330,6 +331,7 @@ func (s *scheduler) stop() error {
 	s.quiesce()
 	s.mu.Lock()
 	s.stopped = true
+	close(s.toWrite)
 	for _, t := range []*time.Timer{s.watchdog, s.flushTimer, s.tickTimer} {
 		t.Stop()
 	}
