@@ -210,7 +210,7 @@ func (f *forest) Reshape(c learner.Change) {
 		return
 	}
 	for g := range f.groves {
-		f.groves[g].grower.stop()
+		f.groves[g].stopGrowing()
 	}
 }
 

@@ -34,8 +34,8 @@ type grove struct {
 	bytes int
 
 	job    job
-	grower grower
-	stored int // how many trees have pages in the store
+	grower *grower // nil unless a tree is half grown
+	stored int     // how many trees have pages in the store
 }
 
 // A job is the growing of one tree. It is spread over a few lessons, and none is under way if it has no rows.
@@ -46,6 +46,15 @@ type job struct {
 	parts, left int
 	// wait is how many lessons are to pass before the next job.
 	wait int
+}
+
+// stopGrowing drops the half-grown tree, if there is one.
+func (g *grove) stopGrowing() {
+	if g.grower != nil {
+		g.grower.tree, g.grower.memory = nil, nil
+		growers.Put(g.grower)
+		g.grower = nil
+	}
 }
 
 // keep drops all but the first n trees, and any job.
@@ -75,12 +84,17 @@ func (f *forest) tend(number int, inRuns bool) {
 	// The memory may have been cleared or shortened since the job began.
 	if j.end > m.count || j.end-int64(j.rows) < m.count-int64(m.len()) {
 		*j = job{}
+		g.stopGrowing()
 		return
+	}
+	if g.grower == nil {
+		g.grower = growers.Get().(*grower)
 	}
 	t := g.grower.work(m, j, j.left, f.shape.Classes)
 	if j.left--; t == nil {
 		return
 	}
+	g.stopGrowing()
 	if len(g.trees) < f.plan(number).trees {
 		g.trees = append(g.trees, t)
 	} else {

@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"slices"
+	"sync"
 
 	"github.com/margin/margin/online/vec"
 )
@@ -55,7 +56,8 @@ func (s *shares) offer(v vote) {
 	}
 }
 
-func (g *grower) stop() { g.tree = nil }
+// growers are shared by all forests, since each of many small ones seldom needs one.
+var growers = sync.Pool{New: func() any { return new(grower) }}
 
 // work does about one of so many parts of a job. With 1 it returns the tree.
 func (g *grower) work(m *memory, j *job, parts, classes int) *tree {
@@ -78,7 +80,6 @@ func (g *grower) work(m *memory, j *job, parts, classes int) *tree {
 	for _, f := range slices.Sorted(maps.Keys(g.gains)) {
 		t.gains = append(t.gains, gain{f, g.gains[f] / float64(t.points)})
 	}
-	g.stop()
 	return t
 }
 
