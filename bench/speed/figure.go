@@ -100,7 +100,9 @@ func summarise(name string, same []pair) string {
 	if p.beside != "" {
 		ratios := each(same, func(p pair) float64 { return p.ours.value / p.theirs.value })
 		judged, bound = quantile(ratios, 0.5), func(x float64) string { return fmt.Sprintf("%.3gx", x) }
-		ratio = fmt.Sprintf("%sx (%s–%s)", digits(judged), digits(slices.Min(ratios)), digits(slices.Max(ratios)))
+		if ratio = digits(judged) + "x"; len(ratios) > 1 {
+			ratio += fmt.Sprintf(" (%s–%s)", digits(slices.Min(ratios)), digits(slices.Max(ratios)))
+		}
 	}
 	goal, met := "", "yes"
 	switch t := p.target; {
