@@ -17,12 +17,12 @@ import (
 func listen(t *testing.T, conn *nats.Conn, subject string) (next func() *nats.Msg) {
 	t.Helper()
 	sub, err := conn.SubscribeSync(subject)
-	must(t, err)
-	must(t, conn.Flush())
+	testenv.Must(t, err)
+	testenv.Must(t, conn.Flush())
 	return func() *nats.Msg {
 		t.Helper()
 		msg, err := sub.NextMsg(testenv.Patience)
-		must(t, err)
+		testenv.Must(t, err)
 		return msg
 	}
 }
@@ -40,11 +40,11 @@ source = {subject = "orders.*", answers = "verdicts", explain = true}`))
 	says(t, d.Margin("classify", "m", testenv.File(t, "new.csv", "order.ref,total\nfile,15\n")), "file,")
 	says(t, string(request(t, conn, "margin.classify.m", `{"order":{"ref":"message"},"total":15}`).Data), `"id":"message"`)
 
-	must(t, conn.Publish("orders.eu", []byte(`{"id":"e1","order":{"ref":"event"},"total":850}`)))
+	testenv.Must(t, conn.Publish("orders.eu", []byte(`{"id":"e1","order":{"ref":"event"},"total":850}`)))
 	if a := answer[wire.Answer](t, next()); string(a.ID) != `"event"` || a.Subject != "orders.eu" || a.Key+a.Model != "" || len(a.Probabilities) != 2 {
 		t.Errorf("got %+v", a)
 	}
-	must(t, conn.Publish("orders.eu", []byte(`{"order":{"ref":"event"},"label":"fraud"}`)))
+	testenv.Must(t, conn.Publish("orders.eu", []byte(`{"order":{"ref":"event"},"label":"fraud"}`)))
 	awaitSeen(t, d.URL, "m", 5)
 	request(t, conn, "margin.learn.m", `{"id":"message","label":"ok"}`)
 	d.Margin("learn", "m", testenv.File(t, "labels.csv", "order.ref,label\nfile,ok\n"))

@@ -60,7 +60,7 @@ func TestRestoreNeverOverwritesUnasked(t *testing.T) {
 	restore(copied, 1, "stop that daemon", "--force")
 	d.Stop()
 	before, err := os.ReadFile(dataFile(d))
-	must(t, err)
+	testenv.Must(t, err)
 	restore(copied, 1, "--force")
 	restore(copied[:len(copied)-1], 1, "nothing was changed", "--force")
 	restore("", 1, "nothing was changed", "--force")

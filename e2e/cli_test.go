@@ -51,7 +51,7 @@ func TestDemoAnswersAndServesItsPage(t *testing.T) {
 	demo := testenv.Start(t, testenv.Command(t, "demo"))
 	demo.Await("rings  (")
 	reply, err := http.Get(regexp.MustCompile(`http://\S+`).FindString(demo.Output()) + "/readyz")
-	must(t, err)
+	testenv.Must(t, err)
 	reply.Body.Close()
 	hint := regexp.MustCompile(`margin (classify .*)`).FindStringSubmatch(demo.Output())[1]
 	says(t, testenv.Margin(t, strings.Fields(hint)...), "label,score,probability\n")

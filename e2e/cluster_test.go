@@ -30,7 +30,7 @@ func clusterConfigs(t *testing.T) (files, addresses []string) {
 	}
 	for n := range 3 {
 		text, err := os.ReadFile(filepath.Join(testenv.Root(), "configs", fmt.Sprintf("cluster-%d.conf", n+1)))
-		must(t, err)
+		testenv.Must(t, err)
 		files = append(files, testenv.File(t, "nats.conf", strings.NewReplacer(pairs...).Replace(string(text))))
 	}
 	return files, addresses
@@ -121,7 +121,7 @@ func TestNoSingleMachineMatters(t *testing.T) {
 		daemons = append(daemons, testenv.StartDaemon(t, "--server", urls, "--replicated"))
 	}
 	js, err := jetstream.New(testenv.Connect(t, urls, nats.PingInterval(time.Second)))
-	must(t, err)
+	testenv.Must(t, err)
 	c := connect(t, urls)
 	load := startLoad(t, c)
 
@@ -155,9 +155,9 @@ func TestNoSingleMachineMatters(t *testing.T) {
 func streamLeader(t *testing.T, js jetstream.JetStream) (index int) {
 	t.Helper()
 	stream, err := js.Stream(t.Context(), entriesStream)
-	must(t, err)
+	testenv.Must(t, err)
 	_, err = fmt.Sscanf(stream.CachedInfo().Cluster.Leader, "margin-%d", &index)
-	must(t, err)
+	testenv.Must(t, err)
 	return index - 1
 }
 

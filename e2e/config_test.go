@@ -50,7 +50,7 @@ func TestConfigFaultsExitWith2AndTouchNothing(t *testing.T) {
 func TestConfigCheckOpensNothing(t *testing.T) {
 	t.Parallel()
 	manual, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "configuration.md"))
-	must(t, err)
+	testenv.Must(t, err)
 	documented := regexp.MustCompile("(?s)```toml\n(.*?)```").FindSubmatch(manual)[1]
 	d := testenv.StartDaemon(t)
 	for _, path := range []string{filepath.Join(testenv.Root(), "configs", "margin.toml"), testenv.File(t, "margin.toml", string(documented))} {

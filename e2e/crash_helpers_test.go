@@ -106,7 +106,7 @@ func startFaculty(t *testing.T, url string) *faculty {
 	}
 	c := patientClient(t, url)
 	writer, err := c.NewWriter(t.Context(), "writer")
-	must(t, err)
+	testenv.Must(t, err)
 	f.teachers = append(f.teachers,
 		&teacher{model: "client", batch: 5, teach: func(first int) error {
 			_, err := c.Learn(t.Context(), "client", pointRun(first, 5)...)
@@ -122,7 +122,7 @@ func startFaculty(t *testing.T, url string) *faculty {
 			return writer.Flush()
 		}})
 	for _, teacher := range f.teachers {
-		must(t, teacher.next())
+		testenv.Must(t, teacher.next())
 		f.working.Go(func() { teacher.work(t, &f.stop) })
 	}
 	t.Cleanup(func() { f.stop.Store(true); f.working.Wait() })
@@ -191,11 +191,11 @@ func (f *faculty) verify(t *testing.T, d *testenv.Daemon) {
 func teachRun(t *testing.T, d *testenv.Daemon, model string, count int) {
 	t.Helper()
 	writer, err := connect(t, d.URL).NewWriter(t.Context(), model)
-	must(t, err)
+	testenv.Must(t, err)
 	for n := 0; n < count; n += 5000 {
-		must(t, writer.WriteMessage(rowsMessage(n, min(5000, count-n))))
+		testenv.Must(t, writer.WriteMessage(rowsMessage(n, min(5000, count-n))))
 	}
-	must(t, writer.Close())
+	testenv.Must(t, writer.Close())
 }
 
 func sameModel(t *testing.T, got, want wire.Info) {

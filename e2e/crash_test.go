@@ -23,7 +23,7 @@ func rowsMessage(first, count int) client.Message {
 func patientClient(t *testing.T, url string) *client.Client {
 	t.Helper()
 	c, err := client.Connect(url, client.Options{Patience: testenv.Patience + outageLength()})
-	must(t, err)
+	testenv.Must(t, err)
 	t.Cleanup(c.Close)
 	return c
 }
@@ -32,7 +32,7 @@ func patientClient(t *testing.T, url string) *client.Client {
 func seenBy(t *testing.T, c *client.Client) map[string]int64 {
 	t.Helper()
 	models, err := c.List(t.Context())
-	must(t, err)
+	testenv.Must(t, err)
 	seen := map[string]int64{}
 	for _, m := range models {
 		seen[m.Model] = m.Seen
@@ -134,7 +134,7 @@ func TestAnIDUnderAnHourOldIsKnownHoweverManyFollow(t *testing.T) {
 	d := testenv.StartDaemon(t)
 	conn := d.Conn()
 	for n := range wire.RecentIDs + 1000 {
-		must(t, conn.PublishMsg(&nats.Msg{Subject: "margin.learn.m", Data: []byte("1,2,a"), Header: nats.Header{wire.HeaderID: {fmt.Sprint(n)}}}))
+		testenv.Must(t, conn.PublishMsg(&nats.Msg{Subject: "margin.learn.m", Data: []byte("1,2,a"), Header: nats.Header{wire.HeaderID: {fmt.Sprint(n)}}}))
 	}
 	request(t, conn, "margin.learn.m", "1,2,a")
 	d.Kill()
@@ -163,9 +163,9 @@ func TestSigtermCommitsWhatWasReceived(t *testing.T) {
 			d, count := start(t), sized(20_000, 200_000, 500_000)
 			conn := d.Conn()
 			for range count {
-				must(t, conn.Publish("margin.learn.m", []byte("1,2,a")))
+				testenv.Must(t, conn.Publish("margin.learn.m", []byte("1,2,a")))
 			}
-			must(t, conn.FlushTimeout(testenv.Patience))
+			testenv.Must(t, conn.FlushTimeout(testenv.Patience))
 			if status := d.Stop(); status != 0 {
 				t.Errorf("exit status %d", status)
 			}

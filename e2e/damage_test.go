@@ -26,7 +26,7 @@ func stoppedWithData(t *testing.T) (d *testenv.Daemon, data []byte, described st
 	described = string(request(t, d.Conn(), "margin.model.info.m", "").Data)
 	d.Stop()
 	data, err := os.ReadFile(dataFile(d))
-	must(t, err)
+	testenv.Must(t, err)
 	return d, bytes.TrimRight(data, "\x00"), described
 }
 
@@ -41,7 +41,7 @@ func TestBrokenFilesAreRefusedWithTheWayBack(t *testing.T) {
 	t.Parallel()
 	d, good, _ := stoppedWithData(t)
 	for _, data := range [][]byte{{}, good[:100], good[:8192], good[:len(good)/2], make([]byte, len(good)), []byte(rowRun(0, 2000))} {
-		must(t, os.WriteFile(dataFile(d), data, 0o600))
+		testenv.Must(t, os.WriteFile(dataFile(d), data, 0o600))
 		failsToStart(t, d, dataFile(d), "damaged", "margin restore", "move the file away")
 		checkUntouched(t, d, data)
 	}
@@ -51,15 +51,15 @@ func TestNewerFileIsRefusedWithTheWayBack(t *testing.T) {
 	t.Parallel()
 	d, _, _ := stoppedWithData(t)
 	db, err := bolt.Open(dataFile(d), 0o600, nil)
-	must(t, err)
+	testenv.Must(t, err)
 	format := binary.LittleEndian.AppendUint64(nil, store.Format+1)
 	sum := crc32.Checksum(append([]byte("format"), format...), crc32.MakeTable(crc32.Castagnoli))
-	must(t, db.Update(func(tx *bolt.Tx) error {
+	testenv.Must(t, db.Update(func(tx *bolt.Tx) error {
 		return tx.Bucket([]byte("meta")).Put([]byte("format"), append(binary.LittleEndian.AppendUint32(nil, sum), format...))
 	}))
-	must(t, db.Close())
+	testenv.Must(t, db.Close())
 	data, err := os.ReadFile(dataFile(d))
-	must(t, err)
+	testenv.Must(t, err)
 	failsToStart(t, d, "written by a newer margin", "margin restore")
 	checkUntouched(t, d, data)
 }
@@ -77,7 +77,7 @@ func TestFlippedBitsAreRefusedOrHarmless(t *testing.T) {
 		}
 		data := append(bytes.Clone(good), make([]byte, 2*page)...)
 		data[at] ^= 1 << r.IntN(8)
-		must(t, os.WriteFile(dataFile(d), data, 0o600))
+		testenv.Must(t, os.WriteFile(dataFile(d), data, 0o600))
 		d.Launch()
 		testenv.Eventually(t, "a verdict", func() bool { return d.Exited() || strings.Contains(d.Output(), testenv.Ready) })
 		if d.Exited() {

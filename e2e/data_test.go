@@ -169,7 +169,7 @@ func TestALargeModelCrossesInChunksAndItsExportGivesItsScores(t *testing.T) {
 	d.Margin("model", "export", "m", "-o", file)
 	d.Margin("model", "import", "copy", file)
 	data, err := os.ReadFile(file)
-	must(t, err)
+	testenv.Must(t, err)
 	export := testenv.JSON[wire.Export](t, string(data))
 	if copied := info(t, d, "copy"); len(data) < 2<<20 || copied.Digest != export.Digest || len(copied.Features) < 50_000 {
 		t.Errorf("%d bytes, %d features, digests %s and %s", len(data), len(copied.Features), copied.Digest, export.Digest)

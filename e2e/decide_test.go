@@ -38,7 +38,7 @@ func TestReplicasKeepOneThreshold(t *testing.T) {
 	var alerts int
 	for line := range strings.Lines(first.Margin("classify", "m", example("orders-new.csv"), "--json")) {
 		var a wire.Answer
-		if must(t, json.Unmarshal([]byte(line), &a)); a.Label.String() == "fraud" {
+		if testenv.Must(t, json.Unmarshal([]byte(line), &a)); a.Label.String() == "fraud" {
 			alerts++
 		}
 	}

@@ -52,7 +52,7 @@ func dataFile(d *testenv.Daemon) string { return filepath.Join(d.Data, store.Fil
 func dataSize(t *testing.T, d *testenv.Daemon) int64 {
 	t.Helper()
 	file, err := os.Stat(dataFile(d))
-	must(t, err)
+	testenv.Must(t, err)
 	return file.Size()
 }
 
@@ -66,8 +66,8 @@ func TestDiskFaultsStopAcknowledgementsAndNothingElse(t *testing.T) {
 		"no space left": func(t *testing.T, d *testenv.Daemon) func() { return injectFault(t, d, "pwrite64", "error=ENOSPC") },
 		"output error":  func(t *testing.T, d *testenv.Daemon) func() { return injectFault(t, d, "fdatasync", "error=EIO") },
 		"removed or replaced": func(t *testing.T, d *testenv.Daemon) func() {
-			must(t, os.Rename(dataFile(d), dataFile(d)+".away"))
-			return func() { must(t, os.Rename(dataFile(d)+".away", dataFile(d))) }
+			testenv.Must(t, os.Rename(dataFile(d), dataFile(d)+".away"))
+			return func() { testenv.Must(t, os.Rename(dataFile(d)+".away", dataFile(d))) }
 		},
 	} {
 		t.Run(reason, func(t *testing.T) {
@@ -80,12 +80,12 @@ func TestDiskFaultsStopAcknowledgementsAndNothingElse(t *testing.T) {
 			refused(t, request(t, conn, "margin.model.reset.raw", ""), 503, reason)
 			answer[wire.Answer](t, request(t, conn, "margin.classify.raw", "[1,2]"))
 			says(t, soleStatus(t, d).Problem, reason)
-			must(t, conn.Publish("margin.learn.plain", []byte("1,2,a")))
+			testenv.Must(t, conn.Publish("margin.learn.plain", []byte("1,2,a")))
 
 			mend()
 			d.Await("can be written again")
 			f.awaitProgress(t, facultyModels...)
-			must(t, learnUntilAnswered(conn, "plain", "last", "1,2,a"))
+			testenv.Must(t, learnUntilAnswered(conn, "plain", "last", "1,2,a"))
 			d.Kill()
 			d.Start()
 			f.verify(t, d)
@@ -114,10 +114,10 @@ func TestFullDiskThenCrashKeepsJustWhatWasAcknowledged(t *testing.T) {
 			limitProcess(t, d.Process, "--fsize=300000")
 			conn := d.Conn()
 			replies, err := conn.SubscribeSync(conn.NewInbox())
-			must(t, err)
+			testenv.Must(t, err)
 			sent := 0
 			for full := false; !full; sent++ {
-				must(t, conn.PublishRequest(fmt.Sprint("margin.learn.m", sent), replies.Subject, []byte(rowRun(0, 200))))
+				testenv.Must(t, conn.PublishRequest(fmt.Sprint("margin.learn.m", sent), replies.Subject, []byte(rowRun(0, 200))))
 				testenv.Eventually(t, "an answer or a fault", func() bool {
 					answers, _, _ := replies.Pending()
 					full = strings.Contains(d.Output(), "cannot write the data file")
@@ -153,7 +153,7 @@ func TestIdleDaemonWritesNothing(t *testing.T) {
 	d := testenv.StartDaemon(t)
 	teachRun(t, d, "m", 100)
 	before, err := os.ReadFile(dataFile(d))
-	must(t, err)
+	testenv.Must(t, err)
 	d.Margin("classify", "m", "--point=1,2")
 	info(t, d, "m")
 	d.Stop()

@@ -29,7 +29,7 @@ func manual(t *testing.T) map[string]string {
 		paths, _ := filepath.Glob(filepath.Join(testenv.Root(), pattern))
 		for _, path := range paths {
 			text, err := os.ReadFile(path)
-			must(t, err)
+			testenv.Must(t, err)
 			pages[path] = string(text)
 		}
 	}
@@ -56,7 +56,7 @@ func TestTheManualsCommandsPrintWhatItSays(t *testing.T) {
 			}
 			dir := t.TempDir()
 			for _, file := range namedFile.FindAllStringSubmatch(text, -1) {
-				must(t, os.WriteFile(filepath.Join(dir, file[1]), []byte(file[2]), 0o600))
+				testenv.Must(t, os.WriteFile(filepath.Join(dir, file[1]), []byte(file[2]), 0o600))
 			}
 			replay(t, dir, script)
 		})
@@ -65,9 +65,9 @@ func TestTheManualsCommandsPrintWhatItSays(t *testing.T) {
 
 func replay(t *testing.T, dir, script string) {
 	bin, address, page := t.TempDir(), testenv.FreeAddress(t), testenv.FreeAddress(t)
-	must(t, os.Symlink(testenv.Binary(t), filepath.Join(bin, "margin")))
+	testenv.Must(t, os.Symlink(testenv.Binary(t), filepath.Join(bin, "margin")))
 	for _, folder := range []string{"examples", "configs"} {
-		must(t, os.Symlink(filepath.Join(testenv.Root(), folder), filepath.Join(dir, folder)))
+		testenv.Must(t, os.Symlink(filepath.Join(testenv.Root(), folder), filepath.Join(dir, folder)))
 	}
 	env := append(testenv.Environ(), "PATH="+bin+":"+os.Getenv("PATH"), "HOME="+dir, "XDG_STATE_HOME=", "XDG_CONFIG_HOME=",
 		"MARGIN_LISTEN="+address, "MARGIN_HTTP="+page, "NATS_URL=nats://"+address)
@@ -138,9 +138,9 @@ func TestTheManualsPictureIsWhatItsCommandDraws(t *testing.T) {
 	drawn := filepath.Join(t.TempDir(), "blobs.svg")
 	testenv.Margin(t, "fit", example("blobs.csv"), "--plot", drawn)
 	got, err := os.ReadFile(drawn)
-	must(t, err)
+	testenv.Must(t, err)
 	want, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "blobs.svg"))
-	must(t, err)
+	testenv.Must(t, err)
 	if string(got) != string(want) {
 		t.Error("run: margin fit examples/blobs.csv --plot docs/blobs.svg")
 	}

@@ -14,8 +14,8 @@ func TestNodeExample(t *testing.T) {
 	node, dir := testenv.Program(t, "node"), t.TempDir()
 	for _, name := range []string{"example.js", "package.json", "package-lock.json"} {
 		text, err := os.ReadFile(example("node/" + name))
-		must(t, err)
-		must(t, os.WriteFile(filepath.Join(dir, name), text, 0o600))
+		testenv.Must(t, err)
+		testenv.Must(t, os.WriteFile(filepath.Join(dir, name), text, 0o600))
 	}
 	install := exec.Command(testenv.Program(t, "npm"), "ci", "--prefer-offline", "--no-audit", "--no-fund", "--ignore-scripts", "--fetch-retries=0")
 	install.Dir = dir

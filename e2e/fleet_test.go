@@ -35,7 +35,7 @@ func (f *deviceFleet) send(n int) {
 		point := fmt.Sprintf(`{"a":%.3f,"b":%.3f,"label":%d}`, f.random.NormFloat64(), f.random.NormFloat64(), f.random.IntN(2))
 		f.points[device] = append(f.points[device], point)
 		_, err := f.js.PublishAsync(fmt.Sprintf("orders.d%d.new", device), []byte(point))
-		if must(f.t, err); f.sent%2000 == 0 {
+		if testenv.Must(f.t, err); f.sent%2000 == 0 {
 			<-f.js.PublishAsyncComplete()
 		}
 	}
@@ -58,14 +58,14 @@ func (f *deviceFleet) verify() {
 	plain := testenv.StartDaemon(t)
 	conn, byName := plain.Conn(), connect(t, plain.URL)
 	for device, points := range f.points {
-		must(t, conn.Publish(fmt.Sprint("margin.learn.d", device), []byte(strings.Join(points, "\n"))))
+		testenv.Must(t, conn.Publish(fmt.Sprint("margin.learn.d", device), []byte(strings.Join(points, "\n"))))
 	}
 	testenv.Eventually(t, "the points by name", func() bool { return daemonStatus(t, plain).Learned == uint64(f.sent) })
 	for device, points := range f.points {
 		got, err := c.Brief(t.Context(), fmt.Sprint("m-d", device))
-		must(t, err)
+		testenv.Must(t, err)
 		want, err := byName.Brief(t.Context(), fmt.Sprint("d", device))
-		must(t, err)
+		testenv.Must(t, err)
 		if got.Seen != int64(len(points)) || got.Digest != want.Digest {
 			t.Fatalf("device %d has seen %d of %d points, and has the digest %s, want %s", device, got.Seen, len(points), got.Digest, want.Digest)
 		}
@@ -111,7 +111,7 @@ func TestReplicasAgreeOnAFleet(t *testing.T) {
 	}
 	f.awaitSeen(c, f.sent)
 	daemons, agreement, err := c.Compare(t.Context())
-	must(t, err)
+	testenv.Must(t, err)
 	if len(daemons) != 2 || agreement == nil || !agreement.Agree {
 		t.Errorf("got %+v and %+v", daemons, agreement)
 	}
@@ -128,7 +128,7 @@ func TestAFleetOnASubjectAnswersEachKeyAndFollowsItsTable(t *testing.T) {
 	request(t, conn, "margin.learn.sensor", `{"heat":1,"label":"ok"} {"heat":99,"label":"hot"}`)
 	request(t, conn, "margin.learn.sensor-mine", `{"a":1,"label":"x"}`)
 	for _, key := range []string{"mine", "pump7", "a.b", "*", ">", "a b", "été", strings.Repeat("k", 200)} {
-		must(t, conn.Publish("readings", fmt.Appendf(nil, `{"device":{"name":%q},"heat":90}`, key)))
+		testenv.Must(t, conn.Publish("readings", fmt.Appendf(nil, `{"device":{"name":%q},"heat":90}`, key)))
 		if key == "mine" {
 			continue
 		}

@@ -54,7 +54,7 @@ func recallStored(t *testing.T, d *testenv.Daemon) stored {
 	for model := range fixtureSpecs {
 		s.Seen[model] = info(t, d, model).Seen
 		answers, err := wire.ParseAnswers(request(t, conn, "margin.classify."+model, fixturePoints(9, 4)).Data)
-		must(t, err)
+		testenv.Must(t, err)
 		s.Answers[model] = answers
 	}
 	return s
@@ -71,16 +71,16 @@ func writeFixture(t *testing.T, dir string) {
 	}
 	answer[wire.Answer](t, request(t, conn, "margin.classify.plain", `{"id":"late","u":1}`))
 	want, err := json.Marshal(recallStored(t, d))
-	must(t, errors.Join(err, os.MkdirAll(dir, 0o755), os.WriteFile(filepath.Join(dir, "stored.json"), want, 0o644)))
+	testenv.Must(t, errors.Join(err, os.MkdirAll(dir, 0o755), os.WriteFile(filepath.Join(dir, "stored.json"), want, 0o644)))
 	d.Margin("model", "export", "curved", "-o", filepath.Join(dir, "export.json"))
 	d.Stop()
 
 	data, err := os.ReadFile(filepath.Join(d.Data, store.FileName))
-	must(t, err)
+	testenv.Must(t, err)
 	var packed bytes.Buffer
 	packer := gzip.NewWriter(&packed)
 	_, err = packer.Write(data)
-	must(t, errors.Join(err, packer.Close(), os.WriteFile(filepath.Join(dir, "margin.db.gz"), packed.Bytes(), 0o644)))
+	testenv.Must(t, errors.Join(err, packer.Close(), os.WriteFile(filepath.Join(dir, "margin.db.gz"), packed.Bytes(), 0o644)))
 }
 
 func TestEveryFormatStillOpensWhole(t *testing.T) {
@@ -97,14 +97,14 @@ func TestEveryFormatStillOpensWhole(t *testing.T) {
 		}
 		read := func(name string) []byte {
 			data, err := os.ReadFile(filepath.Join(dir, name))
-			must(t, err)
+			testenv.Must(t, err)
 			return data
 		}
 		d := testenv.NewDaemon(t)
 		unpacked, err := gzip.NewReader(bytes.NewReader(read("margin.db.gz")))
-		must(t, err)
+		testenv.Must(t, err)
 		data, err := io.ReadAll(unpacked)
-		must(t, errors.Join(err, os.WriteFile(filepath.Join(d.Data, store.FileName), data, 0o600)))
+		testenv.Must(t, errors.Join(err, os.WriteFile(filepath.Join(d.Data, store.FileName), data, 0o600)))
 		d.Start()
 		want := testenv.JSON[stored](t, string(read("stored.json")))
 		sameStored(t, recallStored(t, d), want)

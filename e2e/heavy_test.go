@@ -26,7 +26,7 @@ func TestLearnsBesideAHeavyMessageSurviveAKill(t *testing.T) {
 	for i := range rows {
 		heavy = fmt.Appendf(heavy, "%d,%d,c%d\n", i%97, i%89, i%900)
 	}
-	must(t, conn.Publish("margin.learn.heavy", heavy))
+	testenv.Must(t, conn.Publish("margin.learn.heavy", heavy))
 	testenv.Eventually(t, "the heavy message to begin", func() bool { return seen("heavy") > 0 })
 	for range learns {
 		answer[wire.Learned](t, request(t, conn, "margin.learn.light", "1,2,a"))

@@ -26,7 +26,7 @@ func info(t *testing.T, d *testenv.Daemon, model string) wire.Info {
 func connect(t *testing.T, url string) *client.Client {
 	t.Helper()
 	c, err := client.Connect(url, client.Options{Patience: testenv.Patience})
-	must(t, err)
+	testenv.Must(t, err)
 	t.Cleanup(c.Close)
 	return c
 }
@@ -72,12 +72,5 @@ func says(t *testing.T, text string, phrases ...string) {
 		if !strings.Contains(text, phrase) {
 			t.Errorf("%q is not in:\n%.2000s", phrase, text)
 		}
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }

@@ -54,7 +54,7 @@ func v1(t *testing.T, d *testenv.Daemon, path, body string, headers ...string) *
 		reader = strings.NewReader(body)
 	}
 	status, reply, err := tryHTTP(d.Page+"/v1/"+path, reader, headers...)
-	must(t, err)
+	testenv.Must(t, err)
 	if status != http.StatusOK {
 		refused(t, reply, status)
 	}
@@ -134,7 +134,7 @@ func TestHTTPClosesWhenAReloadGivesNATSALogin(t *testing.T) {
 	d, reload := reloadable(t, "", "--nats-config", path)
 	d.Start()
 	answer[wire.Models](t, v1(t, d, "models", ""))
-	must(t, os.WriteFile(path, []byte("authorization { token: secret }"), 0o600))
+	testenv.Must(t, os.WriteFile(path, []byte("authorization { token: secret }"), 0o600))
 	says(t, reload(""), "reloaded the config")
 	refused(t, v1(t, d, "models", ""), 403, "http_password")
 }
@@ -144,12 +144,12 @@ func TestHTTPCutsOffEndlessAndSlowBodies(t *testing.T) {
 	d := testenv.StartDaemon(t, "--http-learn")
 	send := func(header string, body func(io.Writer)) int {
 		conn, err := net.Dial("tcp", strings.TrimPrefix(d.Page, "http://"))
-		must(t, err)
+		testenv.Must(t, err)
 		defer conn.Close()
 		fmt.Fprintf(conn, "POST /v1/learn/m HTTP/1.1\r\nHost: localhost\r\n%s\r\n\r\n", header)
 		go body(conn)
 		reply, err := http.ReadResponse(bufio.NewReader(conn), nil)
-		must(t, err)
+		testenv.Must(t, err)
 		defer reply.Body.Close()
 		return reply.StatusCode
 	}
@@ -163,13 +163,13 @@ func TestHTTPCutsOffEndlessAndSlowBodies(t *testing.T) {
 	}
 	// Some clients read nothing until all is sent.
 	conn, err := net.Dial("tcp", strings.TrimPrefix(d.Page, "http://"))
-	must(t, err)
+	testenv.Must(t, err)
 	defer conn.Close()
 	const size = wire.MaxMessage * 3 / 2
 	_, err = fmt.Fprintf(conn, "POST /v1/learn/m HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n%s", size, make([]byte, size))
-	must(t, err)
+	testenv.Must(t, err)
 	reply, err := io.ReadAll(conn)
-	must(t, err)
+	testenv.Must(t, err)
 	says(t, string(reply), `"code":413`)
 	if *longRun { // it takes all of the daemon's patience
 		if got := send("Content-Length: 1000", func(w io.Writer) { fmt.Fprint(w, twoPoints) }); got != 408 {

@@ -30,7 +30,7 @@ var typedAndCompleted = [][2]string{
 func completingShell(t *testing.T, program string, args ...string) *exec.Cmd {
 	t.Helper()
 	home := t.TempDir()
-	must(t, os.Symlink(testenv.Binary(t), filepath.Join(home, "margin")))
+	testenv.Must(t, os.Symlink(testenv.Binary(t), filepath.Join(home, "margin")))
 	cmd := exec.Command(testenv.Program(t, program), args...)
 	cmd.Dir = filepath.Dir(testenv.File(t, "points.csv", ""))
 	cmd.Env = append(testenv.Environ(), "HOME="+home, "TERM=dumb", "PATH="+home+":"+os.Getenv("PATH"))

@@ -24,12 +24,12 @@ func serverDaemon(t *testing.T, conf string, args ...string) *testenv.Daemon {
 func fillStream(t *testing.T, url string, config jetstream.StreamConfig, points int) jetstream.Stream {
 	t.Helper()
 	js, err := jetstream.New(testenv.Connect(t, url))
-	must(t, err)
+	testenv.Must(t, err)
 	stream, err := js.CreateStream(t.Context(), config)
-	must(t, err)
+	testenv.Must(t, err)
 	for range points {
 		_, err := js.Publish(t.Context(), config.Subjects[0], []byte(onePoint))
-		must(t, err)
+		testenv.Must(t, err)
 	}
 	return stream
 }
@@ -40,7 +40,7 @@ func streamNamed(t *testing.T, url, name string) *jetstream.StreamInfo {
 	conn := testenv.Connect(t, url)
 	defer conn.Close()
 	js, err := jetstream.New(conn)
-	must(t, err)
+	testenv.Must(t, err)
 	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 	defer cancel()
 	if stream, err := js.Stream(ctx, name); err == nil {

@@ -56,7 +56,7 @@ func teachEveryWay(t *testing.T, d *testenv.Daemon, rows []valueRow) wire.Info {
 		answer[wire.Learned](t, request(t, conn, "margin.learn.rows", valuesAsCSV(part)))
 	}
 	for _, r := range rows {
-		must(t, conn.Publish("events", []byte(r.json())))
+		testenv.Must(t, conn.Publish("events", []byte(r.json())))
 	}
 	awaitSeen(t, d.URL, "source", int64(len(rows)))
 	csv := testenv.File(t, "rows.csv", valuesAsCSV(rows))

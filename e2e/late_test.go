@@ -54,7 +54,7 @@ func TestShippedTeacherSendsLateLabelsFromAFile(t *testing.T) {
 func TestLateLabelsThatCannotBeCheckedAreNotBadRows(t *testing.T) {
 	t.Parallel()
 	shipped, err := os.ReadFile(shippedNATSConfig("nats-users.conf"))
-	must(t, err)
+	testenv.Must(t, err)
 	without := regexp.MustCompile(`.*margin\.model\.waiting.*`).ReplaceAllString(string(shipped), "")
 	d := startWaiting(t, testenv.File(t, "nats.conf", without))
 	// With the second point, skipping the first would leave something to send.

@@ -117,7 +117,7 @@ func TestLimitsOnAllModelsTogether(t *testing.T) {
 		d := startCapped(t, 4096)
 		conn := d.Conn(nats.NoReconnect())
 		for n := range wire.MaxModels - 1 {
-			must(t, conn.Publish(fmt.Sprint("margin.learn.m", n), []byte("1,2,a")))
+			testenv.Must(t, conn.Publish(fmt.Sprint("margin.learn.m", n), []byte("1,2,a")))
 		}
 		answer[wire.Learned](t, request(t, conn, "margin.learn.last", "1,2,a"))
 		refused(t, request(t, conn, "margin.learn.more", "1,2,a"), 413, "100000 models")

@@ -37,7 +37,7 @@ func liveEvent(i int) string {
 func briefOf(t *testing.T, c *client.Client, model string) wire.Info {
 	t.Helper()
 	got, err := c.Brief(t.Context(), model)
-	must(t, err)
+	testenv.Must(t, err)
 	return got
 }
 
@@ -85,7 +85,7 @@ func strictClient(t *testing.T, url string) *client.Client {
 			t.Errorf("a request was refused: %v", cause)
 		}
 	}})
-	must(t, err)
+	testenv.Must(t, err)
 	t.Cleanup(c.Close)
 	return c
 }
@@ -95,7 +95,7 @@ func TestNoRequestFailsThroughAPromoteAndARebuild(t *testing.T) {
 	eachKind(t, func(t *testing.T, r *sourceRig, daemons []*testenv.Daemon) {
 		const backlog = 2000
 		answers, err := r.Conn().SubscribeSync("answers")
-		must(t, err)
+		testenv.Must(t, err)
 		r.publish("orders.new", backlog, liveEvent)
 		for _, d := range daemons {
 			d.Start()
@@ -132,9 +132,9 @@ func TestNoRequestFailsThroughAPromoteAndARebuild(t *testing.T) {
 		says(t, r.Try("model", "promote", "m", "m").Stderr, "another model")
 		says(t, r.Try("model", "rebuild", "m").Stderr, "from elsewhere", "--force")
 		began, err := c.Rebuild(t.Context(), "m", wire.RebuildRequest{Force: true})
-		must(t, err)
+		testenv.Must(t, err)
 		_, err = c.AwaitRebuild(t.Context(), "m", nil)
-		must(t, err)
+		testenv.Must(t, err)
 		moreLearns()
 		awaitSeen(t, r.URL, "m", labelled+int64(stopLearns())-(began.Seen-labelled))
 		if got := info(t, r.Daemon, "m").Features; len(got) != 1 {
@@ -158,7 +158,7 @@ func TestNoRequestFailsThroughAPromoteAndARebuild(t *testing.T) {
 		ids := map[string]bool{}
 		for len(ids) < (events+9)/10-1 {
 			msg, err := answers.NextMsg(testenv.Patience)
-			must(t, err)
+			testenv.Must(t, err)
 			ids[msg.Header.Get(wire.HeaderID)] = true
 		}
 		if n, _, _ := answers.Pending(); n > 0 && len(daemons) == 1 {
@@ -200,7 +200,7 @@ func TestAPromoteAndARebuildSurviveKills(t *testing.T) {
 
 		// The new spec is refused at first, and fresh reads what the rebuild is to.
 		const table = "preset = 'tracking'\nfields.b = 'category'\nsource.stream = 'ORDERS'\n"
-		must(t, os.WriteFile(r.Args[len(r.Args)-1], []byte("[models.m]\n"+table+"[models.fresh]\n"+table+"source.subject = 'orders.new'"), 0o600))
+		testenv.Must(t, os.WriteFile(r.Args[len(r.Args)-1], []byte("[models.m]\n"+table+"[models.fresh]\n"+table+"source.subject = 'orders.new'"), 0o600))
 		killAll()
 		r.Await("would discard")
 		says(t, r.Margin("model", "rebuild", "m", "--skip", fmt.Sprint(events+1, "-", events+skipped), "--no-wait"), "m: rebuilding")
@@ -210,16 +210,16 @@ func TestAPromoteAndARebuildSurviveKills(t *testing.T) {
 		})
 		killAll()
 		got, err := c.AwaitRebuild(t.Context(), "m", nil)
-		must(t, err)
+		testenv.Must(t, err)
 		awaitSeen(t, r.URL, "fresh", labelled)
 		want := info(t, r.Daemon, "fresh").Digest
 		if got.Digest != want {
 			t.Errorf("the rebuilt model has seen %d, and has another digest", got.Seen)
 		}
 
-		must(t, r.stream.Purge(t.Context(), jetstream.WithPurgeKeep(skipped+10)))
+		testenv.Must(t, r.stream.Purge(t.Context(), jetstream.WithPurgeKeep(skipped+10)))
 		says(t, r.Try("model", "rebuild", "m").Stderr, "no longer has its start")
-		must(t, r.stream.DeleteMsg(t.Context(), uint64(events+skipped))) // the new model never gets the old one's last message
+		testenv.Must(t, r.stream.DeleteMsg(t.Context(), uint64(events+skipped))) // the new model never gets the old one's last message
 		says(t, r.Margin("model", "rebuild", "m", "--force"), "m: rebuilt, with 9 points seen")
 		says(t, r.Try("model", "rebuild", "trial").Stderr, "no source stream")
 	})

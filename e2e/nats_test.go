@@ -25,7 +25,7 @@ func TestSubjects(t *testing.T) {
 	bothWays(t, func(t *testing.T, d *testenv.Daemon) {
 		conn := d.Conn()
 		refused(t, request(t, conn, "margin.classify.demo", "[1,2]"), 404, `"demo"`)
-		must(t, conn.Publish("margin.learn.demo", []byte(`{"x":[-3,3],"label":1}`)))
+		testenv.Must(t, conn.Publish("margin.learn.demo", []byte(`{"x":[-3,3],"label":1}`)))
 		if got := string(request(t, conn, "margin.learn.demo", `{"x":[2,4],"label":-1}`).Data); got != `{"model":"demo","learned":1,"seen":2}` {
 			t.Errorf("learn: %s", got)
 		}
@@ -61,16 +61,16 @@ func TestABadMessageIsReportedAndChangesNothing(t *testing.T) {
 		d.Margin("learn", "m", example("lab.csv"))
 		want := info(t, d, "m").Digest
 		events, err := conn.SubscribeSync("margin.events.m")
-		must(t, err)
+		testenv.Must(t, err)
 		const bad, floods = "{\"x1\":1,\"x2\":2,\"label\":1}\n{\"x1\":1,\"x2\":\"ERR\",\"label\":1}", 500
 		for range floods {
-			must(t, conn.Publish("margin.learn.m", []byte(bad)))
+			testenv.Must(t, conn.Publish("margin.learn.m", []byte(bad)))
 		}
 		refused(t, request(t, conn, "margin.learn.m", bad), 400, "line 2", `"x2"`)
 		ids := map[string]bool{}
 		for len(ids) <= floods {
 			msg, err := events.NextMsg(testenv.Patience)
-			must(t, err)
+			testenv.Must(t, err)
 			event := answer[wire.Event](t, msg)
 			if event.Type != wire.Rejected || ids[event.ID] {
 				t.Fatalf("got %s", msg.Data)
@@ -94,16 +94,16 @@ func TestManyModelsKeepApart(t *testing.T) {
 	conn := d.Conn()
 	const models = 300
 	replies, err := conn.SubscribeSync(conn.NewInbox())
-	must(t, err)
+	testenv.Must(t, err)
 	for i := range models { // a model's reply stands for all that it was sent before
-		must(t, conn.Publish(fmt.Sprint("team.a.learn.m", i), fmt.Appendf(nil, "%d,c%[1]d", i)))
+		testenv.Must(t, conn.Publish(fmt.Sprint("team.a.learn.m", i), fmt.Appendf(nil, "%d,c%[1]d", i)))
 	}
 	for i := range models {
-		must(t, conn.PublishRequest(fmt.Sprint("team.a.learn.m", i), replies.Subject, fmt.Appendf(nil, "%d,c%d", models+i, i)))
+		testenv.Must(t, conn.PublishRequest(fmt.Sprint("team.a.learn.m", i), replies.Subject, fmt.Appendf(nil, "%d,c%d", models+i, i)))
 	}
 	for range models {
 		_, err := replies.NextMsg(testenv.Patience)
-		must(t, err)
+		testenv.Must(t, err)
 	}
 	d.Kill()
 	d.Start()

@@ -47,11 +47,11 @@ func TestNoveltyIsLearnedFromFilesAndTheClientWithoutLabels(t *testing.T) {
 
 	c, wild := connect(t, d.URL), point.Record(point.NumberField("temp", 9999), point.TextField("site", "site1"))
 	got, err := c.Classify(t.Context(), "pump", wild)
-	if must(t, err); *got.Novelty < 0.999 || got.Seen != 500 {
+	if testenv.Must(t, err); *got.Novelty < 0.999 || got.Seen != 500 {
 		t.Errorf("got %+v", got)
 	}
 	learned, err := c.Learn(t.Context(), "pump", wild)
-	if must(t, err); learned.Seen != 501 {
+	if testenv.Must(t, err); learned.Seen != 501 {
 		t.Errorf("got %+v", learned)
 	}
 }
@@ -61,13 +61,13 @@ func TestNoveltyFollowsAStreamAcrossARestart(t *testing.T) {
 	server := testenv.StartNATS(t, "-js", "-sd", t.TempDir())
 	conn := testenv.Connect(t, server.URL)
 	js, err := jetstream.New(conn)
-	must(t, err)
+	testenv.Must(t, err)
 	_, err = js.CreateStream(t.Context(), jetstream.StreamConfig{Name: "PUMPS", Subjects: []string{"pump"}})
-	must(t, err)
+	testenv.Must(t, err)
 	answers, err := conn.SubscribeSync("odd")
-	must(t, err)
+	testenv.Must(t, err)
 	for row := range strings.Lines(pumpReadings(1, 300, "")) {
-		must(t, conn.Publish("pump", []byte(row)))
+		testenv.Must(t, conn.Publish("pump", []byte(row)))
 	}
 	d := testenv.StartDaemon(t, "--server", server.URL, "--config", testenv.File(t, "margin.toml", `
 [models.pump]
@@ -75,11 +75,11 @@ preset = "novelty"
 source = {stream = "PUMPS", answers = "odd", explain = true}`))
 	awaitSeen(t, server.URL, "pump", 300)
 	d.Stop()
-	must(t, conn.Publish("pump", []byte("9999,site1")))
+	testenv.Must(t, conn.Publish("pump", []byte("9999,site1")))
 	d.Start()
 	for {
 		msg, err := answers.NextMsg(testenv.Patience)
-		must(t, err)
+		testenv.Must(t, err)
 		if a := answer[wire.Answer](t, msg); a.Seen == 300 {
 			if *a.Novelty < 0.999 || a.Features[0].Value != 9999 {
 				t.Errorf("got %s", msg.Data)

@@ -77,7 +77,7 @@ func TestLossThroughAnotherServerIsShown(t *testing.T) {
 	}
 	d.Signal(syscall.SIGSTOP)
 	testenv.Eventually(t, "the server to drop the daemon", func() bool {
-		must(t, conn.Publish("margin.learn.m", rows))
+		testenv.Must(t, conn.Publish("margin.learn.m", rows))
 		return strings.Contains(server.Output(), "Slow Consumer")
 	})
 	d.Signal(syscall.SIGCONT)
@@ -101,19 +101,19 @@ func TestLossPastTheBacklogIsCounted(t *testing.T) {
 	d.Margin("model", "define", "slow", "--preset", "nonlinear")
 	rows := []byte(rowRun(0, 50_000))
 	for range 10 {
-		must(t, conn.Publish("margin.learn.slow", rows))
+		testenv.Must(t, conn.Publish("margin.learn.slow", rows))
 	}
 	padded, sent := []byte(`{"x":[1,2],"label":1}`+strings.Repeat(" ", 1e6)), 0
 	for ; !strings.Contains(d.Output(), "losing plain publishes"); sent++ {
 		if sent%100 == 0 {
-			must(t, conn.Publish("margin.learn.slow", rows))
+			testenv.Must(t, conn.Publish("margin.learn.slow", rows))
 		}
-		if must(t, conn.Publish("margin.learn.m", padded)); sent > 20_000 {
+		if testenv.Must(t, conn.Publish("margin.learn.m", padded)); sent > 20_000 {
 			t.Fatal("20 GB found room")
 		}
 	}
-	must(t, conn.FlushTimeout(testenv.Patience))
-	must(t, learnUntilAnswered(conn, "last", "last", "1,2,a"))
+	testenv.Must(t, conn.FlushTimeout(testenv.Patience))
+	testenv.Must(t, learnUntilAnswered(conn, "last", "last", "1,2,a"))
 	seen, status := seenBy(t, c), soleStatus(t, d)
 	slowSent := 10 + (sent+99)/100
 	if taken := seen["m"] + seen["slow"]/50_000; status.Lost == 0 || status.Gaps != 0 || taken+int64(status.Lost) != int64(sent+slowSent) {

@@ -27,7 +27,7 @@ func memoryMiB(t *testing.T, p *testenv.Process, name string) int {
 	_, rest, _ := strings.Cut(string(status), name+":")
 	var kib int
 	_, err = fmt.Sscan(rest, &kib)
-	must(t, err)
+	testenv.Must(t, err)
 	return kib >> 10
 }
 
@@ -122,7 +122,7 @@ func TestFloodOfRequestsOnSlowDiskStaysBounded(t *testing.T) {
 	still := 0
 	testenv.Eventually(t, "learning to stop", func() bool {
 		daemons, err := c.Status(t.Context())
-		must(t, err)
+		testenv.Must(t, err)
 		if still++; daemons[0].Learned != last.Learned || last.Learned == 0 {
 			still = 0
 		}
@@ -134,7 +134,7 @@ func TestFloodOfRequestsOnSlowDiskStaysBounded(t *testing.T) {
 	}
 	answer[wire.Answer](t, request(t, d.Conn(), "margin.classify.m", "[1,2]"))
 	mend()
-	must(t, <-sent)
+	testenv.Must(t, <-sent)
 	if got := answer[wire.Learned](t, request(t, conn, "margin.learn.m", "1,2,a")); got.Seen != total+1 {
 		t.Errorf("got %+v", got)
 	}
@@ -173,7 +173,7 @@ func TestPublisherThatHangsUpAtOnceLosesNothing(t *testing.T) {
 	count := sized(20, 600, 2000)
 	conn := d.Conn(nats.NoReconnect())
 	for range count {
-		must(t, conn.Publish("margin.learn.m", rows))
+		testenv.Must(t, conn.Publish("margin.learn.m", rows))
 	}
 	conn.Close()
 	c := connect(t, d.URL)
@@ -186,12 +186,12 @@ func TestFloodOfQuestionsLeavesTheServiceUp(t *testing.T) {
 	teachRun(t, d, "m", 100)
 	conn, rows := d.Conn(nats.NoReconnect()), []byte(rowRun(0, 200))
 	for range sized(500, 30_000, 300_000) {
-		must(t, conn.PublishRequest("margin.classify.m", "_INBOX.nobody", rows))
+		testenv.Must(t, conn.PublishRequest("margin.classify.m", "_INBOX.nobody", rows))
 	}
-	must(t, conn.FlushTimeout(testenv.Patience))
+	testenv.Must(t, conn.FlushTimeout(testenv.Patience))
 	c := connect(t, d.URL)
 	_, err := c.Classify(t.Context(), "m", nthPoint(0))
-	must(t, err)
+	testenv.Must(t, err)
 	checkPeakMemory(t, d, 700)
 }
 
@@ -201,7 +201,7 @@ func TestEndlessStreamTakesBoundedDiskAndMemory(t *testing.T) {
 	total := sized(200_000, 2_000_000, 100_000_000)
 	d := testenv.StartDaemon(t)
 	writer, err := connect(t, d.URL).NewWriter(t.Context(), "m")
-	must(t, err)
+	testenv.Must(t, err)
 	var frames [][]byte
 	for n := range 100 {
 		frames = append(frames, (&point.Batch{Points: pointRun(n*batch, batch)}).AppendFrame(nil))
@@ -210,12 +210,12 @@ func TestEndlessStreamTakesBoundedDiskAndMemory(t *testing.T) {
 	var sizes []int64
 	for part := range parts {
 		for n := range total / batch / parts {
-			must(t, writer.WriteMessage(client.Message{Data: frames[(part+n)%len(frames)], Format: point.Binary}))
+			testenv.Must(t, writer.WriteMessage(client.Message{Data: frames[(part+n)%len(frames)], Format: point.Binary}))
 		}
-		must(t, writer.Flush())
+		testenv.Must(t, writer.Flush())
 		heaps, sizes = append(heaps, memoryMiB(t, d.Process, "RssAnon")), append(sizes, dataSize(t, d)>>10)
 	}
-	must(t, writer.Close())
+	testenv.Must(t, writer.Close())
 	t.Logf("after each tenth of %d points: heap %v MiB, file %v KiB", total, heaps, sizes)
 	// At full size, the ids of the 200,000 messages take 4 MB of the file.
 	if limit := sized[int64](1024, 1024, 8192); sizes[parts-1] > limit {

@@ -90,7 +90,7 @@ func TestTheDaemonGoesOnThroughEveryChangeOfLogin(t *testing.T) {
 			d, reload := reloadable(t, "", append(c.args, "--nats-config", path)...)
 			d.Start()
 			for i, s := range c.steps {
-				must(t, os.WriteFile(path, []byte(s.conf), 0o600))
+				testenv.Must(t, os.WriteFile(path, []byte(s.conf), 0o600))
 				says(t, reload(""), "reloaded the config")
 				conn := d.Conn(s.login...)
 				says(t, string(request(t, conn, "margin.learn.m", onePoint).Data), fmt.Sprintf(`"seen":%d`, i+1))
@@ -120,14 +120,14 @@ func TestAReloadWhoseSourceFailsChangesNothing(t *testing.T) {
 		}
 		d, reload := reloadable(t, "models.old.source.subject = 'first'", append(args, "--user", "margin", "--password", "p")...)
 		d.Start()
-		must(t, os.WriteFile(path, []byte(strings.Replace(users("new"), `"closed"`, `["closed", "first"]`, 1)), 0o600))
+		testenv.Must(t, os.WriteFile(path, []byte(strings.Replace(users("new"), `"closed"`, `["closed", "first"]`, 1)), 0o600))
 		for range 2 {
 			says(t, reload("models.old.window = 7\nmodels.new.source.subject = 'closed'"), "refused the new config", "Permissions Violation")
 		}
 		conn := d.Conn(nats.UserInfo("ada", "old"))
 		refused(t, request(t, conn, "margin.model.info.new", ""), 404)
 		testenv.Eventually(t, "the old source, under the old spec", func() bool {
-			must(t, conn.Publish("first", []byte(onePoint)))
+			testenv.Must(t, conn.Publish("first", []byte(onePoint)))
 			old := answer[wire.Info](t, request(t, conn, "margin.model.info.old", ""))
 			return old.Seen > 0 && old.Spec.Window == nil
 		})
@@ -157,13 +157,13 @@ func TestASubscriberThatStopsReadingDoesNotHoldUpTheStop(t *testing.T) {
 	for _, args := range [][]string{nil, {"--nats-config", testenv.File(t, "nats.conf", `write_deadline: "1h"`)}} {
 		d := testenv.StartDaemon(t, args...)
 		stalled, err := new(net.Dialer).DialContext(t.Context(), "tcp", strings.TrimPrefix(d.URL, "nats://"))
-		must(t, err)
+		testenv.Must(t, err)
 		defer stalled.Close()
 		_, err = io.WriteString(stalled, "CONNECT {\"verbose\":false}\r\nSUB margin.> 1\r\nPING\r\n")
-		must(t, err)
+		testenv.Must(t, err)
 		for heard, buffer := "", make([]byte, 4096); !strings.Contains(heard, "PONG"); {
 			n, err := stalled.Read(buffer)
-			must(t, err)
+			testenv.Must(t, err)
 			heard += string(buffer[:n])
 		}
 		const points = 200
@@ -221,7 +221,7 @@ func TestTheDaemonServesTheClientsOfAnAuthCallout(t *testing.T) {
 			reply, _ := verdict.Encode(issuer)
 			_ = msg.Respond([]byte(reply)) // or else the login below fails
 		})
-		must(t, errors.Join(err, conn.Flush()))
+		testenv.Must(t, errors.Join(err, conn.Flush()))
 		checkLogin(t, d, login{flags: []string{"--token", "hunter2"}, secret: "hunter2"})
 	}
 }
@@ -236,13 +236,13 @@ func TestADaemonThatIsLockedOutFailsItsHealthCheckUntilItIsLetIn(t *testing.T) {
 		{"password: new", "refuses to take the daemon back"},
 		{"password: old", "ok"},
 	} {
-		must(t, os.WriteFile(path, []byte("authorization { users: [{user: u, "+c.user+"}] }"), 0o600))
+		testenv.Must(t, os.WriteFile(path, []byte("authorization { users: [{user: u, "+c.user+"}] }"), 0o600))
 		server.Signal(syscall.SIGHUP)
 		testenv.Eventually(t, c.health, func() bool {
 			response, err := http.Get(d.Page + "/healthz")
-			must(t, err)
+			testenv.Must(t, err)
 			body, err := io.ReadAll(response.Body)
-			must(t, errors.Join(err, response.Body.Close()))
+			testenv.Must(t, errors.Join(err, response.Body.Close()))
 			return strings.Contains(string(body), c.health) && (response.StatusCode == http.StatusOK) == (c.health == "ok")
 		})
 	}

@@ -16,7 +16,7 @@ func TestTheDigestDoesNotDependOnTheProcessor(t *testing.T) {
 			cmd := testenv.Command(t, "fit", example("blobs.csv"), "--preset", preset, "--json")
 			cmd.Env = append(cmd.Environ(), "GODEBUG="+setting)
 			var got struct{ Digest string }
-			must(t, json.Unmarshal([]byte(testenv.Run(t, cmd).Stdout), &got))
+			testenv.Must(t, json.Unmarshal([]byte(testenv.Run(t, cmd).Stdout), &got))
 			digests[got.Digest] = setting
 		}
 		if _, none := digests[""]; none || len(digests) != 1 {

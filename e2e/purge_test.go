@@ -42,7 +42,7 @@ func confide(t *testing.T, conn *nats.Conn, model string) {
 // traces returns the files under a path that hold the confided word.
 func traces(t *testing.T, root string) (paths []string) {
 	t.Helper()
-	must(t, filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+	testenv.Must(t, filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		var data []byte
 		if err == nil && !entry.IsDir() {
 			data, err = os.ReadFile(path)
@@ -70,10 +70,10 @@ func noTrace(t *testing.T, d *testenv.Daemon) {
 func pageState(t *testing.T, d *testenv.Daemon) string {
 	t.Helper()
 	reply, err := http.Get(d.Page + "/api/state")
-	must(t, err)
+	testenv.Must(t, err)
 	defer reply.Body.Close()
 	body, err := io.ReadAll(reply.Body)
-	must(t, err)
+	testenv.Must(t, err)
 	return string(body)
 }
 
@@ -86,8 +86,8 @@ func TestAPurgeLeavesNoByte(t *testing.T) {
 		d.Stop()
 		// A crash in the middle of a snapshot leaves such a page.
 		file, err := store.Open(d.Data)
-		must(t, err)
-		must(t, errors.Join(file.Write(store.Commit{Pages: map[string][]byte{"s/m/77/spec": []byte(confided)}}), file.Close()))
+		testenv.Must(t, err)
+		testenv.Must(t, errors.Join(file.Write(store.Commit{Pages: map[string][]byte{"s/m/77/spec": []byte(confided)}}), file.Close()))
 		d.Start()
 		conn := d.Conn()
 		if confide(t, conn, "m"); deleted {
@@ -117,7 +117,7 @@ func TestANameIsOfUseAtOnceAfterItsPurge(t *testing.T) {
 	confide(t, conn, "m")
 	// These are sent together, so that one commit is likely to hold them all.
 	for _, step := range [][2]string{{"snapshot", ""}, {"delete", `{"purge":true}`}, {"define", `{"window":7}`}, {"snapshot", ""}} {
-		must(t, conn.PublishRequest("margin.model."+step[0]+".m", "ignored", []byte(step[1])))
+		testenv.Must(t, conn.PublishRequest("margin.model."+step[0]+".m", "ignored", []byte(step[1])))
 	}
 	answer[wire.Changed](t, request(t, conn, "margin.model.define.m", `{}`))
 	d.Kill()
@@ -132,12 +132,12 @@ func TestAPurgeNamesWhatItLeavesAndReadsNothingBack(t *testing.T) {
 	t.Parallel()
 	server := testenv.StartNATS(t, "-js", "-sd", t.TempDir())
 	js, err := jetstream.New(testenv.Connect(t, server.URL))
-	must(t, err)
+	testenv.Must(t, err)
 	_, err = js.CreateStream(t.Context(), jetstream.StreamConfig{Name: "EVENTS", Subjects: []string{"events"}})
-	must(t, err)
+	testenv.Must(t, err)
 	publish := func(label string) {
 		_, err := js.Publish(t.Context(), "events", fmt.Appendf(nil, `{"x":[1],"label":%q}`, label))
-		must(t, err)
+		testenv.Must(t, err)
 	}
 	d := testenv.StartDaemon(t, "--server", server.URL, "--config", testenv.File(t, "margin.toml", "[models.m]\nsource = {stream = \"EVENTS\"}"))
 	publish(confided)
@@ -160,7 +160,7 @@ func TestAPurgeNamesWhatItLeavesAndReadsNothingBack(t *testing.T) {
 		t.Errorf("purged copies are named:\n%s", again)
 	}
 	d.Kill()
-	must(t, os.Remove(dataFile(d)+".old1"))
+	testenv.Must(t, os.Remove(dataFile(d)+".old1"))
 	d.Start()
 	publish("later")
 	awaitSeen(t, d.URL, "m", 1)
@@ -181,8 +181,8 @@ func TestAPurgeSurvivesAKillAtAnyStep(t *testing.T) {
 		call, nth, _ := strings.Cut(step, ":")
 		mend := injectFault(t, d, call, "signal=KILL:when="+nth)
 		replies, err := conn.SubscribeSync(conn.NewInbox())
-		must(t, err)
-		must(t, conn.PublishRequest("margin.model.delete.m", replies.Subject, []byte(`{"purge":true}`)))
+		testenv.Must(t, err)
+		testenv.Must(t, conn.PublishRequest("margin.model.delete.m", replies.Subject, []byte(`{"purge":true}`)))
 		// Calls are counted for each thread, so a second may never come.
 		testenv.Eventually(t, "a kill at "+step, func() bool { n, _, _ := replies.Pending(); return d.Exited() || n > 0 && nth != "1" })
 		conn.Close()
@@ -236,10 +236,10 @@ func TestPurgesGiveTheRoomBack(t *testing.T) {
 func streamHolds(t *testing.T, js jetstream.JetStream, name string) bool {
 	t.Helper()
 	stream, err := js.Stream(t.Context(), name)
-	must(t, err)
+	testenv.Must(t, err)
 	for state, n := stream.CachedInfo().State, uint64(1); n <= state.LastSeq; n++ {
 		if msg, err := stream.GetMsg(t.Context(), n); !errors.Is(err, jetstream.ErrMsgNotFound) {
-			if must(t, err); bytes.Contains(msg.Data, []byte(confided)) {
+			if testenv.Must(t, err); bytes.Contains(msg.Data, []byte(confided)) {
 				return true
 			}
 		}
@@ -266,7 +266,7 @@ func TestAPurgeClearsTheReplicasStreamAndCheckpoints(t *testing.T) {
 
 	// The only replica is killed once its own file is clear, and goes on when it starts.
 	for _, model := range []string{"b", "c"} {
-		must(t, conn.PublishRequest("margin.model.delete."+model, "ignored", []byte(`{"purge":true}`)))
+		testenv.Must(t, conn.PublishRequest("margin.model.delete."+model, "ignored", []byte(`{"purge":true}`)))
 	}
 	testenv.Eventually(t, "the data file to be clear", func() bool { return len(traces(t, last.Data)) == 0 })
 	last.Kill()

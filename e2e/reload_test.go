@@ -19,7 +19,7 @@ func reloadable(t *testing.T, config string, args ...string) (*testenv.Daemon, f
 	d := testenv.NewDaemon(t, append(args, "--config", path)...)
 	return d, func(config string) (logged string) {
 		t.Helper()
-		must(t, os.WriteFile(path, []byte(config), 0o600))
+		testenv.Must(t, os.WriteFile(path, []byte(config), 0o600))
 		before := len(d.Output())
 		d.Signal(syscall.SIGHUP)
 		testenv.Eventually(t, "the reload", func() bool {
@@ -33,7 +33,7 @@ func reloadable(t *testing.T, config string, args ...string) (*testenv.Daemon, f
 // publishUntilSeen publishes one point on a source's subject, and waits for the model's count.
 func publishUntilSeen(t *testing.T, d *testenv.Daemon, subject, model string, seen int64) {
 	t.Helper()
-	must(t, d.Conn().Publish(subject, []byte(`{"a":1,"label":"x"}`)))
+	testenv.Must(t, d.Conn().Publish(subject, []byte(`{"a":1,"label":"x"}`)))
 	awaitSeen(t, d.URL, model, seen)
 }
 
@@ -102,14 +102,14 @@ func TestReloadRereadsTheNATSConfig(t *testing.T) {
 	path := testenv.File(t, "nats.conf", users("old"))
 	d, reload := reloadable(t, "", "--nats-config", path)
 	d.Start()
-	must(t, os.WriteFile(path, []byte(users("new")), 0o600))
+	testenv.Must(t, os.WriteFile(path, []byte(users("new")), 0o600))
 	says(t, reload(""), "reloaded the config")
 	if conn, err := nats.Connect(d.URL, nats.UserInfo("ada", "old")); err == nil {
 		conn.Close()
 		t.Error("the old password still works")
 	}
 
-	must(t, os.WriteFile(path, []byte("authorization {"), 0o600))
+	testenv.Must(t, os.WriteFile(path, []byte("authorization {"), 0o600))
 	says(t, reload(""), "refused the new config", "NATS config")
 	says(t, string(request(t, d.Conn(nats.UserInfo("ada", "new")), "margin.learn.m", `{"a":1,"label":1}`).Data), `"seen":1`)
 }

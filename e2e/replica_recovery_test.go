@@ -20,7 +20,7 @@ import (
 func (g *group) jetStream() jetstream.JetStream {
 	g.t.Helper()
 	js, err := jetstream.New(testenv.Connect(g.t, g.server.URL))
-	must(g.t, err)
+	testenv.Must(g.t, err)
 	return js
 }
 
@@ -65,7 +65,7 @@ func TestReplicasOutliveAPurgeByHand(t *testing.T) {
 		last, err := stream.GetLastMsgForSubject(t.Context(), "margin.entries")
 		return err == nil && time.Since(last.Time) > 2*time.Second
 	})
-	must(t, stream.Purge(t.Context()))
+	testenv.Must(t, stream.Purge(t.Context()))
 	g.awaitCheckpoint()
 	g.add().Start()
 	agree(t, g.client, 2, 10)
@@ -79,10 +79,10 @@ func TestAFullStreamShowsInTheStatus(t *testing.T) {
 	limit := func(size int32) {
 		config.MaxMsgSize = size
 		_, err := g.jetStream().UpdateStream(t.Context(), config)
-		must(t, err)
+		testenv.Must(t, err)
 	}
 	limit(1)
-	must(t, testenv.Connect(t, g.server.URL).Publish("margin.learn.m", []byte("1,1,1")))
+	testenv.Must(t, testenv.Connect(t, g.server.URL).Publish("margin.learn.m", []byte("1,1,1")))
 	testenv.Eventually(t, "status to show it", func() bool {
 		return strings.Contains(g.replicas[0].Try("status").Stdout, "cannot append")
 	})
@@ -108,7 +108,7 @@ func TestReplicasLearnASourceStreamOnce(t *testing.T) {
 	g := startGroup(t, 0)
 	js, conn := g.jetStream(), testenv.Connect(t, g.server.URL)
 	_, err := js.CreateStream(t.Context(), jetstream.StreamConfig{Name: "SHOP", Subjects: []string{"shop"}})
-	must(t, err)
+	testenv.Must(t, err)
 	config := testenv.File(t, "margin.toml", "[models.m]\nremember = {}\nsource = {stream = \"SHOP\", answers = \"answers\"}\n")
 	for range 3 {
 		d := g.add()
@@ -116,11 +116,11 @@ func TestReplicasLearnASourceStreamOnce(t *testing.T) {
 		d.Start()
 	}
 	answers, err := conn.SubscribeSync("answers")
-	must(t, err)
-	must(t, conn.Flush())
+	testenv.Must(t, err)
+	testenv.Must(t, conn.Flush())
 	publish := func(body string) {
 		_, err := js.Publish(t.Context(), "shop", []byte(body))
-		must(t, err)
+		testenv.Must(t, err)
 	}
 	const each = 20
 	for round, d := range g.replicas { // a rolling restart
@@ -129,7 +129,7 @@ func TestReplicasLearnASourceStreamOnce(t *testing.T) {
 			publish(fmt.Sprintf(`{"x":[%d],"label":%d}`, i, i%2))
 			publish(fmt.Sprintf(`{"x":[%d],"id":%[1]d}`, i))
 			_, err := answers.NextMsg(testenv.Patience)
-			must(t, err)
+			testenv.Must(t, err)
 			late := answer[wire.Learned](t, request(t, conn, "margin.learn.m", fmt.Sprintf(`{"id":%d,"label":1}`, i)))
 			if late.Seen != int64(2*i+2) {
 				t.Fatalf("late label %d has seen %d", i, late.Seen)
@@ -147,11 +147,11 @@ func TestACheckpointIsListedOnlyIfWhole(t *testing.T) {
 	t.Parallel()
 	g := startGroup(t, 0)
 	entries, err := transport.NewEntries(testenv.Connect(t, g.server.URL), "margin")
-	must(t, err)
-	must(t, entries.Create(t.Context()))
+	testenv.Must(t, err)
+	testenv.Must(t, entries.Create(t.Context()))
 	const room = 2 << 20
 	objects, err := g.jetStream().CreateObjectStore(t.Context(), jetstream.ObjectStoreConfig{Bucket: "margin-checkpoints", MaxBytes: room})
-	must(t, err)
+	testenv.Must(t, err)
 	data := make([]byte, 2*room)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(data) // it never fails
 	save := func(name string, size int) error {
@@ -160,20 +160,20 @@ func TestACheckpointIsListedOnlyIfWhole(t *testing.T) {
 	if save("too large", len(data)) == nil {
 		t.Error("saved more than there is room for")
 	}
-	must(t, save("earlier", room/4))
-	must(t, save("later", room/2+1))
+	testenv.Must(t, save("earlier", room/4))
+	testenv.Must(t, save("later", room/2+1))
 	list, err := entries.Checkpoints(t.Context())
-	if must(t, err); len(list) != 2 {
+	if testenv.Must(t, err); len(list) != 2 {
 		t.Fatalf("listed %+v", list)
 	}
-	must(t, entries.DeleteCheckpoints(t.Context(), list[:1], list[1]))
+	testenv.Must(t, entries.DeleteCheckpoints(t.Context(), list[:1], list[1]))
 	if entries.FetchCheckpoint(t.Context(), list[0], io.Discard) == nil {
 		t.Error("fetched a checkpoint that was deleted")
 	}
 	var ours bytes.Buffer
-	must(t, entries.FetchCheckpoint(t.Context(), list[1], &ours))
+	testenv.Must(t, entries.FetchCheckpoint(t.Context(), list[1], &ours))
 	stock, err := objects.GetBytes(t.Context(), "later")
-	if must(t, err); !bytes.Equal(ours.Bytes(), data[:room/2+1]) || !bytes.Equal(stock, ours.Bytes()) {
+	if testenv.Must(t, err); !bytes.Equal(ours.Bytes(), data[:room/2+1]) || !bytes.Equal(stock, ours.Bytes()) {
 		t.Errorf("got %d bytes, and the stock client %d, which are not those saved", ours.Len(), len(stock))
 	}
 }

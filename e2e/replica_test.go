@@ -52,7 +52,7 @@ func (g *group) add() *testenv.Daemon {
 func (g *group) stream() jetstream.Stream {
 	g.t.Helper()
 	stream, err := g.jetStream().Stream(g.t.Context(), entriesStream)
-	must(g.t, err)
+	testenv.Must(g.t, err)
 	return stream
 }
 
@@ -61,7 +61,7 @@ func (g *group) teach(n int) {
 	g.t.Helper()
 	for i := range n {
 		_, err := g.client.Learn(g.t.Context(), "m", point.Vector(float64(i%2), float64(i)).Labelled(fmt.Sprint(i%2)))
-		must(g.t, err)
+		testenv.Must(g.t, err)
 	}
 }
 
@@ -78,7 +78,7 @@ func agree(t *testing.T, c *client.Client, n int, seen int64) {
 		return err == nil && a != nil && a.Agree && len(a.Digests) == n
 	})
 	got, err := c.Brief(t.Context(), "m")
-	if must(t, err); got.Seen != seen {
+	if testenv.Must(t, err); got.Seen != seen {
 		t.Fatalf("seen %d, want %d", got.Seen, seen)
 	}
 }
@@ -94,7 +94,7 @@ func TestReplicasShareTheWorkAndSpeakOnce(t *testing.T) {
 	g := startGroup(t, 3)
 	conn := testenv.Connect(t, g.server.URL)
 	events, err := conn.SubscribeSync("margin.events.m")
-	must(t, err)
+	testenv.Must(t, err)
 	request(t, conn, "margin.model.define.m", `{"remember":{}}`)
 	const classes = 60
 	takers := map[string]bool{}
@@ -124,7 +124,7 @@ func TestReplicasShareTheWorkAndSpeakOnce(t *testing.T) {
 			t.Errorf("exit status %d", status)
 		}
 	}
-	must(t, conn.Flush())
+	testenv.Must(t, conn.Flush())
 	count := map[wire.EventType]int{}
 	for n, _, _ := events.Pending(); n > 0; n-- {
 		msg, _ := events.NextMsg(testenv.Patience)
@@ -145,14 +145,14 @@ func TestAnEventOutlivesTheReplicaThatOwedIt(t *testing.T) {
 		}
 		model += "m"
 		_, err := g.client.Learn(t.Context(), model, point.Vector(1).Labelled("a"))
-		must(t, err)
+		testenv.Must(t, err)
 		owing.Kill()
 		last, err := g.stream().GetLastMsgForSubject(t.Context(), "margin.entries")
-		must(t, err)
+		testenv.Must(t, err)
 		return strings.Contains(string(last.Data), "learn")
 	})
 	events := make(chan wire.Event, 16)
-	must(t, g.client.Events(t.Context(), model, func(e wire.Event) { events <- e }))
+	testenv.Must(t, g.client.Events(t.Context(), model, func(e wire.Event) { events <- e }))
 	g.add().Start()
 	testenv.Eventually(t, "the event", func() bool { return len(events) > 0 })
 	if e := <-events; e.Type != wire.NewClass || e.ID == "" {
@@ -169,13 +169,13 @@ func TestLatecomersStartFromACheckpoint(t *testing.T) {
 
 	const points, width = 5000, 1000 // 40 MB of entries
 	writer, err := g.client.NewWriter(t.Context(), "wide")
-	must(t, err)
+	testenv.Must(t, err)
 	random, x := rand.New(rand.NewPCG(1, 1)), make([]float64, width)
 	for i := range points {
 		x[i%width] = random.Float64()
-		must(t, writer.Write(point.Vector(x...).Labelled(fmt.Sprint(i%2))))
+		testenv.Must(t, writer.Write(point.Vector(x...).Labelled(fmt.Sprint(i%2))))
 	}
-	must(t, writer.Close())
+	testenv.Must(t, writer.Close())
 	stream := g.stream()
 	// Messages that were sent again are entries too, so any amount up to the manual's 32 MiB may follow the last checkpoint.
 	testenv.Eventually(t, "a purge", func() bool {
@@ -198,14 +198,14 @@ func TestALostTailIsNeverSkippedInSilence(t *testing.T) {
 	behind.Stop()
 	g.server.Stop()
 	synced := filepath.Join(t.TempDir(), "synced")
-	must(t, os.CopyFS(synced, os.DirFS(g.folder)))
+	testenv.Must(t, os.CopyFS(synced, os.DirFS(g.folder)))
 	g.server.Start()
 	g.teach(20)
 
 	// The server's disk loses the last 20, which only one replica has.
 	g.server.Kill()
-	must(t, os.RemoveAll(g.folder))
-	must(t, os.CopyFS(g.folder, os.DirFS(synced)))
+	testenv.Must(t, os.RemoveAll(g.folder))
+	testenv.Must(t, os.CopyFS(g.folder, os.DirFS(synced)))
 	g.server.Start()
 	behind.Start()
 	ahead.Await("lost its tail")
@@ -227,7 +227,7 @@ func TestAStreamThatIsMadeAgainHaltsTheReplicas(t *testing.T) {
 	g := startGroup(t, 2)
 	g.teach(10)
 	agree(t, g.client, 2, 10)
-	must(t, g.jetStream().DeleteStream(t.Context(), entriesStream))
+	testenv.Must(t, g.jetStream().DeleteStream(t.Context(), entriesStream))
 	g.add().Start() // it makes the stream again, and knows of no earlier one
 	for _, d := range g.replicas[:2] {
 		d.Await("this replica has halted")
@@ -278,9 +278,9 @@ func TestADivergedReplicaStopsAnswering(t *testing.T) {
 	odd := g.replicas[0]
 	odd.Stop()
 	file, err := store.Open(odd.Data)
-	must(t, err)
-	must(t, file.Write(store.Commit{Drop: []string{"m/m/"}}))
-	must(t, file.Close())
+	testenv.Must(t, err)
+	testenv.Must(t, file.Write(store.Commit{Drop: []string{"m/m/"}}))
+	testenv.Must(t, file.Close())
 
 	odd.Launch()
 	odd.Await("has diverged")
@@ -288,11 +288,11 @@ func TestADivergedReplicaStopsAnswering(t *testing.T) {
 	testenv.Eventually(t, "status to show it", func() bool { return strings.Contains(odd.Margin("status"), "3 of 3 replicas DIFFER") })
 	for range 30 {
 		_, err := g.client.Classify(t.Context(), "m", point.Vector(1, 1))
-		must(t, err)
+		testenv.Must(t, err)
 	}
 	g.awaitCheckpoint() // it replaces any that the diverged replica saved
 	odd.Stop()
-	must(t, os.RemoveAll(odd.Data))
+	testenv.Must(t, os.RemoveAll(odd.Data))
 	odd.Start()
 	agree(t, g.client, 3, 10)
 }

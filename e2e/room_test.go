@@ -74,7 +74,7 @@ func TestRoomForHundredsOfFullTablesOfIDs(t *testing.T) {
 		msg.Subject = fmt.Sprint("margin.learn.i", n)
 		for id := range wire.RecentIDs {
 			msg.Header.Set(wire.HeaderID, fmt.Sprint(id))
-			must(t, conn.PublishMsg(msg))
+			testenv.Must(t, conn.PublishMsg(msg))
 		}
 		if got := answer[wire.Learned](t, request(t, conn, msg.Subject, "1,a")); got.Seen != wire.RecentIDs+1 {
 			t.Fatalf("got %+v", got)

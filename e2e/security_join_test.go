@@ -26,14 +26,14 @@ import (
 func selfSigned(t *testing.T) (cert, key string) {
 	t.Helper()
 	private, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	must(t, err)
+	testenv.Must(t, err)
 	template := &x509.Certificate{
 		NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
 	}
 	public, err := x509.CreateCertificate(rand.Reader, template, template, &private.PublicKey, private)
-	must(t, err)
+	testenv.Must(t, err)
 	secret, err := x509.MarshalPKCS8PrivateKey(private)
-	must(t, err)
+	testenv.Must(t, err)
 	file := func(kind string, der []byte) string {
 		return testenv.File(t, "tls.pem", string(pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der})))
 	}
@@ -43,11 +43,11 @@ func selfSigned(t *testing.T) (cert, key string) {
 func newNKey(t *testing.T, kind nkeys.PrefixByte) (pair nkeys.KeyPair, public, seed string) {
 	t.Helper()
 	pair, err := nkeys.CreatePair(kind)
-	must(t, err)
+	testenv.Must(t, err)
 	public, err = pair.PublicKey()
-	must(t, err)
+	testenv.Must(t, err)
 	secret, err := pair.Seed()
-	must(t, err)
+	testenv.Must(t, err)
 	return pair, public, string(secret)
 }
 
@@ -67,7 +67,7 @@ func operatorLogin(t *testing.T) login {
 	accountJWT, err2 := jwt.NewAccountClaims(accountKey).Encode(operator)
 	userJWT, err3 := jwt.NewUserClaims(userKey).Encode(account)
 	creds, err4 := jwt.FormatUserConfig(userJWT, []byte(seed))
-	must(t, errors.Join(err1, err2, err3, err4))
+	testenv.Must(t, errors.Join(err1, err2, err3, err4))
 	conf := fmt.Sprintf("operator: %q\nresolver: MEMORY\nresolver_preload: {%s: %q}", operatorJWT, accountKey, accountJWT)
 	return login{conf, []string{"--creds", testenv.File(t, "user.creds", string(creds))}, seed}
 }
@@ -100,9 +100,9 @@ func checkLogin(t *testing.T, d *testenv.Daemon, l login) {
 	shown := d.Margin(append([]string{"status", "--json"}, l.flags...)...)
 	for _, path := range []string{"/", "/metrics", "/readyz"} {
 		response, err := http.Get(d.Page + path)
-		must(t, err)
+		testenv.Must(t, err)
 		body, err := io.ReadAll(response.Body)
-		must(t, errors.Join(err, response.Body.Close()))
+		testenv.Must(t, errors.Join(err, response.Body.Close()))
 		shown += string(body)
 	}
 	if d.Stop(); strings.Contains(shown+d.Output(), l.secret) {
@@ -175,7 +175,7 @@ func TestDaemonWithoutUserAmongAccountsIsRefusedOrReachable(t *testing.T) {
 func TestHashedPasswordInOwnServer(t *testing.T) {
 	t.Parallel()
 	hash, err := bcrypt.GenerateFromPassword([]byte("hunter2"), bcrypt.MinCost)
-	must(t, err)
+	testenv.Must(t, err)
 	refusedOrReachable(t, fmt.Sprintf("authorization { user: u, password: %q }", hash))
 }
 

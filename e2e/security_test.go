@@ -73,11 +73,11 @@ func TestShippedUsersHaveJustTheirRights(t *testing.T) {
 	d := startWithUsers(t, shippedNATSConfig("nats-users.conf"))
 	spy := d.Conn(nats.UserInfo("asker", "secret-asker"))
 	overheard, err := spy.SubscribeSync("_INBOX.>")
-	must(t, errors.Join(err, spy.Flush()))
+	testenv.Must(t, errors.Join(err, spy.Flush()))
 	backup := filepath.Join(t.TempDir(), "backup")
 	d.Margin(as("teacher", "learn", "m", example("blobs.csv"))...)
 	d.Margin(as("admin", "backup", backup)...)
-	must(t, spy.Flush())
+	testenv.Must(t, spy.Flush())
 	if heard, _, _ := overheard.Pending(); heard > 0 {
 		t.Errorf("the asker heard %d replies to others", heard)
 	}
@@ -94,7 +94,7 @@ func TestShippedUsersHaveJustTheirRights(t *testing.T) {
 	if got := d.Try("classify", "m", "--point=1,2"); got.Status != 1 || !strings.Contains(got.Stderr, "Authorization Violation") {
 		t.Errorf("a stranger: %+v", got)
 	}
-	must(t, spy.PublishRequest("margin.classify.m", "margin.model.delete.m", []byte("[1,2]")))
+	testenv.Must(t, spy.PublishRequest("margin.classify.m", "margin.model.delete.m", []byte("[1,2]")))
 	request(t, spy, "margin.classify.m", "[1,2]")
 	if got := testenv.JSON[wire.Info](t, d.Margin(as("admin", "model", "info", "m", "--json")...)); got.Seen != 100 {
 		t.Errorf("seen %d, want 100", got.Seen)
@@ -107,22 +107,22 @@ func TestReplySubjectCannotCommandTheDaemon(t *testing.T) {
 	teachRun(t, d, "m", 100)
 	conn, before := d.Conn(), info(t, d, "m")
 	echoes, err := conn.SubscribeSync(">")
-	must(t, err)
+	testenv.Must(t, err)
 	sent := 0
 	for _, target := range []string{"margin.model.delete.m", "margin.model.reset.m", "margin.learn.m", "margin.learn.new", "$KV.bucket.key"} {
 		for subject, body := range map[string]string{
 			"margin.classify.m": "[1,2]", "margin.classify.none": "[1,2]", "margin.status": "", "margin.model.info.m": "", "margin.learn.other": "1,2,a",
 		} {
-			must(t, conn.PublishRequest(subject, target, []byte(body)))
+			testenv.Must(t, conn.PublishRequest(subject, target, []byte(body)))
 			sent++
 		}
 	}
 	request(t, conn, "margin.learn.other", "1,2,a")
 	sameModel(t, info(t, d, "m"), before)
-	must(t, conn.Flush())
+	testenv.Must(t, conn.Flush())
 	for n, _, _ := echoes.Pending(); n > 0; n-- {
 		msg, err := echoes.NextMsg(testenv.Patience)
-		if must(t, err); msg.Reply == "" && !strings.HasPrefix(msg.Subject, "_INBOX.") && !strings.HasPrefix(msg.Subject, "margin.events.") {
+		if testenv.Must(t, err); msg.Reply == "" && !strings.HasPrefix(msg.Subject, "_INBOX.") && !strings.HasPrefix(msg.Subject, "margin.events.") {
 			t.Errorf("the daemon published to %s", msg.Subject)
 		}
 		sent--
@@ -140,7 +140,7 @@ func TestReplySubjectCannotCommandAnotherDaemon(t *testing.T) {
 	conn, before := victim.Conn(), info(t, victim, "m")
 	request(t, conn, "other.learn.m", "1,2,a")
 	for _, target := range []string{"margin.model.reset.m", "margin.model.delete.m", "margin.model.define.m", "margin.learn.m"} {
-		must(t, conn.PublishRequest("other.classify.m", target, []byte("[1,2]")))
+		testenv.Must(t, conn.PublishRequest("other.classify.m", target, []byte("[1,2]")))
 	}
 	// Each of these is answered after what went before it on its subjects.
 	request(t, conn, "other.classify.m", "[1,2]")
@@ -154,7 +154,7 @@ func TestNamesAndLabelsStayText(t *testing.T) {
 	d := testenv.StartDaemon(t)
 	conn, c := d.Conn(), connect(t, d.URL)
 	events, err := conn.SubscribeSync("margin.events.>")
-	must(t, err)
+	testenv.Must(t, err)
 	for _, name := range []string{"a.b", "x/./y", "/etc/x", "a/o", "*", "a.>", "~", "é", "a\x00b", "$SYS"} {
 		refused(t, request(t, conn, "margin.learn."+name, "1,2,a"), 400, "not a model name")
 		refused(t, request(t, conn, "margin.model.define."+name, ""), 400)
@@ -172,7 +172,7 @@ func TestNamesAndLabelsStayText(t *testing.T) {
 
 	const label = "x\r\nEvil: 1\r\n\r\nPUB margin.model.delete.m 0\r\n\x1b[2J../y"
 	_, err = c.Learn(t.Context(), "m", nthPoint(0).Labelled(label))
-	must(t, err)
+	testenv.Must(t, err)
 	if got, err := c.Classify(t.Context(), "m", nthPoint(1)); err != nil || got.Label.String() != label {
 		t.Errorf("got %q, %v", got.Label, err)
 	}
@@ -202,7 +202,7 @@ func TestDataIsPrivateToItsOwner(t *testing.T) {
 	testenv.Margin(t, "restore", backup, "--data", restored)
 	testenv.Margin(t, "restore", backup, "--data", restored, "--force")
 	checked := 0
-	must(t, filepath.Walk(top, func(path string, file fs.FileInfo, err error) error {
+	testenv.Must(t, filepath.Walk(top, func(path string, file fs.FileInfo, err error) error {
 		if checked++; err == nil && path != top && file.Mode().Perm()&0o077 != 0 {
 			t.Errorf("%s has the mode %s", path, file.Mode())
 		}

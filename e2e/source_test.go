@@ -45,15 +45,15 @@ source = {subject = "orders.*", answers = "verdicts"}
 remember = {for = "300ms", otherwise = "ok"}`))
 	conn, random := d.Conn(), rand.New(rand.NewPCG(1, 1))
 	answers, err := conn.SubscribeSync("verdicts")
-	must(t, err)
+	testenv.Must(t, err)
 	replies, err := conn.SubscribeSync("theirs")
-	must(t, err)
+	testenv.Must(t, err)
 	for range 100 {
-		must(t, conn.PublishRequest("orders.new", "theirs", order(random)))
+		testenv.Must(t, conn.PublishRequest("orders.new", "theirs", order(random)))
 	}
-	must(t, conn.Publish("orders.new", []byte(`{"id":"o7","order":{"total":560}}`)))
+	testenv.Must(t, conn.Publish("orders.new", []byte(`{"id":"o7","order":{"total":560}}`)))
 	msg, err := answers.NextMsg(testenv.Patience)
-	must(t, err)
+	testenv.Must(t, err)
 	if a := answer[wire.Answer](t, msg); string(a.ID) != `"o7"` || a.Label.String() != "fraud" || msg.Header.Get(wire.HeaderID) == "" {
 		t.Errorf("got %s with %v", msg.Data, msg.Header)
 	}
@@ -85,10 +85,10 @@ func TestASourceStreamIsLearnedExactlyOnce(t *testing.T) {
 	server := testenv.StartNATS(t, "-js", "-sd", t.TempDir())
 	conn := testenv.Connect(t, server.URL)
 	js, err := jetstream.New(conn)
-	must(t, err)
+	testenv.Must(t, err)
 	create := func() {
 		_, err := js.CreateStream(t.Context(), jetstream.StreamConfig{Name: "ORDERS", Subjects: []string{"orders.>"}})
-		must(t, err)
+		testenv.Must(t, err)
 	}
 	random, sent := rand.New(rand.NewPCG(2, 2)), int64(0)
 	var all []byte
@@ -96,7 +96,7 @@ func TestASourceStreamIsLearnedExactlyOnce(t *testing.T) {
 		for range n {
 			data := order(random)
 			_, err := js.PublishAsync("orders.new", data)
-			must(t, err)
+			testenv.Must(t, err)
 			all, sent = append(append(all, data...), '\n'), sent+1
 		}
 		<-js.PublishAsyncComplete()
@@ -122,7 +122,7 @@ func TestASourceStreamIsLearnedExactlyOnce(t *testing.T) {
 	}
 	d.Start()
 	awaitSeen(t, server.URL, "fraud", sent)
-	must(t, js.DeleteStream(t.Context(), "ORDERS"))
+	testenv.Must(t, js.DeleteStream(t.Context(), "ORDERS"))
 	create()
 	publish(10)
 	awaitSeen(t, server.URL, "fraud", sent)

@@ -83,11 +83,11 @@ func TestADaemonThatComesBackLooksOnceForAnother(t *testing.T) {
 	cutOff(func() {
 		conn = d.Conn(nats.NoReconnect())
 		_, err := conn.Subscribe("margin.status", func(*nats.Msg) { looks.Add(1) })
-		must(t, errors.Join(err, conn.Flush()))
+		testenv.Must(t, errors.Join(err, conn.Flush()))
 	})
 	testenv.Eventually(t, "both connections, and a look", func() bool { return strings.Count(d.Output(), "back on NATS") == 2 && looks.Load() > 0 })
 	teachRun(t, d, "m", 10)
-	must(t, conn.Drain())
+	testenv.Must(t, conn.Drain())
 	if testenv.Eventually(t, "the last look", conn.IsClosed); looks.Load() != 1 {
 		t.Errorf("it looked %d times", looks.Load())
 	}

@@ -58,7 +58,7 @@ func TestEachSettingStoresThePointsThatTheManualSays(t *testing.T) {
 		export := testenv.JSON[wire.Export](t, d.Margin("model", "export", "m"))
 		d.Stop()
 		file, err := os.ReadFile(dataFile(d))
-		must(t, err)
+		testenv.Must(t, err)
 
 		slices.Sort(values)
 		inner := values[1 : len(values)-1] // the least and the greatest are always stored

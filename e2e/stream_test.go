@@ -28,10 +28,10 @@ func newSourceRig(t *testing.T, config jetstream.StreamConfig, model string, arg
 	t.Helper()
 	server := testenv.StartNATS(t, "-js", "-sd", t.TempDir())
 	js, err := jetstream.New(testenv.Connect(t, server.URL))
-	must(t, err)
+	testenv.Must(t, err)
 	config.Name, config.Subjects = "ORDERS", []string{"orders.>"}
 	stream, err := js.CreateStream(t.Context(), config)
-	must(t, err)
+	testenv.Must(t, err)
 	args = append(args, "--server", server.URL, "--config", testenv.File(t, "margin.toml", "[models.m]\n"+model))
 	return &sourceRig{testenv.NewDaemon(t, args...), t, js, stream}
 }
@@ -41,7 +41,7 @@ func (r *sourceRig) publish(subject string, n int, event func(i int) string) {
 	r.t.Helper()
 	for i := range n {
 		_, err := r.js.PublishAsync(subject, []byte(event(i)))
-		must(r.t, err)
+		testenv.Must(r.t, err)
 	}
 	<-r.js.PublishAsyncComplete()
 }
@@ -58,12 +58,12 @@ func daemonStatus(t *testing.T, d *testenv.Daemon) wire.Status {
 func pageText(t *testing.T, d *testenv.Daemon, path string) string {
 	t.Helper()
 	req, err := http.NewRequestWithContext(t.Context(), http.MethodGet, d.Page+path, nil)
-	must(t, err)
+	testenv.Must(t, err)
 	reply, err := http.DefaultClient.Do(req)
-	must(t, err)
+	testenv.Must(t, err)
 	defer reply.Body.Close()
 	body, err := io.ReadAll(reply.Body)
-	must(t, err)
+	testenv.Must(t, err)
 	return fmt.Sprint(reply.StatusCode, " ", string(body))
 }
 
@@ -119,13 +119,13 @@ func TestPointsPushedOutGetNoLabelAndAreReported(t *testing.T) {
 	request(t, conn, "margin.model.define.m", `{"remember":{"for":"72h","otherwise":"ok"}}`)
 	request(t, conn, "margin.learn.m", `{"a":9,"label":"fraud"}`)
 	events, err := conn.SubscribeSync("margin.events.m")
-	must(t, err)
+	testenv.Must(t, err)
 	for n := range 101 {
 		request(t, conn, "margin.classify.m", numbered(fmt.Sprintf(`{"a":1,"id":"%d-%%d"}`, n)+"\n", 1000))
 	}
 	for got := (wire.Event{}); got.Type != wire.Dropped; {
 		msg, err := events.NextMsg(testenv.Patience)
-		must(t, err)
+		testenv.Must(t, err)
 		if got = answer[wire.Event](t, msg); got.Type == wire.Dropped && got.Count != 1000 {
 			t.Errorf("got %s", msg.Data)
 		}
@@ -208,7 +208,7 @@ func TestOtherSubjectsThatAgeOutAreNoGap(t *testing.T) {
 	}{{0, 6, 0}, {3, 7, 1}} {
 		r.Stop()
 		r.publish("orders.new", c.unread, labelledEvent)
-		must(t, r.stream.Purge(t.Context()))
+		testenv.Must(t, r.stream.Purge(t.Context()))
 		r.publish("orders.new", 1, labelledEvent)
 		r.Start()
 		awaitSeen(t, r.URL, "m", c.seen)
@@ -239,7 +239,7 @@ func TestMarginReadsNoAnswerOfItsOwn(t *testing.T) {
 			r := newSourceRig(t, jetstream.StreamConfig{RePublish: c.republish}, "source = {answers = 'orders.answers', "+c.source+"}")
 			c.copy.Name = "COPY"
 			_, err := r.js.CreateStream(t.Context(), c.copy)
-			must(t, err)
+			testenv.Must(t, err)
 			r.Start()
 			r.publish("orders.new", 10, labelledEvent)
 			r.publish("orders.new", 1, func(int) string { return `{"total":5}` })
@@ -365,10 +365,10 @@ func TestAStreamsTimeGoesOnPastWhatCannotBeRead(t *testing.T) {
 				fmt.Sprintf("[models.m]\nsource.stream = %q\nremember = {for = '2s', otherwise = 'ok'}", c.source)))
 			d.Start()
 			js, err := jetstream.New(d.Conn())
-			must(t, err)
+			testenv.Must(t, err)
 			r := &sourceRig{d, t, js, fillStream(t, d.URL, jetstream.StreamConfig{Name: "ORDERS", Subjects: []string{"orders.>"}}, 0)}
 			_, err = js.CreateStream(t.Context(), jetstream.StreamConfig{Name: "COPY", Mirror: c.mirror})
-			must(t, err)
+			testenv.Must(t, err)
 			for i := range 3 {
 				r.publish("orders.new", 1, func(int) string { return fmt.Sprintf(`{"id":%d,"total":5}`, i) })
 				r.publish("orders.other", 1, func(int) string { return `{"total":5}` })
@@ -381,13 +381,13 @@ func TestAStreamsTimeGoesOnPastWhatCannotBeRead(t *testing.T) {
 					d.Args[slices.Index(d.Args, "--config")+1] = config
 					d.Start()
 					r.js, err = jetstream.New(d.Conn())
-					must(t, err)
+					testenv.Must(t, err)
 				}
 				restart(testenv.File(t, "none.toml", ""))
 				r.publish("orders.new", 2, func(i int) string { return fmt.Sprintf(`{"id":"late%d","total":5}`, i) })
 				stream, err := r.js.Stream(t.Context(), "ORDERS")
-				must(t, err)
-				must(t, stream.DeleteMsg(t.Context(), 8))
+				testenv.Must(t, err)
+				testenv.Must(t, stream.DeleteMsg(t.Context(), 8))
 				restart(reading)
 				awaitSeen(t, d.URL, "m", 4)
 			}
@@ -423,7 +423,7 @@ func TestReplicasWaitAndExpireAlikeOnASourceStream(t *testing.T) {
 	}
 	awaitSeen(t, r.URL, "m", 2200)
 	daemons, agreement, err := connect(t, r.URL).Compare(t.Context())
-	must(t, err)
+	testenv.Must(t, err)
 	if len(daemons) != 2 || agreement == nil || !agreement.Agree || daemons[0].Gaps+daemons[1].Gaps > 0 {
 		t.Errorf("got %+v and %+v", daemons, agreement)
 	}

@@ -19,7 +19,7 @@ import (
 func passes(t *testing.T, d *testenv.Daemon, check string) bool {
 	t.Helper()
 	reply, err := http.Get(d.Page + check)
-	must(t, err)
+	testenv.Must(t, err)
 	defer reply.Body.Close()
 	return reply.StatusCode == http.StatusOK
 }
@@ -31,7 +31,7 @@ func TestAFailedMmapIsRecoveredFromOrCallsForARestart(t *testing.T) {
 	conn := d.Conn()
 	mend := injectFault(t, d, "mmap", "error=ENOMEM", "-P", dataFile(d))
 	for i := range 100 { // the file outgrows its map
-		must(t, conn.Publish(fmt.Sprint("margin.learn.m", i), []byte(rowRun(0, 200))))
+		testenv.Must(t, conn.Publish(fmt.Sprint("margin.learn.m", i), []byte(rowRun(0, 200))))
 	}
 	d.Await("cannot allocate memory")
 	answer[wire.Answer](t, request(t, conn, "margin.classify.first", "[1,2]"))
@@ -41,7 +41,7 @@ func TestAFailedMmapIsRecoveredFromOrCallsForARestart(t *testing.T) {
 
 	mend()
 	d.Await("can be written again")
-	must(t, learnUntilAnswered(conn, "m99", "last", "1,2,a"))
+	testenv.Must(t, learnUntilAnswered(conn, "m99", "last", "1,2,a"))
 	if !passes(t, d, "/healthz") {
 		t.Error("the health check still fails")
 	}
@@ -58,8 +58,8 @@ func TestTheLastOfThreeReplicasAnswersAndIsBackedUp(t *testing.T) {
 	last := daemons[0]
 	conn, c := last.Conn(), connect(t, last.URL)
 	_, err := c.Define(t.Context(), "m", testenv.JSON[wire.Spec](t, `{"remember":{}}`))
-	must(t, err)
-	must(t, learnUntilAnswered(conn, "m", "first", rowRun(0, 100)))
+	testenv.Must(t, err)
+	testenv.Must(t, learnUntilAnswered(conn, "m", "first", rowRun(0, 100)))
 	agree(t, c, 3, 100)
 	want := info(t, last, "m")
 	daemons[1].Kill()
@@ -81,7 +81,7 @@ func TestTheLastOfThreeReplicasAnswersAndIsBackedUp(t *testing.T) {
 	sameModel(t, info(t, restored, "m"), want)
 
 	daemons[1].Start()
-	must(t, learnUntilAnswered(conn, "m", "label", `{"id":7,"label":"a"}`))
+	testenv.Must(t, learnUntilAnswered(conn, "m", "label", `{"id":7,"label":"a"}`))
 	agree(t, c, 2, 101)
 	if a, err := c.Classify(t.Context(), "m", point.Vector(1, 2)); err != nil || a.Stale {
 		t.Errorf("got %+v, %v", a, err)

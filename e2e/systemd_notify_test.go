@@ -24,11 +24,11 @@ type notifySocket struct {
 func listenAsSystemd(t *testing.T, d *testenv.Daemon) notifySocket {
 	t.Helper()
 	dir, err := os.MkdirTemp("", "notify") //nolint:usetesting // a test's folder is too long a path for a socket
-	must(t, err)
+	testenv.Must(t, err)
 	t.Cleanup(func() { os.RemoveAll(dir) })
 	address := &net.UnixAddr{Net: "unixgram", Name: filepath.Join(dir, "socket")}
 	conn, err := net.ListenUnixgram(address.Net, address)
-	must(t, err)
+	testenv.Must(t, err)
 	t.Cleanup(func() { conn.Close() })
 	d.Env = append(d.Env, "NOTIFY_SOCKET="+address.Name, "WATCHDOG_USEC=300000")
 	return notifySocket{t, conn}
@@ -37,7 +37,7 @@ func listenAsSystemd(t *testing.T, d *testenv.Daemon) notifySocket {
 // until returns all that the daemon says, up to the first message that holds text.
 func (s notifySocket) until(text string) (said string) {
 	s.t.Helper()
-	must(s.t, s.conn.SetReadDeadline(time.Now().Add(testenv.Patience)))
+	testenv.Must(s.t, s.conn.SetReadDeadline(time.Now().Add(testenv.Patience)))
 	for message := make([]byte, 4096); !strings.Contains(said, text); {
 		n, err := s.conn.Read(message)
 		if err != nil {
@@ -90,7 +90,7 @@ func TestNotifyWaitsForTheServer(t *testing.T) {
 	d.Launch()
 	d.Await("waiting for the NATS server")
 	_, err := systemd.conn.WriteTo([]byte("MARK"), systemd.conn.LocalAddr())
-	must(t, err)
+	testenv.Must(t, err)
 	if said := systemd.until("MARK"); strings.Contains(said, "READY=1") {
 		t.Errorf("with no server, the daemon said %q", said)
 	}
@@ -135,18 +135,18 @@ func TestNoPrioritiesOutsideTheJournal(t *testing.T) {
 func journalOf(t *testing.T, cmd *exec.Cmd) func(priority, phrase string) {
 	t.Helper()
 	journal, err := os.Create(filepath.Join(t.TempDir(), "journal"))
-	must(t, err)
+	testenv.Must(t, err)
 	defer journal.Close()
 	var stat syscall.Stat_t
-	must(t, syscall.Stat(journal.Name(), &stat))
+	testenv.Must(t, syscall.Stat(journal.Name(), &stat))
 	cmd.Stderr, cmd.Env = journal, append(cmd.Env, fmt.Sprintf("JOURNAL_STREAM=%d:%d", stat.Dev, stat.Ino))
-	must(t, cmd.Start())
+	testenv.Must(t, cmd.Start())
 	t.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() }) // it may have ended already
 	return func(priority, phrase string) {
 		t.Helper()
 		testenv.Eventually(t, phrase, func() bool {
 			text, err := os.ReadFile(journal.Name())
-			must(t, err)
+			testenv.Must(t, err)
 			for line := range strings.Lines(string(text)) {
 				if strings.Contains(line, phrase) {
 					if !strings.HasPrefix(line, priority) {

@@ -14,7 +14,7 @@ import (
 func unitText(t *testing.T) string {
 	t.Helper()
 	text, err := os.ReadFile(filepath.Join(testenv.Root(), "systemd", "margin.service"))
-	must(t, err)
+	testenv.Must(t, err)
 	return string(text)
 }
 
@@ -34,7 +34,7 @@ func analyzeUnit(t *testing.T, args ...string) testenv.Outcome {
 	t.Helper()
 	analyze := testenv.Program(t, "systemd-analyze")
 	unit := testenv.File(t, "margin.service", strings.ReplaceAll(unitText(t), "/usr/bin/margin", testenv.Binary(t)))
-	must(t, os.Chmod(unit, 0o644))
+	testenv.Must(t, os.Chmod(unit, 0o644))
 	return testenv.Run(t, exec.Command(analyze, append(args, unit)...))
 }
 
@@ -61,7 +61,7 @@ func TestUnitCredentials(t *testing.T) {
 	for _, load := range unitValues(t, "LoadCredential") {
 		name, _, _ := strings.Cut(load, ":")
 		says(t, unitText(t), "\nSetCredential="+name+":\\n\n")
-		must(t, os.WriteFile(filepath.Join(dir, name), []byte("\n"), 0o600))
+		testenv.Must(t, os.WriteFile(filepath.Join(dir, name), []byte("\n"), 0o600))
 		names = append(names, name)
 	}
 	if got := strings.Join(names, " "); got != "token password nkey creds tlscert tlskey tlsca http_password" {
@@ -76,7 +76,7 @@ func TestUnitCredentials(t *testing.T) {
 	}
 	says(t, d.Output(), "Authorization Violation")
 
-	must(t, os.WriteFile(filepath.Join(dir, "token"), []byte("s3cret\n"), 0o600))
+	testenv.Must(t, os.WriteFile(filepath.Join(dir, "token"), []byte("s3cret\n"), 0o600))
 	if d.Start(); strings.Contains(d.Output(), "s3cret") {
 		t.Errorf("the log holds the token:\n%s", d.Output())
 	}

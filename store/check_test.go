@@ -21,8 +21,8 @@ var everyByte = flag.Bool("every-byte", false, "flip a bit in every byte of the 
 func image(tb testing.TB, commits int) ([]byte, pages) {
 	s, want := filled(tb, tb.TempDir(), commits)
 	data, err := os.ReadFile(s.Path())
-	must(tb, err)
-	must(tb, s.db.View(func(tx *bolt.Tx) error { data = data[:tx.Size()]; return nil }))
+	testenv.Must(tb, err)
+	testenv.Must(tb, s.db.View(func(tx *bolt.Tx) error { data = data[:tx.Size()]; return nil }))
 	return data, want
 }
 
@@ -30,7 +30,7 @@ func image(tb testing.TB, commits int) ([]byte, pages) {
 func refusedOrWhole(tb testing.TB, dir string, data []byte, want pages) bool {
 	tb.Helper()
 	path := filepath.Join(dir, FileName)
-	must(tb, os.WriteFile(path, data, 0o600))
+	testenv.Must(tb, os.WriteFile(path, data, 0o600))
 	s, err := Open(dir)
 	if err != nil {
 		if after, _ := os.ReadFile(path); !errors.Is(err, ErrDamaged) || !bytes.Equal(after, data) {
@@ -42,7 +42,7 @@ func refusedOrWhole(tb testing.TB, dir string, data []byte, want pages) bool {
 	want.check(tb, s)
 	// What opens must also take a commit that touches every page.
 	s.db.NoSync = true
-	must(tb, s.Write(Commit{Drop: []string{""}, Pages: want}))
+	testenv.Must(tb, s.Write(Commit{Drop: []string{""}, Pages: want}))
 	want.check(tb, s)
 	return false
 }
@@ -100,16 +100,16 @@ func TestCutZeroedAndMisplacedPages(t *testing.T) {
 func TestForeignAndNewerFilesAreRefused(t *testing.T) {
 	foreign := t.TempDir()
 	db, err := bolt.Open(filepath.Join(foreign, FileName), 0o600, nil)
-	must(t, err)
-	must(t, db.Close())
+	testenv.Must(t, err)
+	testenv.Must(t, db.Close())
 	if _, err := Open(foreign); !errors.Is(err, ErrDamaged) {
 		t.Errorf("another program's file: %v", err)
 	}
 
 	newer := t.TempDir()
 	s := open(t, newer)
-	must(t, s.db.Update(func(tx *bolt.Tx) error { return putMeta(tx, formatKey, Format+1) }))
-	must(t, s.Close())
+	testenv.Must(t, s.db.Update(func(tx *bolt.Tx) error { return putMeta(tx, formatKey, Format+1) }))
+	testenv.Must(t, s.Close())
 	if _, err := Open(newer); !errors.Is(err, ErrNewer) {
 		t.Errorf("a newer file: %v", err)
 	}

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"syscall"
 	"testing"
+
+	"github.com/margin/margin/internal/testenv"
 )
 
 func TestRestoreKeepsWhatItReplaces(t *testing.T) {
@@ -22,7 +24,7 @@ func TestRestoreKeepsWhatItReplaces(t *testing.T) {
 		return kept
 	}
 	restore(backup, true, ErrLocked)
-	must(t, s.Close())
+	testenv.Must(t, s.Close())
 	restore(backup, false, ErrExists)
 	restore(backup[:len(backup)-1], true, ErrDamaged)
 	restore(nil, true, ErrDamaged)
@@ -35,7 +37,7 @@ func TestRestoreKeepsWhatItReplaces(t *testing.T) {
 	}
 	want.check(t, open(t, dir))
 	back := t.TempDir()
-	must(t, os.Rename(kept, filepath.Join(back, FileName)))
+	testenv.Must(t, os.Rename(kept, filepath.Join(back, FileName)))
 	old.check(t, open(t, back))
 }
 
@@ -46,9 +48,9 @@ func TestRestoreByRootBelongsToTheFoldersOwner(t *testing.T) {
 	}
 	backup, _ := image(t, 1)
 	_, err := Restore(bytes.NewReader(backup), dir, false)
-	must(t, err)
+	testenv.Must(t, err)
 	info, err := os.Stat(filepath.Join(dir, FileName))
-	must(t, err)
+	testenv.Must(t, err)
 	if owner := info.Sys().(*syscall.Stat_t).Uid; owner != 12345 {
 		t.Errorf("the owner is %d", owner)
 	}
@@ -57,14 +59,14 @@ func TestRestoreByRootBelongsToTheFoldersOwner(t *testing.T) {
 func TestBackupRefusesToCopyDamage(t *testing.T) {
 	s := open(t, t.TempDir())
 	mark := bytes.Repeat([]byte("weights "), 1000)
-	must(t, s.Write(Commit{Pages: pages{"a": mark}}))
+	testenv.Must(t, s.Write(Commit{Pages: pages{"a": mark}}))
 	data, err := os.ReadFile(s.Path())
-	must(t, err)
+	testenv.Must(t, err)
 	file, err := os.OpenFile(s.Path(), os.O_WRONLY, 0)
-	must(t, err)
+	testenv.Must(t, err)
 	defer file.Close()
 	_, err = file.WriteAt([]byte("rot"), int64(bytes.Index(data, mark)))
-	must(t, err)
+	testenv.Must(t, err)
 	if _, err := s.Backup(); !errors.Is(err, ErrDamaged) {
 		t.Errorf("got %v", err)
 	}
@@ -73,7 +75,7 @@ func TestBackupRefusesToCopyDamage(t *testing.T) {
 func TestOpenSweepsOnlyUnfinishedCopies(t *testing.T) {
 	dir := t.TempDir()
 	for _, name := range []string{tempPrefix + "1", "backup-1", FileName + ".old1"} {
-		must(t, os.WriteFile(filepath.Join(dir, name), nil, 0o600))
+		testenv.Must(t, os.WriteFile(filepath.Join(dir, name), nil, 0o600))
 	}
 	open(t, dir)
 	if entries, _ := os.ReadDir(dir); len(entries) != 3 || entries[0].Name() != "backup-1" {

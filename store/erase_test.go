@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"github.com/margin/margin/internal/testenv"
 )
 
 var secret = []byte("a secret")
@@ -19,11 +21,11 @@ func withSecrets(t *testing.T, dir string, seed uint64, ballast int) (*Store, pa
 	for i := range ballast {
 		want[fmt.Sprint("b", i)] = make([]byte, 3000)
 	}
-	must(t, s.Write(Commit{Pages: want}))
+	testenv.Must(t, s.Write(Commit{Pages: want}))
 	for i := range 12 {
 		other := fmt.Sprint("y", r.IntN(5))
 		want[other] = []byte{byte(i)}
-		must(t, s.Write(Commit{Pages: map[string][]byte{
+		testenv.Must(t, s.Write(Commit{Pages: map[string][]byte{
 			fmt.Sprint("x/", r.IntN(6)): bytes.Repeat(secret, 1+r.IntN(1500)), other: want[other],
 		}}))
 	}
@@ -33,7 +35,7 @@ func withSecrets(t *testing.T, dir string, seed uint64, ballast int) (*Store, pa
 func holdsSecret(t *testing.T, dir string) bool {
 	t.Helper()
 	data, err := os.ReadFile(filepath.Join(dir, FileName))
-	must(t, err)
+	testenv.Must(t, err)
 	return bytes.Contains(data, secret)
 }
 
@@ -42,18 +44,18 @@ func TestEraseLeavesNoByteWhetherOrNotTheFileShrinks(t *testing.T) {
 		dir, large := t.TempDir(), seed%2 == 1
 		s, want := withSecrets(t, dir, seed, int(seed%2)*1000)
 		before, err := os.Stat(s.Path())
-		must(t, err)
-		must(t, s.Write(Commit{Drop: []string{"x/"}, Erase: true}))
+		testenv.Must(t, err)
+		testenv.Must(t, s.Write(Commit{Drop: []string{"x/"}, Erase: true}))
 		after, err := os.Stat(s.Path())
-		if must(t, errors.Join(err, s.Unshrunk())); holdsSecret(t, dir) || os.SameFile(before, after) != large {
+		if testenv.Must(t, errors.Join(err, s.Unshrunk())); holdsSecret(t, dir) || os.SameFile(before, after) != large {
 			t.Errorf("seed %d: secret kept %t, from %d bytes to %d", seed, holdsSecret(t, dir), before.Size(), after.Size())
 		}
 		if _, err := Open(dir); !errors.Is(err, ErrLocked) {
 			t.Errorf("a second open: %v", err)
 		}
 		want["later"] = []byte("written after")
-		must(t, s.Write(Commit{Pages: map[string][]byte{"later": want["later"]}}))
-		must(t, s.Close())
+		testenv.Must(t, s.Write(Commit{Pages: map[string][]byte{"later": want["later"]}}))
+		testenv.Must(t, s.Close())
 		want.check(t, open(t, dir))
 	}
 }
@@ -61,7 +63,7 @@ func TestEraseLeavesNoByteWhetherOrNotTheFileShrinks(t *testing.T) {
 func TestOpenFinishesAnErasureThatWasCutShort(t *testing.T) {
 	dir := t.TempDir()
 	s, want := withSecrets(t, dir, 1, 1)
-	must(t, errors.Join(s.write(Commit{Drop: []string{"x/"}, Erase: true}), s.Close()))
+	testenv.Must(t, errors.Join(s.write(Commit{Drop: []string{"x/"}, Erase: true}), s.Close()))
 	if !holdsSecret(t, dir) {
 		t.Fatal("the commit alone has erased it")
 	}
@@ -73,9 +75,9 @@ func TestOpenFinishesAnErasureThatWasCutShort(t *testing.T) {
 func TestEraseGoesThroughALinkAndKeepsIt(t *testing.T) {
 	dir, linked := t.TempDir(), t.TempDir()
 	s, _ := withSecrets(t, dir, 1, 1)
-	must(t, errors.Join(s.Close(), os.Symlink(s.Path(), filepath.Join(linked, FileName))))
+	testenv.Must(t, errors.Join(s.Close(), os.Symlink(s.Path(), filepath.Join(linked, FileName))))
 	s = open(t, linked)
-	if must(t, s.Write(Commit{Drop: []string{"x/"}, Erase: true})); holdsSecret(t, dir) || s.Unshrunk() == nil {
+	if testenv.Must(t, s.Write(Commit{Drop: []string{"x/"}, Erase: true})); holdsSecret(t, dir) || s.Unshrunk() == nil {
 		t.Errorf("secret kept %t, not shrunk because: %v", holdsSecret(t, dir), s.Unshrunk())
 	}
 }

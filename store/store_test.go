@@ -10,19 +10,14 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-)
 
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
+	"github.com/margin/margin/internal/testenv"
+)
 
 func open(tb testing.TB, dir string) *Store {
 	tb.Helper()
 	s, err := Open(dir)
-	must(tb, err)
+	testenv.Must(tb, err)
 	tb.Cleanup(func() { s.Close() })
 	return s
 }
@@ -56,7 +51,7 @@ func (p pages) change(r *rand.Rand) Commit {
 func (p pages) check(tb testing.TB, s *Store) {
 	tb.Helper()
 	got, err := s.Read("")
-	must(tb, err)
+	testenv.Must(tb, err)
 	if !maps.EqualFunc(got, p, bytes.Equal) {
 		tb.Fatalf("the store's %d pages are not the %d that were written", len(got), len(p))
 	}
@@ -66,7 +61,7 @@ func (p pages) check(tb testing.TB, s *Store) {
 func filled(tb testing.TB, dir string, commits int) (*Store, pages) {
 	s, want, r := open(tb, dir), pages{}, rand.New(rand.NewPCG(1, 2))
 	for range commits {
-		must(tb, s.Write(want.change(r)))
+		testenv.Must(tb, s.Write(want.change(r)))
 	}
 	return s, want
 }
@@ -77,16 +72,16 @@ func TestStoreHoldsWhatWasCommitted(t *testing.T) {
 		s := open(t, dir)
 		want.check(t, s)
 		for range 10 {
-			must(t, s.Write(want.change(r)))
+			testenv.Must(t, s.Write(want.change(r)))
 			want.check(t, s)
 		}
-		must(t, s.Close())
+		testenv.Must(t, s.Close())
 	}
 }
 
 func TestReadCutsItsPrefix(t *testing.T) {
 	s := open(t, t.TempDir())
-	must(t, s.Write(Commit{Pages: pages{"a/1": []byte("x"), "ab/1": []byte("y"), "b/1": []byte("z")}}))
+	testenv.Must(t, s.Write(Commit{Pages: pages{"a/1": []byte("x"), "ab/1": []byte("y"), "b/1": []byte("z")}}))
 	got, err := s.Read("a/")
 	if err != nil || len(got) != 1 || string(got["1"]) != "x" {
 		t.Errorf("got %q, %v", got, err)
@@ -99,7 +94,7 @@ func TestFailedCommitChangesNothing(t *testing.T) {
 		t.Fatal("a key past bbolt's limit was taken")
 	}
 	want.check(t, s)
-	must(t, s.Write(want.change(rand.New(rand.NewPCG(5, 6)))))
+	testenv.Must(t, s.Write(want.change(rand.New(rand.NewPCG(5, 6)))))
 	want.check(t, s)
 }
 
@@ -114,15 +109,15 @@ func TestSecondOpenIsRefused(t *testing.T) {
 func TestWriteNoticesThatItsFileIsGone(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "data")
 	s, want := filled(t, dir, 5)
-	must(t, os.RemoveAll(dir))
+	testenv.Must(t, os.RemoveAll(dir))
 	if err := s.Write(Commit{}); err == nil || !strings.Contains(err.Error(), "removed or replaced") {
 		t.Fatalf("got %v", err)
 	}
 	backup, err := s.Backup()
-	must(t, err)
+	testenv.Must(t, err)
 	defer backup.Close()
 	_, err = Restore(backup, dir, false)
-	must(t, err)
+	testenv.Must(t, err)
 	want.check(t, open(t, dir))
 	if s.Write(Commit{}) == nil {
 		t.Error("a write to the old file passed for one to the new")

@@ -23,13 +23,13 @@ func TestNoPageIsWrittenAfterAFailedSyncUntilTheDiskHasSettled(t *testing.T) {
 		if s.Write(commit) == nil {
 			t.Fatal("a commit whose sync failed passed")
 		}
-		must(t, s.Write(commit))
+		testenv.Must(t, s.Write(commit))
 		return
 	}
 	strace := testenv.Program(t, "strace")
 	dir, trace := t.TempDir(), filepath.Join(t.TempDir(), "trace")
 	s, want := filled(t, dir, 5)
-	must(t, s.Close())
+	testenv.Must(t, s.Close())
 	cmd := exec.Command(strace, "-f", "-o", trace, "-s", "0", "-e", "trace=pwrite64,fdatasync", "-e", "signal=none", "-e", "inject=fdatasync:error=EIO:when=2",
 		os.Args[0], "-test.run", t.Name())
 	cmd.Env = append(os.Environ(), child+"="+dir)
@@ -37,7 +37,7 @@ func TestNoPageIsWrittenAfterAFailedSyncUntilTheDiskHasSettled(t *testing.T) {
 		t.Fatalf("%v: %s", err, out)
 	}
 	calls, err := os.ReadFile(trace)
-	must(t, err)
+	testenv.Must(t, err)
 	_, after, _ := strings.Cut(string(calls), "(INJECTED)\n")
 	if !regexp.MustCompile(`^(\d+ +fdatasync.*\n)?\d+ +pwrite64\(.*, (0|4096)\) += 4096\n\d+ +fdatasync\(\d+\) += 0`).MatchString(after) {
 		t.Errorf("after the failed sync came:\n%s", after)

@@ -30,18 +30,11 @@ func running(t *testing.T, settings config.Settings) *Daemon {
 		settings.Listen = "127.0.0.1:0"
 	}
 	c, err := config.Load("", settings)
-	must(t, err)
+	testenv.Must(t, err)
 	d, err := Start(t.Context(), Options{Config: c, Version: "0.0.0", Log: zerolog.Nop()})
-	must(t, err)
-	t.Cleanup(func() { must(t, d.Stop()) })
+	testenv.Must(t, err)
+	t.Cleanup(func() { testenv.Must(t, d.Stop()) })
 	return d
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // hold keeps a model's next message from ending, as if it were heavy, until release is called.
@@ -64,14 +57,14 @@ func hold(t *testing.T, d *Daemon, name string) (release func()) {
 func reply(t *testing.T, conn *nats.Conn, subject, data string, header nats.Header) (body []byte, code string) {
 	t.Helper()
 	msg, err := conn.RequestMsg(&nats.Msg{Subject: subject, Data: []byte(data), Header: header}, testenv.Patience)
-	must(t, err)
+	testenv.Must(t, err)
 	return msg.Data, msg.Header.Get("Nats-Service-Error-Code")
 }
 
 func teach(t *testing.T, conn *nats.Conn, subject string) (learned wire.Learned) {
 	t.Helper()
 	body, code := reply(t, conn, subject, "1,2,a", nil)
-	if must(t, json.Unmarshal(body, &learned)); code != "" {
+	if testenv.Must(t, json.Unmarshal(body, &learned)); code != "" {
 		t.Fatalf("%s: %s", subject, body)
 	}
 	return learned
@@ -81,8 +74,8 @@ func teach(t *testing.T, conn *nats.Conn, subject string) (learned wire.Learned)
 func sendLater(t *testing.T, conn *nats.Conn, subject string) *nats.Subscription {
 	t.Helper()
 	replies, err := conn.SubscribeSync(conn.NewInbox())
-	must(t, err)
-	must(t, conn.PublishRequest(subject, replies.Subject, []byte("3,4,b")))
+	testenv.Must(t, err)
+	testenv.Must(t, conn.PublishRequest(subject, replies.Subject, []byte("3,4,b")))
 	return replies
 }
 
@@ -97,11 +90,11 @@ func unanswered(t *testing.T, replies *nats.Subscription) {
 func crashed(t *testing.T, d *Daemon) string {
 	t.Helper()
 	file, err := d.store().Backup()
-	must(t, err)
+	testenv.Must(t, err)
 	defer file.Close()
 	dir := t.TempDir()
 	_, err = store.Restore(file, dir, false)
-	must(t, err)
+	testenv.Must(t, err)
 	return dir
 }
 
@@ -137,7 +130,7 @@ func TestAModelIsAcknowledgedWhileOthersAreBusy(t *testing.T) {
 		unanswered(t, replies)
 		releases[i]()
 		_, err := replies.NextMsg(testenv.Patience)
-		must(t, err)
+		testenv.Must(t, err)
 	}
 }
 
@@ -152,7 +145,7 @@ func TestReplicasServeAModelWhileAnotherIsBusy(t *testing.T) {
 	releases := []func(){hold(t, group[0], "a"), hold(t, group[1], "a")}
 	waiting := sendLater(t, conn, via(group[0], "a"))
 	teach(t, conn, via(group[0], "b")) // so the held learn is in the stream
-	must(t, conn.PublishRequest(wire.DefaultPrefix.Model(wire.Compare, ""), conn.NewInbox(), nil))
+	testenv.Must(t, conn.PublishRequest(wire.DefaultPrefix.Model(wire.Compare, ""), conn.NewInbox(), nil))
 
 	// More entries than a replica may append beyond those that it has taken.
 	const learns = 600
@@ -181,7 +174,7 @@ func TestReplicasServeAModelWhileAnotherIsBusy(t *testing.T) {
 		release()
 	}
 	_, err := waiting.NextMsg(testenv.Patience)
-	must(t, err)
+	testenv.Must(t, err)
 	group = append(group, running(t, settings))
 	digests := map[string]bool{}
 	for _, d := range group {
@@ -203,7 +196,7 @@ func TestOnlyTheModelThatIsFarBehindIsRefused(t *testing.T) {
 	large := []byte("1,2,a" + strings.Repeat(" ", 1<<20))
 	const sent = maxQueued>>20 + 1
 	for range sent {
-		must(t, conn.Publish("margin.learn.a", large))
+		testenv.Must(t, conn.Publish("margin.learn.a", large))
 	}
 	testenv.Eventually(t, "the lane to fill", func() bool { return d.obstacleTo("a") != nil })
 	if body, code := reply(t, conn, "margin.learn.a", "1,2,a", nil); code != "503" {
@@ -241,7 +234,7 @@ func TestACrashInTheMiddleOfALargeSaveKeepsWhatWasAcknowledged(t *testing.T) {
 	conn := testenv.Connect(t, d.URL())
 	digest := func(d *Daemon) string {
 		m, err := d.engine().Model("large")
-		must(t, err)
+		testenv.Must(t, err)
 		return m.Info(true).Digest
 	}
 	var rows []byte
@@ -263,9 +256,9 @@ func TestACrashInTheMiddleOfALargeSaveKeepsWhatWasAcknowledged(t *testing.T) {
 		reply(t, conn, "margin.model.rollback.large", "", nil)
 		dir, want := crashed(t, d), digest(d)
 		file, err := store.Open(dir)
-		must(t, err)
+		testenv.Must(t, err)
 		halfway, err := file.Holds("j/large/head")
-		must(t, errors.Join(err, file.Close()))
+		testenv.Must(t, errors.Join(err, file.Close()))
 		if got := digest(running(t, config.Settings{Data: dir})); got != want || !slices.Contains(whole, got) {
 			t.Fatalf("the copy has the digest %s, want %s", got, want)
 		}
@@ -284,7 +277,7 @@ func TestNoRestKeepsAPointFromTheDisk(t *testing.T) {
 	d.scheduler.mu.Unlock()
 
 	teach(t, conn, "margin.learn.b")
-	must(t, conn.Publish("margin.learn.c", []byte("1,2,a")))
+	testenv.Must(t, conn.Publish("margin.learn.c", []byte("1,2,a")))
 	testenv.Eventually(t, "the plain publish on disk", func() bool {
 		found, err := d.store().Holds("m/c/")
 		return found && err == nil
