@@ -236,3 +236,16 @@ func TestNoveltyRanksOutliers(t *testing.T) {
 		}
 	}
 }
+
+func TestManyClassesOfTextSortedFromTheStart(t *testing.T) {
+	streams, err := bench{data: testenv.Data(t, "")}.read(math.MaxInt, "banking77.csv.gz")
+	testenv.Must(t, err)
+	rows := streams[0].sample(maxHeldOut).rows
+	sorted, held := slices.Clone(rows[:2*batchSize]), rows[8000:]
+	for batch := range slices.Chunk(sorted, batchSize) {
+		slices.SortStableFunc(batch, func(a, b row) int { return strings.Compare(a.label, b.label) })
+	}
+	if got, want := learnAll(sorted).accuracyOn(held), learnAll(rows[:len(sorted)]).accuracyOn(held); got < want-3 {
+		t.Errorf("accuracy is %.1f, and %.1f on the same points shuffled", got, want)
+	}
+}

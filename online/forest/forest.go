@@ -135,14 +135,19 @@ func (f *forest) remember(v *learner.View, l *learner.Lesson) bool {
 		// then the blend is the safer guess, given a few points for each feature.
 		f.read(v, b.Scratch)
 		f.trial.gathered += int64(vec.Count(f.trial.changes(l.Class)))
-		f.trial.answers = f.trees() > 0 && !f.trial.probes() && f.memory.len() > enoughToGuess+4*(f.shape.Columns+f.shape.Slots)
+		f.trial.answers = f.trees() > 0 && !f.trial.probes() && f.hasEnough()
 	case !f.trial.answers: // or Score has consulted the trees already
 		f.consult(v)
 		fallthrough
 	default:
 		v := f.blend.learn(b, l.Class, min(l.Importance, mostImportance), l.Worth, f.age(), f.tracks)
-		if f.trial.add(v, l.Class, l.InRuns && !l.Usual) {
+		sorted, answered := l.InRuns && !l.Usual, f.trial.answers
+		if f.trial.add(v, l.Class, sorted) {
 			return false
+		}
+		// In a run the trees meet each class before the SVM does, and win by that alone.
+		if sorted && !answered && !f.hasEnough() {
+			f.trial.answers = false
 		}
 		if f.tracks {
 			f.noteLatest(b, l.Class)
@@ -152,6 +157,11 @@ func (f *forest) remember(v *learner.View, l *learner.Lesson) bool {
 		f.memory.add(rowOf(b.Scratch), l.Class, l.Importance)
 	}
 	return true
+}
+
+// hasEnough reports whether there are a few points for each feature.
+func (f *forest) hasEnough() bool {
+	return f.memory.len() > enoughToGuess+4*(f.shape.Columns+f.shape.Slots)
 }
 
 // age returns how many points the forest has learned from. After an import only its trees know.
