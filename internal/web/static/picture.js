@@ -6,6 +6,7 @@ const holder = byId("picture");
 let model; // the one drawn
 let spot; // {x, y} in the axes' values, so that it stays put when they change
 let turn = 0;
+let moved = false; // the spot has moved since its answer was last announced
 let isPaused;
 
 // pictureQuestion returns what the daemon must know to draw the picture.
@@ -25,7 +26,7 @@ export function showPicture(next) {
   showLearnerChoice(next.learners.map((l) => l.name));
   // This is parsed as XML, from the daemon's own writer, which escapes all text.
   if (after.svg !== before?.svg) holder.replaceChildren(new DOMParser().parseFromString(after.svg, "image/svg+xml").documentElement);
-  if (spot) classify(false);
+  if (spot) classify();
 }
 
 function showLearnerChoice(learners) {
@@ -53,10 +54,11 @@ function moveSpot(across, up) {
   const within = (place) => Math.min(Math.max(place, 0.001), 0.999);
   spot = { x: valueAt(model.picture.x, within(across)), y: valueAt(model.picture.y, within(up)) };
   byId("hint").hidden = true;
-  classify(true);
+  moved = true;
+  classify();
 }
 
-async function classify(announce) {
+async function classify() {
   const [across, up] = spotPlace();
   if (!(across >= 0 && across <= 1 && up >= 0 && up <= 1)) return dropSpot();
   const frame = holder.querySelector(".frame").getBBox();
@@ -76,7 +78,8 @@ async function classify(announce) {
   }
   if (mine !== turn) return;
   fill(byId("answer"), describe(answer));
-  if (announce) fill(byId("announce"), byId("answer").textContent);
+  if (moved) fill(byId("announce"), byId("answer").textContent);
+  moved = false;
 }
 
 function describe({ label, answer }) {
