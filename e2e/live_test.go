@@ -197,6 +197,7 @@ func TestAPromoteAndARebuildSurviveKills(t *testing.T) {
 		if got, want := info(t, r.Daemon, "m"), info(t, r.Daemon, "trial"); got.Digest != want.Digest || daemonStatus(t, r.Daemon).Rejected > 0 {
 			t.Errorf("after a restart m has %v, and the log is:\n%s", got.Features, r.Output())
 		}
+		r.Margin("model", "snapshot", "trial") // which waits for its commit, since the next config would not make it again
 
 		// The new spec is refused at first, and fresh reads what the rebuild is to.
 		const table = "preset = 'tracking'\nfields.b = 'category'\nsource.stream = 'ORDERS'\n"
