@@ -62,3 +62,19 @@ func TestEvalAndFitTellOfTheWatchedClass(t *testing.T) {
 	mistyped := fit("fruad")
 	says(t, mistyped.Stdout+mistyped.Stderr, `"fruad" is not among ["fraud" "ok"]`, "which the model has not learned", "AUC 0.9", "for fraud")
 }
+
+func TestClassifyingAPointAsksNothingElse(t *testing.T) {
+	t.Parallel()
+	d := testenv.StartDaemon(t)
+	d.Margin("learn", "m", example("blobs.csv"))
+	d.Margin("model", "set", "m", "decide.unsure=1")
+	conn := d.Conn()
+	verbs, err := conn.SubscribeSync("margin.model.>")
+	testenv.Must(t, err)
+	testenv.Must(t, conn.Flush())
+	says(t, d.Margin("classify", "m", "--point=0,0"), "label,score,probability,unsure\n", ",true\n")
+	testenv.Must(t, conn.Flush())
+	if n, _, err := verbs.Pending(); n > 0 || err != nil {
+		t.Errorf("the command sent %d verbs, which a user may not be allowed (%v)", n, err)
+	}
+}

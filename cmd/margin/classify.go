@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -28,7 +29,7 @@ type classifyCmd struct {
 
 func (*classifyCmd) Help() string {
 	return `It prints CSV with the columns label, score and probability, after id where the points have one.
-A model that gives risk, unsure or novelty has those columns too.
+A model that gives risk, unsure or novelty has those columns too; with --point, unsure is there only if an answer is.
 
 Examples:
 
@@ -49,23 +50,16 @@ func (c *classifyCmd) Run(ctx context.Context) error {
 	}
 	question := client.Question{Learner: c.Learner, Explain: c.Explain}
 	return c.with(func(conn *client.Client) error {
+		out := answerPrinter{json: c.JSON, explain: c.Explain}
+		if c.File == "" {
+			answers, err := c.askPoints(ctx, conn, question)
+			return errors.Join(out.print(answers), err)
+		}
 		expectation, err := conn.Expectation(ctx, c.name())
 		if err != nil {
 			return err
 		}
-		out := answerPrinter{json: c.JSON, explain: c.Explain, spec: expectation.Spec}
-		for _, text := range c.Point {
-			answers, err := conn.ClassifyMessage(ctx, c.name(), client.Message{Data: []byte(text)}, question)
-			if err != nil {
-				return err
-			}
-			if err := out.print(answers); err != nil {
-				return err
-			}
-		}
-		if c.File == "" {
-			return nil
-		}
+		out.unsure = expectation.Spec.Decide.Unsure > 0
 		bar := newProgress("classifying", true)
 		bar.enabled = bar.enabled && !term.IsTerminal(int(os.Stdout.Fd()))
 		defer bar.end()
@@ -75,6 +69,18 @@ func (c *classifyCmd) Run(ctx context.Context) error {
 		}, func(_ *point.Batch, answers []wire.Answer) error { return out.print(answers) })
 		return err
 	})
+}
+
+// askPoints returns the answers up to the first error. It only classifies, which may be all that the user is allowed.
+func (c *classifyCmd) askPoints(ctx context.Context, conn *client.Client, question client.Question) (all []wire.Answer, err error) {
+	for _, text := range c.Point {
+		answers, err := conn.ClassifyMessage(ctx, c.name(), client.Message{Data: []byte(text)}, question)
+		if err != nil {
+			return all, err
+		}
+		all = append(all, answers...)
+	}
+	return all, nil
 }
 
 func fileName(path string) string {

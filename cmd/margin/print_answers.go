@@ -14,7 +14,7 @@ import (
 // answerPrinter prints answers as CSV, or as a line of JSON each.
 type answerPrinter struct {
 	json, explain bool
-	spec          wire.Spec
+	unsure        bool // a later answer may be, even if none of the first is
 	csv           *csv.Writer
 	columns       []answerColumn
 	warned, stale bool
@@ -94,7 +94,7 @@ func (p *answerPrinter) columnsFor(answers []wire.Answer) []answerColumn {
 		{"score", labelled, func(a *wire.Answer) string { return exact(&a.Score) }},
 		{"probability", labelled, func(a *wire.Answer) string { return exact(&a.Probability) }},
 		{"risk", first.Risk != nil, func(a *wire.Answer) string { return exact(a.Risk) }},
-		{"unsure", p.spec.Decide.Unsure > 0, func(a *wire.Answer) string { return strconv.FormatBool(a.Unsure) }},
+		{"unsure", p.unsure || slices.ContainsFunc(answers, func(a wire.Answer) bool { return a.Unsure }), func(a *wire.Answer) string { return strconv.FormatBool(a.Unsure) }},
 		{"novelty", first.Novelty != nil, func(a *wire.Answer) string { return exact(a.Novelty) }},
 		{"probabilities", p.explain && labelled, func(a *wire.Answer) string { return text(json.Marshal(a.Probabilities)) }},
 		{"features", p.explain, func(a *wire.Answer) string { return text(json.Marshal(a.Features)) }},
