@@ -54,13 +54,8 @@ func (m *Model) Train(e *Example) (Outcome, error) {
 		return out, m.trainUnlabelled(e)
 	}
 	class := m.classes.recall(e.Label)
-	// A new slot most often comes last, and has the point read only once the model has grown.
-	grows := len(e.Index) > 0 && int(e.Index[len(e.Index)-1]) >= m.Slots()
-	if !grows {
-		m.view.Read(&m.scaler, &e.Point, m.scales)
-	}
 	var fresh Label
-	if grows || class == learner.NoClass || m.view.Unusual || !(e.Importance > 0 && e.Importance <= learner.MaxImportance) {
+	if !m.readFamiliar(e, class) {
 		var err error
 		if class, fresh, err = m.accept(e, class); err != nil {
 			return out, err
@@ -107,6 +102,22 @@ func (m *Model) Train(e *Example) (Outcome, error) {
 		m.watch.peak = 0 // each learner has leads of its own size
 	}
 	return out, nil
+}
+
+// readFamiliar reads an example that needs no closer look, and reports whether it is one.
+func (m *Model) readFamiliar(e *Example, class int) bool {
+	if class == learner.NoClass || !(e.Importance > 0 && e.Importance <= learner.MaxImportance) {
+		return false
+	}
+	// New slots most often come last, and the table has rows to spare for them.
+	had := m.scaler.Slots
+	if n := len(e.Index); n > 0 && int(e.Index[n-1]) < m.scaler.SlotInverse.Slots {
+		m.scaler.Slots = max(had, int(e.Index[n-1])+1)
+	}
+	if m.view.Read(&m.scaler, &e.Point, m.scales); m.view.Unusual {
+		m.scaler.Slots = had
+	}
+	return !m.view.Unusual
 }
 
 // learn teaches the point that was last scored, now or in its turn.
@@ -181,8 +192,8 @@ func (m *Model) accept(e *Example, class int) (_ int, fresh Label, err error) {
 	}
 	if len(e.Dense) > m.Columns() || slots > m.Slots() {
 		m.grow(len(e.Dense), slots)
-		m.view.Read(&m.scaler, &e.Point, m.scales)
 	}
+	m.view.Read(&m.scaler, &e.Point, m.scales)
 	return class, fresh, nil
 }
 

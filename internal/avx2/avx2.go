@@ -12,7 +12,7 @@ import (
 //go:generate go run -C gen . -pkg avx2 -out ../kernels_amd64.s -stubs ../kernels_amd64.go
 
 // Present says that the processor can run the kernels. Only a test changes it.
-var Present = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && runtime.GOARCH == "amd64"
+var Present = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && runtime.GOARCH == "amd64"
 
 // Lanes is how many numbers a kernel takes at a time.
 const Lanes = 4

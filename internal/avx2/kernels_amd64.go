@@ -25,7 +25,7 @@ func AddOuter(matrix []float64, alpha float64, x []float64)
 // SumRows adds alpha × Σ x[i] × rows[i][from+k] to dst[k], four at a time. It leaves any others.
 //
 //go:noescape
-func SumRows(dst []float64, alpha float64, rows [][]float64, from int, x []float64)
+func SumRows(dst []float64, alpha float64, rows []*float64, from int, x []float64)
 
 // Standardise writes (x − centre) × inverse, four at a time, for as long as no square passes
 // limit or is NaN, and returns how many are done.
@@ -54,3 +54,10 @@ func ScanNumbers(dst []float64, text string, dot byte, sep byte) (n int, size in
 //
 //go:noescape
 func ScanPairs(dst []float64, index []int32, text string) (n int, size int)
+
+// Probe looks for each of len(numbers) codes in its first bucket, after it has asked for all of those to be fetched.
+// It writes each bucket's offset in bytes to homes. It gives -1 to the codes that it does not find,
+// lists them in missed, and returns how many they are.
+//
+//go:noescape
+func Probe(numbers []int32, homes []int32, missed []int32, codes *uint64, buckets *uint64, shift int, salts *[2]uint64) int

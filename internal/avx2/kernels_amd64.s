@@ -327,7 +327,7 @@ rowsDone:
 	VZEROUPPER
 	RET
 
-// func SumRows(dst []float64, alpha float64, rows [][]float64, from int, x []float64)
+// func SumRows(dst []float64, alpha float64, rows []*float64, from int, x []float64)
 // Requires: AVX, AVX2, SSE2
 TEXT ·SumRows(SB), NOSPLIT, $0-88
 	MOVQ         dst_base+0(FP), AX
@@ -356,7 +356,7 @@ wide:
 	JG     wideRowsDone
 
 wideRows:
-	MOVQ         (R9), R11
+	MOVQ         (R9)(R8*8), R11
 	VBROADCASTSD (DX)(R8*8), Y7
 	VMULPD       (R11)(CX*8), Y7, Y8
 	VADDPD       Y8, Y1, Y1
@@ -370,7 +370,6 @@ wideRows:
 	VADDPD       Y8, Y5, Y5
 	VMULPD       160(R11)(CX*8), Y7, Y7
 	VADDPD       Y7, Y6, Y6
-	ADDQ         $0x18, R9
 	ADDQ         $0x01, R8
 	CMPQ         R8, R10
 	JLE          wideRows
@@ -414,11 +413,10 @@ narrow:
 	JG     narrowRowsDone
 
 narrowRows:
-	MOVQ         (R9), R11
+	MOVQ         (R9)(R8*8), R11
 	VBROADCASTSD (DX)(R8*8), Y2
 	VMULPD       (R11)(CX*8), Y2, Y2
 	VADDPD       Y2, Y1, Y1
-	ADDQ         $0x18, R9
 	ADDQ         $0x01, R8
 	CMPQ         R8, R10
 	JLE          narrowRows
@@ -985,3 +983,75 @@ DATA x2020202020202020<>+8(SB)/8, $0x2020202020202020
 DATA x2020202020202020<>+16(SB)/8, $0x2020202020202020
 DATA x2020202020202020<>+24(SB)/8, $0x2020202020202020
 GLOBL x2020202020202020<>(SB), RODATA|NOPTR, $32
+
+// func Probe(numbers []int32, homes []int32, missed []int32, codes *uint64, buckets *uint64, shift int, salts *[2]uint64) int
+// Requires: AVX, AVX2, BMI, BMI2, CMOV, MMX+
+TEXT ·Probe(SB), NOSPLIT, $0-112
+	MOVQ homes_base+24(FP), AX
+	MOVQ numbers_len+8(FP), CX
+	MOVQ buckets+80(FP), BX
+	XORQ SI, SI
+	MOVQ codes+72(FP), DI
+	MOVQ salts+96(FP), R8
+	MOVQ shift+88(FP), R9
+	MOVQ $0xd6e8feb86659fd93, R10
+	ADDQ $0x20, R9
+	LEAQ -1(CX), R11
+	CMPQ SI, R11
+	JG   hashDone
+
+hash:
+	MOVQ       (DI), DX
+	MOVL       8(DI), R12
+	XORQ       (R8), DX
+	XORQ       8(R8), R12
+	MULXQ      R12, R12, DX
+	XORQ       DX, R12
+	IMULQ      R10, R12
+	SHRXQ      R9, R12, R12
+	SHLQ       $0x06, R12
+	PREFETCHT0 (BX)(R12*1)
+	MOVL       R12, (AX)(SI*4)
+	ADDQ       $0x10, DI
+	ADDQ       $0x01, SI
+	CMPQ       SI, R11
+	JLE        hash
+
+hashDone:
+	XORQ DX, DX
+	MOVQ codes+72(FP), SI
+	MOVQ numbers_base+0(FP), DI
+	MOVQ missed_base+48(FP), R8
+	XORQ R9, R9
+	XORQ R10, R10
+	LEAQ -1(CX), CX
+	CMPQ DX, CX
+	JG   searchDone
+
+search:
+	MOVL         (AX)(DX*4), R11
+	ADDQ         BX, R11
+	VPBROADCASTQ (SI), Y0
+	VPCMPEQQ     (R11), Y0, Y0
+	VMOVMSKPD    Y0, R12
+	TZCNTL       R12, R12
+	CMOVLCS      R10, R12
+	MOVL         32(R11)(R12*8), R13
+	CMOVLCS      R10, R13
+	MOVL         8(SI), R14
+	CMPL         R14, 36(R11)(R12*8)
+	CMOVLNE      R10, R13
+	MOVL         DX, (R8)(R9*4)
+	ANDL         $0x007fffff, R13
+	SUBL         $0x01, R13
+	ADCQ         $0x00, R9
+	MOVL         R13, (DI)(DX*4)
+	ADDQ         $0x10, SI
+	ADDQ         $0x01, DX
+	CMPQ         DX, CX
+	JLE          search
+
+searchDone:
+	MOVQ R9, ret+104(FP)
+	VZEROUPPER
+	RET

@@ -50,7 +50,7 @@ func (w *scratch) listBag(fields []point.Field) bool {
 		if at.setName(&w.keys, f.Name); len(w.keys) > 0 && !fold.IsASCII(f.Name) {
 			return false
 		}
-		if mark := int(at.code.hash() >> 52); !met.has(mark) {
+		if mark := int(at.code.hash() >> 20); !met.has(mark) {
 			met.flip(mark)
 		} else if slices.Contains(codes, at.code) {
 			return false
@@ -65,15 +65,15 @@ func (w *scratch) listBag(fields []point.Field) bool {
 func (s *shape) takesBag(w *scratch) bool {
 	find := &w.search
 	if s.count < maxFields {
-		if s.byKey.table.findAll(find); slices.Contains(find.numbers, none) {
+		if s.byKey.findAll(find); len(find.absent) > 0 {
 			return false
 		}
 	}
-	s.notable.table.findAll(find)
+	s.notable.findAll(find)
 	kept := 0
 	for i, n := range find.numbers {
 		if n != none {
-			f := s.fields[s.notable.id(n)]
+			f := s.fields[n]
 			if f.kind != number || f.votes.Open() || f.code != find.codes[i] {
 				return false
 			}
@@ -101,7 +101,7 @@ func (b *Binder) findBag(w *scratch, learning bool) {
 		case slot != none:
 			hits = append(hits, hitOf(slot, i))
 		case learning:
-			w.fresh = append(w.fresh, newcomer{item.key, w.search.codes[i], item.number})
+			w.fresh = append(w.fresh, newcomer{key: item.key, code: w.search.codes[i], value: item.number})
 		}
 	}
 	sortHits(hits)

@@ -84,9 +84,10 @@ func (b *Binder) bindCells(batch *point.Batch, i int, to Target) (online.Point, 
 	if len(w.slots.index) > 0 {
 		to.Expect(w.slots.index)
 	}
-	if i+1 < len(batch.Points) {
-		b.slots.prefetchIndices(batch.Points[i+1].Index)
+	if i+1 < len(batch.Points) && len(b.slots.low) > 0 {
+		b.slots.prefetchIndices(&w.search, batch.Points[i+1].Index)
 	}
+	b.listNewcomers(w)
 	b.slots.admit(w.fresh, &w.slots, to)
 	clear(w.fresh) // a key may lie in the message
 	b.words = b.appendWords(b.words, w, p)
@@ -124,7 +125,7 @@ func (b *Binder) gather(w *scratch, p *point.Point) online.Point {
 }
 
 func (w *scratch) point() online.Point {
-	return online.Point{Dense: w.dense, Index: w.slots.index, Value: w.slots.value}
+	return online.Point{Dense: w.dense, Index: w.slots.index, Value: w.slots.values()}
 }
 
 // A Reader is the working memory of [Binder.Read]. Its zero value is ready, and

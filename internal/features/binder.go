@@ -73,5 +73,5 @@ func (b *Binder) Names() []string {
 func (b *Binder) Size() int64 {
 	const perField, perColumn, perSlot, perAlias = 160, 24, 24, 96
 	return int64(len(b.shape.fields)*perField + b.shape.keyBytes +
-		len(b.columns)*perColumn + b.slots.count*perSlot + b.slots.nameBytes + len(b.slots.foldedCodes)*perAlias)
+		len(b.columns)*perColumn + b.slots.count*perSlot + b.slots.nameBytes + len(b.slots.foldedCodes)*perAlias + 2*len(b.slots.pairs.marks))
 }

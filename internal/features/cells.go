@@ -69,7 +69,7 @@ func (w *scratch) unknownDiffer() bool {
 	var room [64]uint64
 	met := bitset(room[:])
 	for _, i := range w.unknown {
-		mark := int(w.cells[i].code.hash() >> 52)
+		mark := int(w.cells[i].code.hash() >> 20)
 		if met.has(mark) {
 			return false
 		}

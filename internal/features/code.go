@@ -80,7 +80,7 @@ func (c code) stem() code {
 func (c code) with(word code) code { return code{c.low ^ word.low, c.high ^ word.high} }
 
 // hash spreads codes evenly over its top bits.
-func (c code) hash() uint64 { return c.scramble(salts[1], salts[2]) * 0xD6E8FEB86659FD93 }
+func (c code) hash() uint32 { return uint32(c.scramble(salts[1], salts[2]) * 0xD6E8FEB86659FD93 >> 32) }
 
 func (c code) scramble(a, b uint64) uint64 {
 	hi, lo := bits.Mul64(c.low^a, uint64(c.high)^b)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/margin/margin/internal/mem"
 	"github.com/margin/margin/internal/page"
+	"github.com/margin/margin/online/vec"
 )
 
 const namesPerPage = 1024
@@ -18,11 +19,15 @@ type dictionary struct {
 	dirty     page.Dirty
 
 	table codeTable
+	// hashes holds the hash of each slot's code, up to the last that is in the table.
+	hashes []uint32
 	// low takes the place of table for the indices below its length, and holds
 	// their slots plus one. Common indices are mostly low, and so share cache lines.
-	low []int32
+	low     []int32
+	indices int // how many are in table
 
 	clock
+	pairs sightings
 	migration
 }
 
@@ -48,14 +53,12 @@ func (d *dictionary) find(c code) int32 {
 }
 
 // prefetchIndices starts to bring the slots of LIBSVM indices into the cache.
-func (d *dictionary) prefetchIndices(indices []int32) {
-	for _, index := range slices.Backward(indices) {
-		if index < cachedCodes {
-			return
-		} else if int(index) < len(d.low) {
-			mem.Prefetch(&d.low[index])
-		}
+func (d *dictionary) prefetchIndices(s *search, indices []int32) {
+	s.addresses = vec.Resize(s.addresses, len(indices))
+	for i, index := range indices {
+		s.addresses[i] = mem.AddressOf(d.low, min(int(index), len(d.low)-1))
 	}
+	mem.PrefetchAll(s.addresses)
 }
 
 // findAll is [codeTable.findAll] for slots.
@@ -63,13 +66,14 @@ func (d *dictionary) findAll(s *search) {
 	if d.table.findAll(s); len(d.low)+d.unfolded == 0 {
 		return
 	}
-	for i, c := range s.codes {
-		if c.indexBelow(len(d.low)) {
+	s.absent = slices.DeleteFunc(s.absent, func(i int32) bool {
+		if c := s.codes[i]; c.indexBelow(len(d.low)) {
 			s.numbers[i] = d.low[c.low] - 1
-		} else if s.numbers[i] == none {
+		} else {
 			s.numbers[i] = d.findAlias(c)
 		}
-	}
+		return s.numbers[i] != none
+	})
 }
 
 // push gives key a new slot.
@@ -92,11 +96,15 @@ func (d *dictionary) push(key string, c code) {
 // widenLow takes from the table the indices for which a place in low is worth its room.
 func (d *dictionary) widenLow() {
 	const placesPerSlot = 16
-	for slot := range int32(len(d.table.codes)) {
-		if c := d.table.codes[slot].code(); c.indexBelow(placesPerSlot * d.count) {
+	if d.indices == 0 {
+		return
+	}
+	for c, slot := range d.table.all {
+		if c.indexBelow(placesPerSlot * d.count) {
 			d.low = mem.Extend(d.low, 1<<bits.Len64(c.low))
 			d.low[c.low] = slot + 1
-			d.table.remove(slot)
+			d.table.remove(c.hash(), slot)
+			d.indices--
 		}
 	}
 }
@@ -105,10 +113,11 @@ func (d *dictionary) widenLow() {
 func (d *dictionary) replace(slot int, key string, c code) {
 	d.dropAlias(int32(slot))
 	old := d.name(slot)
-	if d.table.has(int32(slot)) {
-		d.table.remove(int32(slot))
+	if index := indexOf(view(old)); uint(index) < uint(len(d.low)) {
+		d.low[index] = 0
 	} else {
-		d.low[indexOf(view(old))] = 0
+		d.table.remove(d.hashes[slot], int32(slot))
+		d.indices -= vec.Count(index != none)
 	}
 	d.nameBytes -= len(old)
 	p := &d.pages[slot/namesPerPage]
@@ -130,6 +139,8 @@ func (d *dictionary) set(slot int, key string, c code) {
 		d.low[c.low] = int32(slot) + 1
 	} else {
 		d.table.add(c, int32(slot))
+		d.hashes = mem.Extend(d.hashes, slot+1)
+		d.hashes[slot], d.indices = c.hash(), d.indices+vec.Count(c.isIndex())
 	}
 }
 

@@ -1,6 +1,8 @@
 package features
 
 import (
+	"slices"
+
 	"github.com/margin/margin/internal/page"
 	"github.com/margin/margin/online"
 	"github.com/margin/margin/online/vec"
@@ -50,7 +52,7 @@ func (d *dictionary) admit(fresh []newcomer, point *slotList, to Target) {
 	if d.markAgain(point.index); len(fresh) == 0 {
 		return
 	}
-	limit, ownOnces := min(to.SlotLimit(), online.MaxSlots), 0
+	limit, ownOnces, reused := min(to.SlotLimit(), online.MaxSlots), 0, false
 	point.reserve(len(fresh), d.count+len(fresh))
 	for i := range fresh {
 		n := &fresh[i]
@@ -58,7 +60,7 @@ func (d *dictionary) admit(fresh []newcomer, point *slotList, to Target) {
 			continue // the point has it twice
 		}
 		// Sparse sets have millions of rare indices, and each is wanted.
-		wanted, room, slot := n.code.isIndex(), d.count < limit, d.count
+		wanted, room, slot := n.again || n.code.isIndex(), d.count < limit, d.count
 		switch onces := d.count - d.recurring - ownOnces; {
 		case room && (wanted || onces < max(probation, d.recurring)):
 			if slot%64 == 0 {
@@ -69,8 +71,9 @@ func (d *dictionary) admit(fresh []newcomer, point *slotList, to Target) {
 		case len(point.index) == d.count:
 			continue
 		default:
-			slot = d.victim(point.has, 4*onces < d.count && !room)
+			slot = d.victim(point.held(), 4*onces < d.count && !room)
 			to.Forget(int32(slot))
+			reused = true
 			d.replace(slot, n.key, n.code)
 		}
 		if d.again.has(slot) != wanted {
@@ -78,6 +81,9 @@ func (d *dictionary) admit(fresh []newcomer, point *slotList, to Target) {
 		}
 		ownOnces += vec.Count(!wanted)
 		point.add(int32(slot), n.value)
+	}
+	if reused && slices.ContainsFunc(fresh, func(n newcomer) bool { return n.print != 0 }) {
+		d.pairs.begin()
 	}
 }
 
@@ -90,8 +96,8 @@ func (d *dictionary) victim(held bitset, scarce bool) int {
 		if d.hand++; d.hand == d.count {
 			d.hand = 0
 		}
-		if next := slot + ahead; next < d.count && !d.again.has(next) {
-			d.table.prefetchNumber(next)
+		if next := slot + ahead; next < len(d.hashes) && !d.again.has(next) {
+			d.table.prefetch(d.hashes[next])
 		}
 		switch {
 		case held.has(slot):

@@ -174,17 +174,17 @@ func (s *shape) resolveAll(w *scratch, cells []cell) {
 	for i := range cells {
 		find.codes = append(find.codes, cells[i].code)
 	}
-	s.byKey.table.findAll(find)
+	s.byKey.findAll(find)
 	for i, number := range find.numbers {
 		if number != none {
-			cells[i].field = s.at(s.byKey.id(number))
+			cells[i].field = s.at(int(number))
 		} else if s.under != nil {
 			cells[i].field = s.findCode(cells[i].code)
 		}
 	}
 	for i := range cells { // only brings the fields into the cache
 		if f := cells[i].field; f != nil {
-			find.fetched += uint64(len(f.key)) + uint64(f.kind)
+			w.fetched += len(f.key) + int(f.kind)
 		}
 	}
 	for i := range cells {

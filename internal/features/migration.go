@@ -76,7 +76,7 @@ func (b *Binder) seekMigratedText(w *scratch, cell int32) {
 	b.seekWords(w, cell, text, richWords)
 	kept := before // only the pairs and parts
 	for i := before; i < len(w.sought); i++ {
-		if w.sought[i].second.to != 0 {
+		if w.sought[i].derived() {
 			w.sought[kept], w.search.codes[kept] = w.sought[i], w.search.codes[i]
 			kept++
 		}

@@ -42,16 +42,16 @@ func (b *Binder) appendWords(words []novelty.Word, w *scratch, p *point.Point) [
 	}
 	sortHits(w.hits)
 	for _, h := range w.hits {
-		s := &w.sought[uint32(h)]
-		word := novelty.Word{Slot: h.slot(), Value: w.valueOf(s), Derived: s.second != span{}}
+		s := w.sought[uint32(h)]
+		word := novelty.Word{Slot: h.slot(), Value: w.valueOf(s), Derived: s.derived()}
 		if word.Slot == none {
-			if s.ifKnown {
+			if s&ifKnown != 0 {
 				continue
 			}
 			word.Name = w.spell(s)
 		}
-		if s.word != noWord {
-			word.Field = w.cells[s.cell].key
+		if s.form() != asNumber {
+			word.Field = w.cells[w.pieceOf(s).cell].key
 		}
 		words = append(words, word)
 	}

@@ -1,6 +1,7 @@
 package features
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/bits"
@@ -9,16 +10,18 @@ import (
 
 	"github.com/margin/margin/internal/page"
 	"github.com/margin/margin/online"
+	"github.com/margin/margin/online/vec"
 	"github.com/margin/margin/wire"
 )
 
-// A Binder is saved as a head and four runs of numbered pages.
+// A Binder is saved as a head and five runs of numbered pages.
 const (
 	headKey    = "head"
 	fieldsKey  = "f"
 	columnsKey = "c"
 	namesKey   = "n"
 	marksKey   = "m"
+	pairsKey   = "p"
 
 	fieldsPerPage  = 256
 	columnsPerPage = 2048
@@ -31,7 +34,7 @@ var forms = []wire.Form{"", wire.Vectors, wire.Header, wire.Records, wire.Indice
 type head struct {
 	form, width, fields, slots, hand int
 	afterLabel, unfolded             int
-	sparse                           bool
+	sparse, sightings                bool
 	points                           int64
 	label                            string
 }
@@ -40,10 +43,13 @@ type head struct {
 // unfolded slots. In format 1 there is no such count, and all slots are unfolded.
 const countsUnfolded = 16
 
+// hasSightings is added where there are pages of sightings.
+const hasSightings = 32
+
 func (h *head) code(c *page.Coder) {
-	tag := h.form | countsUnfolded
-	c.Count(&tag, countsUnfolded+len(forms)-1)
-	h.form = tag &^ countsUnfolded
+	tag := h.form | countsUnfolded | hasSightings*vec.Count(h.sightings)
+	c.Count(&tag, hasSightings+countsUnfolded+len(forms)-1)
+	h.form, h.sightings = tag&^(countsUnfolded|hasSightings), tag&hasSightings != 0
 	c.Check(h.form < len(forms), "a form out of range")
 	c.Count(&h.fields, maxFields)
 	c.Count(&h.width, h.fields)
@@ -114,6 +120,14 @@ func (b *Binder) markPages() run {
 	return run{marksKey, marksPerPage / 64, (b.slots.count + 63) / 64, &b.slots.marksDirty, b.slots.codeMarks}
 }
 
+// pairPages has each page for one item.
+func (b *Binder) pairPages() run {
+	s := &b.slots.pairs
+	return run{pairsKey, 1, len(s.marks) / sightingsPerPage, &s.dirty, func(c *page.Coder, n int) {
+		c.Shorts(s.marks[n*sightingsPerPage:][:sightingsPerPage])
+	}}
+}
+
 // Save passes pages to put: every one, in a fixed order, or else those that
 // changed since the last Save of changes.
 func (b *Binder) Save(put func(key string, data []byte), all bool) {
@@ -124,10 +138,10 @@ func (b *Binder) Save(put func(key string, data []byte), all bool) {
 	h := head{
 		form: slices.Index(forms, s.form), width: s.width, fields: s.count, sparse: s.sparse,
 		slots: b.slots.count, hand: b.slots.hand, points: b.points, label: b.label, afterLabel: s.afterLabel,
-		unfolded: b.slots.unfolded,
+		unfolded: b.slots.unfolded, sightings: b.slots.pairs.inUse(),
 	}
 	put(headKey, page.Encode(h.code))
-	for _, r := range []run{b.fieldPages(&h, b.saveField), b.columnPages(), b.namePages(h.slots), b.markPages()} {
+	for _, r := range []run{b.fieldPages(&h, b.saveField), b.columnPages(), b.namePages(h.slots), b.markPages(), b.pairPages()} {
 		r.save(put, all)
 	}
 	if !all {
@@ -175,7 +189,10 @@ func (b *Binder) load(pages page.Set) error {
 	if !b.shape.rules.textbook {
 		b.migrate(h.unfolded)
 	}
-	return b.markPages().load(pages)
+	if h.sightings {
+		b.slots.pairs.begin()
+	}
+	return cmp.Or(b.markPages().load(pages), b.pairPages().load(pages))
 }
 
 // A storedField is a field as its page has it.

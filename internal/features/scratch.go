@@ -41,6 +41,7 @@ type scratch struct {
 	known   bool    // whether the point names a field of the model
 	strange bool    // whether it names one that the model lacks
 	keys    []byte
+	fetched int // never read: keeps the compiler from dropping the reads that fill the cache
 
 	// stamps[id] equals stamp for the fields that the point has.
 	stamps []uint32
@@ -50,6 +51,8 @@ type scratch struct {
 	dense  []float64
 	search search   // for the cells' fields, and then for sought
 	sought []sought // of each of search.codes
+	pieces []piece
+	prints []print // of each of search.codes that is absent
 	texts  []stretch
 	hits   []hit
 	fresh  []newcomer

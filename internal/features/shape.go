@@ -46,9 +46,9 @@ type shape struct {
 	outline
 	fields   []*field
 	byColumn []*field
-	byKey    fieldTable // each field's id, by its key and by that of a name that it adopted
+	byKey    codeTable // each field's id, by its key and by that of a name that it adopted
 	// notable is byKey without the fields that have only ever been numbers for slots.
-	notable fieldTable
+	notable codeTable
 	dirty   page.Dirty // pages of fields
 
 	known     *point.Known   // for decoders; see publish
@@ -57,30 +57,6 @@ type shape struct {
 	// A draft adds to the shape under it, and leaves that one as it is.
 	under  *shape
 	edited map[int]*field // by id, the draft's copies of fields under it
-}
-
-// A fieldTable finds the id of a field by any of its keys.
-type fieldTable struct {
-	table codeTable
-	ids   []int32 // for each number in table
-}
-
-func (t *fieldTable) id(number int32) int {
-	if number == none {
-		return none
-	}
-	return int(t.ids[number])
-}
-
-func (t *fieldTable) find(c code) int { return t.id(t.table.find(c)) }
-
-func (t *fieldTable) set(c code, id int) {
-	if number := t.table.find(c); number != none {
-		t.ids[number] = int32(id)
-		return
-	}
-	t.table.add(c, int32(len(t.ids)))
-	t.ids = append(t.ids, int32(id))
 }
 
 // An outline is the part of a shape that a draft copies.
@@ -140,7 +116,7 @@ func (s *shape) findCode(c code) *field {
 	if id == none {
 		return nil
 	}
-	return s.at(id)
+	return s.at(int(id))
 }
 
 // add makes a field that has no column. One that is placed becomes the next
@@ -193,8 +169,8 @@ func (s *shape) rename(f *field, name string) {
 
 // alias makes c find f.
 func (s *shape) alias(f *field, c code) {
-	if s.byKey.set(c, f.id); c != f.code || s.notable.find(c) != none {
-		s.notable.set(c, f.id)
+	if s.byKey.set(c, int32(f.id)); c != f.code || s.notable.find(c) != none {
+		s.notable.set(c, int32(f.id))
 	}
 }
 
@@ -218,7 +194,7 @@ func (s *shape) changed(f *field) {
 		s.slotNumbers++
 	}
 	if s.under == nil && (!f.isSlotNumber() || f.votes.Open()) {
-		s.notable.set(f.code, f.id)
+		s.notable.set(f.code, int32(f.id))
 	}
 	if f.id < len(s.positions) && s.positions[f.id] != f.asColumn() {
 		s.positions = nil

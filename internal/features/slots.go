@@ -7,26 +7,49 @@ import (
 	"strings"
 
 	"github.com/margin/margin/internal/fold"
+	"github.com/margin/margin/internal/mem"
 	"github.com/margin/margin/online/vec"
 	"github.com/margin/margin/point"
 )
 
-// A sought is a sparse feature of a cell, whose slot is to be found. Its key is
-// spelled out only if it proves to have no slot.
-type sought struct {
-	cell int32
-	// ifKnown is set for a feature that is never given a slot.
-	ifKnown bool
-	// word is where its value lies in scratch.keys. For a number it is noWord.
-	word span
-	// second is the other word of a pair, or partMark, or else empty.
-	second span
+// A piece is a word or a whole value of a cell, which gives one or more sparse features.
+type piece struct {
+	word  span  // in scratch.keys; empty for a number
+	print print // of word, if it may be in a pair
+	cell  int32
+	// before is the piece of the word before, if the two make a pair.
+	before int32
 }
+
+// A sought is a sparse feature whose slot is to be found: the number of a piece, above
+// its form. Its key is spelled out only if it is to have a new slot.
+type sought uint32
+
+// The forms of a sought.
+const (
+	asWord sought = iota
+	asShortPart
+	asLongPart
+	asPair
+	asNumber
+	// ifKnown is added for a feature that is never given a slot.
+	ifKnown  = 8
+	formBits = 4
+)
+
+func soughtIn(piece int) sought { return sought(piece) << formBits }
+
+func (s sought) form() sought { return s & (ifKnown - 1) }
+
+// derived reports whether it is a part or a pair.
+func (s sought) derived() bool { return s.form() > asWord && s.form() < asNumber }
+
+func (w *scratch) pieceOf(s sought) *piece { return &w.pieces[s>>formBits] }
 
 // A span is a piece of scratch.keys.
 type span struct{ from, to int32 }
 
-var noWord, partMark = span{none, none}, span{none, none}
+func (s span) size() int { return int(s.to - s.from) }
 
 func (w *scratch) text(s span) string { return view(w.keys[s.from:s.to]) }
 
@@ -38,6 +61,8 @@ type newcomer struct {
 	key   string
 	code  code
 	value float64
+	print print // of a pair, or else 0
+	again bool  // it is known to have come before
 }
 
 // longText is the least number of features of a text that keeps their order.
@@ -49,19 +74,19 @@ type stretch struct {
 	from, to int
 }
 
-// gatherSlots looks up the sparse features of an inspected point. Those with a
-// slot go to w.slots, and the others, if they are to be learned, to w.fresh.
+// gatherSlots looks up the sparse features of an inspected point. Those with a slot go to
+// w.slots. If they are to be learned, [Binder.listNewcomers] then leaves the others in w.fresh.
 //
 // The order of a point's fields must leave no trace in either. So LIBSVM indices
 // come first, then other features sorted, and then the long texts by their keys,
 // each with its features as they came.
 func (b *Binder) gatherSlots(w *scratch, p *point.Point, learning bool) {
 	w.slots.reset()
-	if w.fresh = w.fresh[:0]; len(w.bag) > 0 {
+	if w.fresh, w.texts = w.fresh[:0], w.texts[:0]; len(w.bag) > 0 {
 		b.findBag(w, learning)
 		return
 	}
-	w.sought, w.search.codes, w.texts = w.sought[:0], w.search.codes[:0], w.texts[:0]
+	w.sought, w.search.codes, w.pieces = w.sought[:0], w.search.codes[:0], w.pieces[:0]
 	if len(w.spare) > 0 {
 		b.findIndices(w, p, learning)
 	}
@@ -80,8 +105,11 @@ func (b *Binder) gatherSlots(w *scratch, p *point.Point, learning bool) {
 	if len(w.sought) > 0 {
 		b.slots.findAll(&w.search)
 		w.slots.reserve(len(w.sought), b.slots.count)
+		if learning {
+			w.printAbsent(&b.slots.pairs)
+		}
 		w.takeShort(learning)
-		w.takeTexts(learning)
+		w.takeTexts()
 	}
 }
 
@@ -105,7 +133,7 @@ func (b *Binder) findIndices(w *scratch, p *point.Point, learning bool) {
 		case learning:
 			start := len(w.keys)
 			w.keys = appendIndexKey(w.keys, int(p.Index[i]))
-			w.fresh = append(w.fresh, newcomer{view(w.keys[start:]), indexCode(p.Index[i]), x})
+			w.fresh = append(w.fresh, newcomer{key: view(w.keys[start:]), code: indexCode(p.Index[i]), value: x})
 		}
 	}
 }
@@ -119,57 +147,102 @@ func (w *scratch) takeShort(learning bool) {
 		} else if slot := w.search.numbers[i]; slot != none {
 			hits = append(hits, hitOf(slot, i))
 		} else if learning {
-			w.addNewcomer(i)
+			w.addNewcomer(i, false)
 		}
+	}
+	if w.hits = hits; len(hits)+len(w.fresh) == indices {
+		return
 	}
 	sortHits(hits)
 	for _, h := range hits {
-		w.slots.add(h.slot(), w.valueOf(&w.sought[uint32(h)]))
+		w.slots.add(h.slot(), w.valueOf(w.sought[uint32(h)]))
 	}
-	w.hits = hits
 	sortNewcomers(w.fresh[indices:])
 }
 
-func (w *scratch) takeTexts(learning bool) {
-	slices.SortFunc(w.texts, func(a, b stretch) int {
-		return cmp.Or(strings.Compare(a.cell.key, b.cell.key), strings.Compare(a.cell.text, b.cell.text))
-	})
+func (w *scratch) takeTexts() {
+	if len(w.texts) > 1 {
+		slices.SortFunc(w.texts, func(a, b stretch) int {
+			return cmp.Or(strings.Compare(a.cell.key, b.cell.key), strings.Compare(a.cell.text, b.cell.text))
+		})
+	}
 	for _, t := range w.texts {
-		slots := w.search.numbers[t.from:t.to]
-		w.slots.addOnes(slots)
-		for i := 0; learning && i < len(slots); i++ {
-			if slots[i] == none {
-				w.addNewcomer(t.from + i)
+		w.slots.addOnes(w.search.numbers[t.from:t.to])
+	}
+}
+
+// printAbsent finds the print of each pair that has no slot, and starts to fetch its sighting.
+func (w *scratch) printAbsent(pairs *sightings) {
+	find := &w.search
+	w.prints, find.addresses = vec.Resize(w.prints, len(w.sought)), vec.Resize(find.addresses, len(find.absent))
+	cell, field := int32(none), print(0)
+	for n, i := range find.absent {
+		p := w.pieceOf(w.sought[i])
+		if p.cell != cell {
+			cell, field = p.cell, printOf(w.cells[p.cell].key)
+		}
+		w.prints[i] = pairPrint(field, w.pieces[p.before].print, p.print) * print(vec.Count(w.sought[i].form() == asPair))
+		find.addresses[n] = pairs.address(w.prints[i])
+	}
+	mem.PrefetchAll(find.addresses)
+}
+
+// listNewcomers completes w.fresh with those of the long texts, and leaves out the pairs that must first come again.
+func (b *Binder) listNewcomers(w *scratch) {
+	pairs := &b.slots.pairs
+	if pairs.inUse() {
+		kept := w.fresh[:0]
+		for _, n := range w.fresh {
+			if n.again = n.print != 0 && pairs.again(n.print); n.again || n.print == 0 {
+				kept = append(kept, n)
+			}
+		}
+		clear(w.fresh[len(kept):])
+		w.fresh = kept
+	}
+	for _, t := range w.texts {
+		first, _ := slices.BinarySearch(w.search.absent, int32(t.from))
+		for _, i := range w.search.absent[first:] {
+			if int(i) >= t.to {
+				break
+			}
+			if waits := w.prints[i] != 0 && pairs.inUse(); !waits || pairs.again(w.prints[i]) {
+				w.addNewcomer(int(i), waits)
 			}
 		}
 	}
 }
 
-func (w *scratch) addNewcomer(i int) {
-	if s := &w.sought[i]; !s.ifKnown {
-		w.fresh = append(w.fresh, newcomer{w.spell(s), w.search.codes[i], w.valueOf(s)})
+func (w *scratch) addNewcomer(i int, again bool) {
+	if s := w.sought[i]; s&ifKnown == 0 {
+		w.fresh = append(w.fresh, newcomer{w.spell(s), w.search.codes[i], w.valueOf(s), w.prints[i], again})
 	}
 }
 
-func (w *scratch) valueOf(s *sought) float64 {
-	if s.word == noWord {
-		return w.cells[s.cell].number
+func (w *scratch) valueOf(s sought) float64 {
+	if s.form() == asNumber {
+		return w.cells[w.pieceOf(s).cell].number
 	}
 	return 1
 }
 
-func (w *scratch) spell(s *sought) string {
-	key, start := w.cells[s.cell].key, len(w.keys)
-	if s.word == noWord {
+func (w *scratch) spell(s sought) string {
+	p := w.pieceOf(s)
+	key, word, start := w.cells[p.cell].key, w.text(p.word), len(w.keys)
+	if s.form() == asNumber {
 		return key
 	}
-	w.keys = append(append(append(w.keys, key...), '='), w.text(s.word)...)
-	if s.second == partMark {
-		w.keys = append(w.keys, '*')
-	} else if s.second.to > 0 {
-		w.keys = append(append(w.keys, ' '), w.text(s.second)...)
+	keys := append(append(w.keys, key...), '=')
+	switch s.form() {
+	case asWord:
+		keys = append(keys, word...)
+	case asPair:
+		keys = append(append(append(keys, w.text(w.pieces[p.before].word)...), ' '), word...)
+	default:
+		keys = append(append(keys, word[:partSizes(word)[s.form()-asShortPart]]...), '*')
 	}
-	return view(w.keys[start:])
+	w.keys = keys
+	return view(keys[start:])
 }
 
 // seekCell lists the sparse features of a cell in w.sought.
@@ -181,7 +254,7 @@ func (b *Binder) seekCell(w *scratch, i int32) {
 		w.seekTime(i)
 	case k == number:
 		if c.number != 0 {
-			w.list(c.code, i, noWord, span{})
+			w.list(c.code, w.addPiece(i, span{})|asNumber)
 		}
 	case c.value < point.Text && !b.shape.rules.verbatim(c):
 		start := len(w.keys)
@@ -215,21 +288,23 @@ func (w *scratch) seekLower(cell int32, value string) {
 
 // seekSpelled takes w.keys[start:] as a value of the cell.
 func (w *scratch) seekSpelled(cell int32, start int) {
-	s := w.list(code{}, cell, w.since(start), span{})
-	c := &w.search.codes[len(w.sought)-1]
-	if value := w.text(s.word); strings.IndexByte(value, '=') < 0 {
-		*c = w.cells[cell].code.stem().with(valueCode(value))
+	word := w.since(start)
+	s := w.addPiece(cell, word)
+	if value := w.text(word); strings.IndexByte(value, '=') < 0 {
+		w.list(w.cells[cell].code.stem().with(valueCode(value)), s)
 	} else {
-		*c = codeOf(w.spell(s))
+		w.list(codeOf(w.spell(s)), s)
 	}
 }
 
-// list adds a feature. It is filled in place, which is much quicker than a copy.
-func (w *scratch) list(c code, cell int32, word, second span) *sought {
-	w.sought, w.search.codes = append(w.sought, sought{}), append(w.search.codes, c)
-	s := &w.sought[len(w.sought)-1]
-	s.cell, s.word, s.second = cell, word, second
-	return s
+// addPiece returns a new piece as its word.
+func (w *scratch) addPiece(cell int32, word span) sought {
+	w.pieces = append(w.pieces, piece{cell: cell, word: word})
+	return soughtIn(len(w.pieces) - 1)
+}
+
+func (w *scratch) list(c code, s sought) {
+	w.sought, w.search.codes = append(w.sought, s), append(w.search.codes, c)
 }
 
 // unlist drops all but the first n of w.sought.

@@ -1,211 +1,203 @@
 package features
 
 import (
-	"math"
 	"math/bits"
 
+	"github.com/margin/margin/internal/avx2"
 	"github.com/margin/margin/internal/mem"
 	"github.com/margin/margin/online/vec"
 )
 
-// A codeTable finds the number of a code. Numbers count from 0, and each has at
-// most one code. It holds no pointer, so that millions of keys cost the garbage
-// collector nothing. Its zero value is empty.
-//
-// A bucket holds a byte of each code's hash, so most searches read one bucket,
-// and one code if they succeed. The codes lie in the order of their numbers, so
-// those that came first, which are the common ones, share cache lines.
+// A codeTable finds the number of a code, which is below 2²². It holds no pointer,
+// so that millions of keys cost the garbage collector nothing, and most searches
+// read one cache line. Its zero value is empty.
 type codeTable struct {
 	buckets []bucket
-	codes   []packedCode
 	count   int
 	shift   uint8
 }
 
-// A bucket takes half a cache line. A code whose bucket is full goes to the next.
+// A bucket takes a cache line. A code whose bucket is full goes to the next.
 type bucket struct {
-	// tags has a byte for each place, which is 0 while it is empty. The top two
-	// bytes count the codes that have passed this bucket for a later one.
-	tags    uint64
-	numbers [places]int32
+	lows [places]uint64 // of the codes
+	// rests holds the high part of each code above its number plus one, which is 0 while the
+	// place is empty. The bits between count, in the first, the codes that have passed for a later bucket.
+	rests [places]uint64
 }
 
 const (
-	places    = 6
-	placeOnes = 0x010101010101
-	onePassed = 1 << (8 * places)
-	// cachedCodes is how many codes a table can have and stay in the cache.
-	cachedCodes = 1 << 14
+	places = 4
+
+	onePassed  = 1 << 23
+	numberBits = onePassed - 1
+	passedBits = 1<<32 - onePassed
 )
 
-// A packedCode is a code without its padding.
-type packedCode [3]uint32
+func numberIn(rest uint64) int32 { return int32(rest&numberBits) - 1 }
 
-// noCode is the code of no key, and marks a number that has none.
-var noCode = code{low: math.MaxUint64}
+func (b *bucket) number(place int) int32 { return numberIn(b.rests[place]) }
 
-func (c code) packed() packedCode { return packedCode{uint32(c.low), uint32(c.low >> 32), c.high} }
+func (b *bucket) code(place int) code { return code{b.lows[place], uint32(b.rests[place] >> 32)} }
 
-func (p *packedCode) code() code { return code{uint64(p[0]) | uint64(p[1])<<32, p[2]} }
-
-// tagOf returns a byte of a hash that no bucket's number uses, and is not 0.
-func tagOf(hash uint64) uint64 { return hash>>24&0xFF | 1 }
-
-// tagged returns the top bit of each byte of the bucket that is this tag.
-func (b *bucket) tagged(tag uint64) uint64 {
-	const low = 0x7F * placeOnes
-	differ := b.tags ^ tag*placeOnes
-	return ^(differ&low + low | differ) & (0x80 * placeOnes)
+// pass changes the count of the codes that have passed. One that has reached its top stays there.
+func (b *bucket) pass(by int) {
+	if b.rests[0]&passedBits != passedBits {
+		b.rests[0] += uint64(by * onePassed)
+	}
 }
 
-func firstPlace(tagged uint64) int { return bits.TrailingZeros64(tagged) >> 3 }
-
 // home returns the bucket at which the search for a hash starts.
-func (t *codeTable) home(hash uint64) int { return int(hash >> (t.shift & 63)) }
+func (t *codeTable) home(hash uint32) int { return int(hash >> (t.shift & 31)) }
 
 func (t *codeTable) after(at int) int { return (at + 1) & (len(t.buckets) - 1) }
 
-// guess returns the number that a code most likely has, or 0 where it surely has none here.
-// It has no branch on what it reads, so that the cache misses of many calls overlap.
-func (t *codeTable) guess(hash uint64) int32 {
-	b := &t.buckets[t.home(hash)]
-	tagged := b.tagged(tagOf(hash))
-	return b.numbers[firstPlace(tagged|1<<(8*places-1))] & int32(-int64(tagged)>>63)
-}
-
 // find returns the number of c, or none.
 func (t *codeTable) find(c code) int32 {
-	hash := c.hash()
-	for at, left := t.home(hash), len(t.buckets); left > 0; at, left = t.after(at), left-1 {
-		b := &t.buckets[at]
-		for tagged := b.tagged(tagOf(hash)); tagged != 0; tagged &= tagged - 1 {
-			if number := b.numbers[firstPlace(tagged)]; t.codes[number].code() == c {
-				return number
-			}
-		}
-		if b.tags < onePassed {
-			break
-		}
+	if rest := t.restOf(c, t.home(c.hash())); rest != nil {
+		return numberIn(*rest)
 	}
 	return none
+}
+
+// restOf returns the place of c, whose first bucket is at, or nil.
+func (t *codeTable) restOf(c code, at int) *uint64 {
+	for range t.buckets {
+		b := &t.buckets[at]
+		for place := range places {
+			if b.lows[place] == c.low && b.code(place) == c && b.number(place) != none {
+				return &b.rests[place]
+			}
+		}
+		if b.rests[0]&passedBits == 0 {
+			break
+		}
+		at = t.after(at)
+	}
+	return nil
+}
+
+// set gives c a number, in place of any that it has.
+func (t *codeTable) set(c code, number int32) {
+	if rest := t.restOf(c, t.home(c.hash())); rest != nil {
+		*rest = *rest&^numberBits | uint64(number+1)
+	} else {
+		t.add(c, number)
+	}
 }
 
 // A search is the working memory of [codeTable.findAll].
 type search struct {
 	codes   []code
-	hashes  []uint64
 	numbers []int32
-	fetched uint64 // never read: keeps the compiler from dropping the reads that fill the cache
+	absent  []int32 // the places in codes of those that have no number, in order
+
+	homes     []int32
+	addresses []mem.Address
 }
 
-// findAll sets s.numbers to those of s.codes, or none. All codes take each step
-// before any takes the next, so that they wait for memory together.
+// findAll sets s.numbers to those of s.codes, or none. It asks for all their buckets
+// before it reads any, so that they wait for memory together.
 func (t *codeTable) findAll(s *search) {
-	codes := s.codes
-	numbers := vec.Resize(s.numbers, len(codes))
-	if s.numbers = numbers; t.count == 0 {
-		for i := range numbers {
-			numbers[i] = none
-		}
+	n := len(s.codes)
+	s.numbers, s.homes, s.absent = vec.Resize(s.numbers, n), vec.Resize(s.homes, n), vec.Resize(s.absent, n)
+	if avx2.Present && t.count > 0 && n > 0 {
+		t.probeAll(s)
 		return
 	}
-	hashes := vec.Resize(s.hashes, len(codes))
-	s.hashes = hashes
-	var fetched uint64
-	for i, c := range codes {
-		hashes[i] = c.hash()
-		fetched += t.buckets[t.home(hashes[i])].tags
+	s.addresses = vec.Resize(s.addresses, n)
+	for i, c := range s.codes {
+		s.homes[i] = int32(t.home(c.hash()))
+		s.addresses[i] = mem.AddressOf(t.buckets, int(s.homes[i]))
 	}
-	for i, hash := range hashes {
-		numbers[i] = t.guess(hash)
+	mem.PrefetchAll(s.addresses)
+	s.absent = s.absent[:0]
+	for i, home := range s.homes {
+		t.finish(s, i, int(home))
 	}
-	for _, number := range numbers {
-		fetched += uint64(t.codes[number][1])
-	}
-	s.fetched = fetched
-	for i, c := range codes {
-		if t.codes[numbers[i]].code() != c {
-			numbers[i] = t.find(c)
+}
+
+// probeAll is findAll with no branch on what it reads, but for a code whose first bucket has overflowed.
+func (t *codeTable) probeAll(s *search) {
+	const bucketBytes = 16 * places
+	missed := s.absent[:avx2.Probe(s.numbers, s.homes, s.absent, &s.codes[0].low, &t.buckets[0].lows[0], int(t.shift), (*[2]uint64)(salts[1:]))]
+	s.absent = s.absent[:0]
+	for _, i := range missed {
+		home, low := uint(s.homes[i])/bucketBytes, s.codes[i].low
+		if b := &t.buckets[home]; b.rests[0]&passedBits == 0 && b.lows[0] != low && b.lows[1] != low && b.lows[2] != low && b.lows[3] != low {
+			s.absent = append(s.absent, i)
+		} else {
+			t.finish(s, int(i), int(home))
 		}
 	}
 }
 
-// add gives c, which the table lacks, a number that has no code.
+// finish searches for code i from its first bucket on.
+func (t *codeTable) finish(s *search, i, home int) {
+	if rest := t.restOf(s.codes[i], home); rest != nil {
+		s.numbers[i] = numberIn(*rest)
+	} else {
+		s.numbers[i], s.absent = none, append(s.absent, int32(i))
+	}
+}
+
+// add gives c, which the table lacks, a number.
 func (t *codeTable) add(c code, number int32) {
-	if t.count++; 2*t.count > 7*len(t.buckets) {
+	if t.count++; 2*t.count > places*len(t.buckets) {
 		t.rebuild(max(2, 2*len(t.buckets)))
 	}
-	if int(number) >= len(t.codes) {
-		t.extendCodes(int(number) + 1)
-	}
-	t.codes[number] = c.packed()
-	t.place(c.hash(), number)
+	t.place(c, number)
 }
 
-func (t *codeTable) extendCodes(n int) {
-	had := len(t.codes)
-	t.codes = mem.Extend(t.codes, n)
-	for i := had; i < n; i++ {
-		t.codes[i] = noCode.packed()
-	}
-}
-
-func (t *codeTable) place(hash uint64, number int32) {
-	for at := t.home(hash); ; at = t.after(at) {
+func (t *codeTable) place(c code, number int32) {
+	for at := t.home(c.hash()); ; at = t.after(at) {
 		b := &t.buckets[at]
-		if empty := b.tagged(0); empty != 0 {
-			b.tags |= tagOf(hash) << (8 * firstPlace(empty))
-			b.numbers[firstPlace(empty)] = number
+		isEmpty := func(place int) uint { return uint(vec.Count(b.rests[place]&numberBits == 0)) << place }
+		if empty := isEmpty(0) | isEmpty(1) | isEmpty(2) | isEmpty(3); empty != 0 {
+			place := bits.TrailingZeros(empty) % places
+			b.lows[place] = c.low
+			b.rests[place] |= uint64(c.high)<<32 | uint64(number+1)
 			return
 		}
-		b.tags += onePassed
+		b.pass(1)
 	}
 }
 
-// has reports whether a number has a code.
-func (t *codeTable) has(number int32) bool {
-	return int(number) < len(t.codes) && t.codes[number].code() != noCode
-}
-
-// remove takes away the code of a number that has one.
-func (t *codeTable) remove(number int32) {
-	hash := t.codes[number].code().hash()
-	t.codes[number] = noCode.packed()
+// remove takes away a code that the table has with this hash and number, which no other code has.
+func (t *codeTable) remove(hash uint32, number int32) {
 	t.count--
 	for at := t.home(hash); ; at = t.after(at) {
 		b := &t.buckets[at]
-		for tagged := b.tagged(tagOf(hash)); tagged != 0; tagged &= tagged - 1 {
-			if b.numbers[firstPlace(tagged)] == number {
-				b.tags &^= 0xFF << (8 * firstPlace(tagged))
+		for place := range places {
+			if b.number(place) == number {
+				b.lows[place] = 0
+				b.rests[place] &= passedBits
 				return
 			}
 		}
-		b.tags -= onePassed
+		b.pass(-1)
 	}
 }
 
-// prefetch starts to bring the bucket of c into the cache.
-func (t *codeTable) prefetch(c code) {
-	if t.count > cachedCodes {
-		mem.Prefetch(&t.buckets[t.home(c.hash())])
+// all yields each code with its number, in no fixed order. The one that was last yielded may be removed.
+func (t *codeTable) all(yield func(code, int32) bool) {
+	for at := range t.buckets {
+		b := &t.buckets[at]
+		for place := range places {
+			if number := b.number(place); number != none && !yield(b.code(place), number) {
+				return
+			}
+		}
 	}
 }
 
-// prefetchNumber is prefetch for the code of a number.
-func (t *codeTable) prefetchNumber(number int) {
-	if number < len(t.codes) {
-		t.prefetch(t.codes[number].code())
-	}
-}
+// prefetch starts to bring the bucket of a hash into the cache.
+func (t *codeTable) prefetch(hash uint32) { mem.Prefetch(mem.AddressOf(t.buckets, t.home(hash))) }
 
 // rebuild moves the table to so many buckets, a power of two.
 func (t *codeTable) rebuild(buckets int) {
-	const ahead = 16
-	t.buckets, t.shift = mem.Table[bucket](buckets), uint8(64-bits.TrailingZeros(uint(buckets)))
-	for number := range t.codes {
-		t.prefetchNumber(number + ahead)
-		if c := t.codes[number].code(); c != noCode {
-			t.place(c.hash(), int32(number))
-		}
+	old := *t
+	t.buckets, t.shift = mem.Table[bucket](buckets), uint8(32-bits.TrailingZeros(uint(buckets)))
+	for c, number := range old.all {
+		t.place(c, number)
 	}
 }

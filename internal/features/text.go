@@ -1,6 +1,7 @@
 package features
 
 import (
+	"encoding/binary"
 	"slices"
 	"unicode/utf8"
 
@@ -33,84 +34,117 @@ func (b *Binder) seekText(w *scratch, cell int32) {
 func (b *Binder) seekWords(w *scratch, cell int32, text string, rich int) {
 	start := len(w.keys)
 	w.keys = fold.Append(w.keys, text)
-	s := view(w.keys)
-	r := wordReader{cell: cell, stem: w.cells[cell].code.stem(), at: start, rich: rich}
+	end := len(w.keys)
+	w.keys = append(w.keys, padding...)
+	s := view(w.keys[:end])
+	r := wordReader{cell: cell, stem: w.cells[cell].code.stem(), at: start, rich: rich, last: none}
 	for ; r.at < len(s); r.rich-- {
-		if r.last.to > 0 && s[min(r.at+1, len(s)-1)] < utf8.RuneSelf {
-			w.seekPlainWords(&r, s, &b.slots.table)
+		if s[min(r.at+1, len(s)-1)] < utf8.RuneSelf && len(s)-start > longestPlain { // so that no word is alone
+			w.seekPlainWords(&r, w.keys[:end+len(padding)])
 		}
 		from, to := nextWord(s, r.at)
-		if from == to {
+		if from >= to {
 			return
 		}
 		to = marksEnd(s, to)
 		if r.at = to; to-from > maxWord || s[from] == '=' {
 			w.seekOddWord(cell, s[from:to])
-			r.last = span{}
+			r.last = none
 			continue
 		}
 		w.seekMask(cell, s[from:to])
-		word, c := span{int32(from), int32(to)}, textCode(s[from:to])
-		w.list(r.stem.with(c), cell, word, span{})
+		c, word := textCode(s[from:to]), w.addPiece(cell, span{int32(from), int32(to)})
+		w.list(r.stem.with(c), word)
 		if r.rich <= 0 {
 			continue
 		}
-		alone := from == start && to == len(s) // most likely a category
-		for _, n := range partSizes(s[from:to]) {
+		part := word + asShortPart
+		if from == start && to == len(s) { // most likely a category
+			part |= ifKnown
+		}
+		for k, n := range partSizes(s[from:to]) {
 			if n > 0 {
-				w.list(r.stem.with(w.partCode(s[from:from+n])), cell, span{word.from, int32(from + n)}, partMark).ifKnown = alone
+				w.list(r.stem.with(w.partCode(s[from:from+n])), part+sought(k))
 			}
 		}
-		if size := int(r.last.to - r.last.from); size > 0 && size+len(" ")+to-from <= maxWord {
-			w.list(r.stem.with(pairCode(r.lastCode, c)), cell, r.last, word)
+		p := w.pieceOf(word)
+		if p.print = printOf(s[from:to]); r.last != none && w.pieces[r.last].word.size()+len(" ")+to-from <= maxWord {
+			p.before = r.last
+			w.list(r.stem.with(pairCode(r.lastCode, c)), word|asPair)
 		}
-		r.last, r.lastCode = word, c
+		r.last, r.lastCode = int32(len(w.pieces)-1), c
 	}
 }
+
+// padding follows a folded text, so that eight bytes can be read from any place in it.
+const padding = "\x00\x00\x00\x00\x00\x00\x00\x00\x00"
+
+// longestPlain is the most bytes in a word that [plainWord] reads.
+const longestPlain = 7
 
 // A wordReader is how far the words of a cell have been listed.
 type wordReader struct {
 	cell     int32
 	stem     code
-	at       int  // in the folded text
-	rich     int  // how many more words give pairs and parts
-	last     span // the word before, if it can be in a pair
+	at       int   // in the folded text
+	rich     int   // how many more words give pairs and parts
+	last     int32 // the piece of the word before, if it can be in a pair, or none
 	lastCode code
 }
 
-// seekPlainWords is the quick way through the words after r.last that [plainWord] reads. It has
-// no branch on their lengths: a part that a word is too short for is written, and then overwritten.
-func (w *scratch) seekPlainWords(r *wordReader, s string, table *codeTable) {
-	const mostPerWord, longestPlain = 4, 7
-	if size := r.last.to - r.last.from; size > maxWord-1-longestPlain {
+// seekPlainWords is the quick way through the words after r.last that [plainWord] reads.
+func (w *scratch) seekPlainWords(r *wordReader, padded []byte) {
+	if r.last != none && w.pieces[r.last].word.size() > maxWord-1-longestPlain || r.rich <= 0 {
 		return
 	}
-	n, at, last, lastCode, stem := len(w.sought), r.at, r.last, r.lastCode, r.stem
-	room := n + mostPerWord*max(0, min(r.rich, (len(s)-at+1)/2))
-	list, codes := slices.Grow(w.sought, room-n)[:room], slices.Grow(w.search.codes, room-n)[:room]
-	for ; r.rich > 0 && at < len(s); r.rich-- {
-		for s[at] == ' ' { // a folded text does not end with one
+	first, room := len(w.pieces), min(r.rich, (len(padded)-r.at)/2)
+	w.pieces = slices.Grow(w.pieces, room)
+	n, at := cutPlainWords(w.pieces[first:first+room], padded, r.at)
+	if n == 0 {
+		return
+	}
+	w.pieces, r.at, r.rich = w.pieces[:first+n], at, r.rich-n
+	w.listPlainWords(r, first)
+}
+
+// cutPlainWords gives pieces the place and print of the plain words from text[at] on. It returns how many there are, and their end.
+func cutPlainWords(pieces []piece, text []byte, at int) (n, end int) {
+	for n = range pieces {
+		for text[at] == ' ' { // a folded text does not end with one
 			at++
 		}
-		bytes, size, hasDigit := plainWord(firstBytes(s[at:]))
+		bytes, size := plainWord(binary.LittleEndian.Uint64(text[at:]))
 		if size == 0 {
-			break
+			return n, at
 		}
-		word, c, letters := span{int32(at), int32(at + size)}, shortCode(bytes, size), size*vec.Count(!hasDigit)
-		list[n], codes[n] = sought{cell: r.cell, word: word}, stem.with(c)
-		n++
-		list[n], codes[n] = sought{cell: r.cell, word: span{word.from, word.from + shortPart}, second: partMark}, stem.with(shortPartCode(bytes, shortPart))
-		n += vec.Count(letters >= shortPart)
-		list[n], codes[n] = sought{cell: r.cell, word: span{word.from, word.from + longPart}, second: partMark}, stem.with(shortPartCode(bytes, longPart))
-		n += vec.Count(letters >= longPart)
-		list[n], codes[n] = sought{cell: r.cell, word: last, second: word}, stem.with(pairCode(lastCode, c))
-		table.prefetch(codes[n])
-		table.prefetch(stem.with(c))
-		n++
-		at, last, lastCode = at+size+1, word, c
+		pieces[n].word, pieces[n].print = span{int32(at), int32(at + size)}, print(bytes)
+		at += size + 1
+	}
+	return len(pieces), at
+}
+
+// listPlainWords lists the features of the pieces from first on. It has no branch on their
+// lengths: a part that a word is too short for is written, and then overwritten.
+func (w *scratch) listPlainWords(r *wordReader, first int) {
+	const mostPerWord = 4
+	pieces, n := w.pieces[first:], len(w.sought)
+	room := n + mostPerWord*len(pieces)
+	list, codes := slices.Grow(w.sought, room-n)[:room], slices.Grow(w.search.codes, room-n)[:room]
+	for i := range pieces {
+		p, word := &pieces[i], soughtIn(first+i)
+		bytes, size := uint64(p.print), p.word.size()
+		c, letters := shortCode(bytes, size), size*vec.Count(!hasDigit(bytes))
+		l, cs := (*[mostPerWord]sought)(list[n:]), (*[mostPerWord]code)(codes[n:])
+		l[0], cs[0] = word, r.stem.with(c)
+		l[1], cs[1] = word|asShortPart, r.stem.with(shortPartCode(bytes, shortPart))
+		l[2], cs[2] = word|asLongPart, r.stem.with(shortPartCode(bytes, longPart))
+		k := (1 + vec.Count(letters >= shortPart) + vec.Count(letters >= longPart)) & 3
+		l[k], cs[k] = word|asPair, r.stem.with(pairCode(r.lastCode, c))
+		n += k + vec.Count(r.last != none)
+		p.cell, p.before = r.cell, max(r.last, 0)
+		r.last, r.lastCode = int32(first+i), c
 	}
 	w.sought, w.search.codes = list[:n], codes[:n]
-	r.at, r.last, r.lastCode = at, last, lastCode
 }
 
 // shortPartCode is the code of the first n of up to eight bytes, with a * after them.

@@ -123,7 +123,7 @@ func partSizes(word string) (sizes [2]int) {
 // length: text starts with up to seven ASCII letters and digits, the first a
 // letter, and a gap follows, or a full stop or comma and a gap. Text and word hold
 // bytes as [firstBytes] gives them. In any other case n is 0.
-func plainWord(text uint64) (word uint64, n int, hasDigit bool) {
+func plainWord(text uint64) (word uint64, n int) {
 	const ones, tops = 0x0101010101010101, 0x8080808080808080
 	// Each sum carries into a byte's top bit where the byte has reached a bound.
 	ascii := text &^ tops
@@ -136,11 +136,13 @@ func plainWord(text uint64) (word uint64, n int, hasDigit bool) {
 		after >>= 8
 	}
 	if letters&0x80 == 0 || end == 64 || byte(after) >= utf8.RuneSelf || asciiRoles[after&0x7F] != gap {
-		return 0, 0, false
+		return 0, 0
 	}
-	inWord := uint64(1)<<(end&63) - 1
-	return text & inWord, int(end / 8), digits&tops&inWord != 0
+	return text & (1<<(end&63) - 1), int(end / 8)
 }
+
+// hasDigit is for a word that [plainWord] gave. Letters have the bit 0x40, and digits only 0x20.
+func hasDigit(word uint64) bool { return word<<1&^word&0x4040404040404040 != 0 }
 
 // wordEnd returns the end of the word that starts at s[i]. A word runs on
 // through a joiner beside a digit, so that a time or an address is one word

@@ -68,7 +68,7 @@ func checkWords(t rapid.TB, name, s string) {
 	b.seekValue(&w, 0) // as a category, which may have = in it
 	var values []string
 	for i := range w.sought {
-		key := w.spell(&w.sought[i])
+		key := w.spell(w.sought[i])
 		if codeOf(key) != w.search.codes[i] || len(key) > maxKey || !utf8.ValidString(key) {
 			t.Fatalf("%q is a bad key, or was sought by another code than its own", key)
 		}

@@ -28,5 +28,13 @@ func Extend[T any](items []T, n int) []T {
 	return longer[:n]
 }
 
-// Prefetch starts to bring *p into the cache, and does not wait for it.
-func Prefetch[T any](p *T) { prefetch(unsafe.Pointer(p)) }
+// PageRows is how many rows share a page of the tables that [PrefetchRows] takes.
+const PageRows = 1 << 10
+
+// An Address is a place to prefetch. It keeps no memory alive, and a wrong one does no harm.
+type Address uintptr
+
+// AddressOf returns the address of items[i], which need not exist.
+func AddressOf[T any](items []T, i int) Address {
+	return Address(unsafe.Pointer(unsafe.SliceData(items))) + Address(i)*Address(unsafe.Sizeof(items[0]))
+}

@@ -2,6 +2,11 @@
 
 package mem
 
-import "unsafe"
+// Prefetch does nothing on this architecture.
+func Prefetch(Address) {}
 
-func prefetch(unsafe.Pointer) {}
+// PrefetchAll does nothing on this architecture.
+func PrefetchAll([]Address) {}
+
+// PrefetchRows does nothing on this architecture.
+func PrefetchRows([][]float64, int, []int32) {}

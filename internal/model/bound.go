@@ -41,6 +41,7 @@ type boundPoint struct {
 	label         string
 	importance    float64
 	dense, sparse int32
+	ones          bool // the sparse values are all 1, and are left out
 }
 
 // A reshape is what the binder told its target before a point.
@@ -87,17 +88,19 @@ func (p *Prebinder) Bind(b *Bound, batch *point.Batch, first int, repeat bool) (
 	*b = Bound{points: b.points[:0], values: b.values[:0], index: b.index[:0], reshapes: b.reshapes[:0], repeat: repeat}
 	p.open = b
 	var features online.Point
-	for next = first; next < len(batch.Points) && len(b.values) <= maxBoundValues; next++ {
+	for next = first; next < len(batch.Points) && len(b.values)+len(b.index) <= maxBoundValues; next++ {
 		if err := p.model.binder.Bind(batch, next, (*deferredTarget)(p), &features); err != nil {
 			return next, err
 		}
 		if n := len(features.Dense); n > p.columns {
 			p.columns, b.columns = n, n
 		}
-		from := &batch.Points[next]
-		b.points = append(b.points, boundPoint{p.labels[p.found[next]], from.Importance, int32(len(features.Dense)), int32(len(features.Index))})
+		from, ones := &batch.Points[next], vec.IsShared(features.Value)
+		b.points = append(b.points, boundPoint{p.labels[p.found[next]], from.Importance, int32(len(features.Dense)), int32(len(features.Index)), ones})
 		if b.values = append(b.values, features.Dense...); len(features.Index) > 0 {
-			b.values, b.index = append(b.values, features.Value...), append(b.index, features.Index...)
+			if b.index = append(b.index, features.Index...); !ones {
+				b.values = append(b.values, features.Value...)
+			}
 		}
 	}
 	return next, nil
@@ -125,8 +128,12 @@ func (p *Prebinder) Train(b *Bound) error {
 		}
 		from := &b.points[i]
 		e.Label, e.Importance = from.label, from.importance
-		e.Dense, e.Value, e.Index = values[:from.dense], values[from.dense:][:from.sparse], index[:from.sparse]
-		values, index = values[from.dense+from.sparse:], index[from.sparse:]
+		e.Dense, e.Index, values, index = values[:from.dense], index[:from.sparse], values[from.dense:], index[from.sparse:]
+		if from.ones {
+			e.Value = vec.Ones(len(e.Index))
+		} else {
+			e.Value, values = values[:from.sparse], values[from.sparse:]
+		}
 		if len(index) > 0 {
 			m.learner.Hosted().Expect(index[:b.points[i+1].sparse])
 		}

@@ -165,6 +165,15 @@ func (c *Coder) RawArray(v []float64) {
 	}
 }
 
+// Shorts codes numbers of two bytes, whose count the reader already knows.
+func (c *Coder) Shorts(v []uint16) {
+	if !c.reading {
+		c.buf, _ = binary.Append(c.buf, binary.LittleEndian, v) // which fails only for another type
+	} else if b, ok := c.take(2 * len(v)); ok {
+		_, _ = binary.Decode(b, binary.LittleEndian, v) // b is long enough
+	}
+}
+
 // Floats codes a list of finite numbers.
 func (c *Coder) Floats(v *[]float64) {
 	Resize(c, v, 8)

@@ -61,14 +61,23 @@ func (s Set) Decode(key string, code func(*Coder)) error {
 }
 
 // Dirty records which of a run of numbered pages changed. Its zero value is ready.
-type Dirty struct{ marked []bool }
+type Dirty struct {
+	marked []bool
+	count  int
+}
+
+// Count returns how many pages are marked.
+func (d *Dirty) Count() int { return d.count }
 
 // Mark records that page n changed.
 func (d *Dirty) Mark(n int) {
 	for n >= len(d.marked) {
 		d.marked = append(d.marked, false)
 	}
-	d.marked[n] = true
+	if !d.marked[n] {
+		d.marked[n] = true
+		d.count++
+	}
 }
 
 // Select yields the pages to save, in order: with all, every one of count
@@ -84,7 +93,11 @@ func (d *Dirty) Select(all bool, count int) iter.Seq[int] {
 			return
 		}
 		for n, marked := range d.marked {
-			if d.marked[n] = false; marked && !yield(n) {
+			if !marked {
+				continue
+			}
+			d.marked[n] = false
+			if d.count--; !yield(n) {
 				return
 			}
 		}

@@ -85,8 +85,11 @@ func (b *block) code(c *page.Coder) {
 			r.label = plain.AsWritten.Parse(text)
 		}
 	})
-	page.Resize(c, &b.values, 8)
-	c.RawArray(b.values)
+	values := b.allValues()
+	page.Resize(c, &values, 8)
+	if c.RawArray(values); c.Reading() {
+		b.values = values
+	}
 	page.List(c, &b.index, func(c *page.Coder, slot *int32) {
 		page.Int(c, slot)
 		c.Check(*slot >= 0 && *slot < plain.MaxSlots, "a bad slot")

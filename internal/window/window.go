@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/margin/margin/online/vec"
 	"github.com/margin/margin/wire/plain"
 )
 
@@ -48,9 +49,24 @@ type block struct {
 	saved  bool
 }
 
+// allValues returns the values with those that rows leave out.
+func (b *block) allValues() []float64 {
+	if !slices.ContainsFunc(b.rows, func(r blockRow) bool { return r.ones }) {
+		return b.values
+	}
+	all, rest := make([]float64, 0, len(b.values)+len(b.index)), b.values
+	for _, r := range b.rows {
+		leftOut := int(r.sparse) * vec.Count(r.ones)
+		n := int(r.dense+r.sparse) - leftOut
+		all, rest = append(append(all, rest[:n]...), vec.Ones(leftOut)...), rest[n:]
+	}
+	return all
+}
+
 type blockRow struct {
 	label         plain.Label
 	dense, sparse int32
+	ones          bool // the sparse values are all 1, and are left out of the block's
 }
 
 // A note amends every point that came before it. Notes are applied when
@@ -80,11 +96,13 @@ func (w *Window) Add(p plain.Point, label plain.Label) {
 		return
 	}
 	b := w.open(size)
-	b.rows = append(b.rows, blockRow{label, int32(len(p.Dense)), int32(len(p.Index))})
+	ones := vec.IsShared(p.Value)
+	b.rows = append(b.rows, blockRow{label, int32(len(p.Dense)), int32(len(p.Index)), ones})
 	b.values = append(b.values, p.Dense...)
 	if len(p.Index) > 0 {
-		b.values = append(b.values, p.Value[:len(p.Index)]...)
-		b.index = append(b.index, p.Index...)
+		if b.index = append(b.index, p.Index...); !ones {
+			b.values = append(b.values, p.Value[:len(p.Index)]...)
+		}
 	}
 	w.rows++
 	w.trim()
@@ -208,7 +226,7 @@ func (w *Window) Latest(n int) []plain.Sample {
 	room := 2 * w.byteLimit()
 	amend := amendments{forgotten: map[int32]bool{}}
 	for _, kept := range slices.Backward(w.blocks) {
-		values, index, notes := slices.Clone(kept.values), slices.Clone(kept.index), kept.notes
+		values, index, notes := slices.Clone(kept.allValues()), slices.Clone(kept.index), kept.notes
 		for i, row := range slices.Backward(kept.rows) {
 			notes = amend.takeAfter(i, notes)
 			var p plain.Point

@@ -71,7 +71,7 @@ func findLeaves(trees []*tree, r row, leaves []int32) {
 		}
 	}
 	for i, t := range trees {
-		mem.Prefetch(&t.votes[leaves[i]])
+		mem.Prefetch(mem.AddressOf(t.votes, int(leaves[i])))
 	}
 }
 

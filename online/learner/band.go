@@ -25,6 +25,9 @@ func (b *Band) At(k, slot int) float64 { return b.Table.row(slot)[b.Lane(k)] }
 // Changed notes that plane k has new numbers for these slots.
 func (b *Band) Changed(k int, slots ...int32) {
 	dirty := &b.dirty[k]
+	if dirty.Count() == b.pages() { // as all soon are under load
+		return
+	}
 	for _, slot := range slots {
 		dirty.Mark(int(uint32(slot) / pageSlots))
 	}

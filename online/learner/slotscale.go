@@ -1,6 +1,10 @@
 package learner
 
-import "github.com/margin/margin/online/vec"
+import (
+	"math"
+
+	"github.com/margin/margin/online/vec"
+)
 
 const (
 	// absurdRatio is the ratio between a slot's value and its scale at which one must be at fault.
@@ -11,18 +15,25 @@ const (
 	slotLeeway = 2.0
 )
 
+// isUsual reports whether a slot's value in standard units is from 1/absurdRatio to slotLeeway in size. It takes no branch.
+func isUsual(z float64) bool {
+	low, high := math.Float64bits(1/absurdRatio)<<1, math.Float64bits(slotLeeway)<<1
+	return math.Float64bits(z)<<1-low <= high-low
+}
+
 // ObserveSlots keeps each slot's scale near its largest value, and rescales the
 // point to match.
 func (s *Scaler) ObserveSlots(v *View, relies func(row []float64) bool) {
-	for i, z := range v.Scaled.Value {
-		z = vec.Abs(z)
+	rows := &v.Raw.Rows
+	for i := v.firstOdd; i < len(rows.Starts); i++ {
+		x, inverse := v.Raw.Value[i], rows.Lane(s.SlotInverse.Lane(0)).In(rows.Starts[i])
+		z := vec.Abs(v.Scaled.Value[i])
 		if v.Wild {
-			z = vec.Abs(v.Raw.Value[i] * v.Raw.Rows[i][s.SlotInverse.Lane(0)])
+			z = vec.Abs(x * *inverse)
 		}
-		if z <= slotLeeway && z >= 1/absurdRatio || relies(v.Raw.Rows[i]) {
+		if isUsual(z) || relies(rows.Row(i)) {
 			continue
 		}
-		x, inverse := v.Raw.Value[i], &v.Raw.Rows[i][s.SlotInverse.Lane(0)]
 		// Of a scale and a value that are absurdly far apart either may be at
 		// fault. The value replaces the scale, and the next one can put it right.
 		scale := max(vec.Abs(x), 1/MaxValue)

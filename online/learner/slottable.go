@@ -6,7 +6,7 @@ import (
 )
 
 // pageSlots is how many slots share a page.
-const pageSlots = 1024
+const pageSlots = mem.PageRows
 
 // A SlotTable holds all that a model knows of each slot, side by side in a row.
 // Most of a sparse point's time goes to waiting for memory, and so it waits once
@@ -29,21 +29,24 @@ func (t *SlotTable) AddBand() Band {
 	return Band{Table: t, number: t.Bands - 1}
 }
 
-func (t *SlotTable) row(slot int) []float64 { return rowIn(t.pages, t.width, slot) }
+func (t *SlotTable) row(slot int) []float64 {
+	return t.pages[uint(slot)/pageSlots][int(uint(slot)%pageSlots)*t.width:][:t.width]
+}
 
-func rowIn(pages [][]float64, width, slot int) []float64 {
-	at := int(uint(slot)%pageSlots) * width
-	return pages[uint(slot)/pageSlots][at : at+width : at+width]
+// find writes the start of each slot's row. It gives up, and returns false, at one that is not below known.
+func (t *SlotTable) find(starts []*float64, slots []int32, known int) bool {
+	starts, pages, width := starts[:len(slots)], t.pages, uint(t.width)
+	for i, slot := range slots {
+		if uint(slot) >= uint(known) {
+			return false
+		}
+		starts[i] = &pages[uint(slot)/pageSlots][uint(slot)%pageSlots*width]
+	}
+	return true
 }
 
 // Prefetch starts to bring the rows of these slots into the cache.
-func (t *SlotTable) Prefetch(slots []int32) {
-	for _, slot := range slots {
-		if uint(slot) < uint(t.slots) {
-			mem.Prefetch(&t.pages[uint(slot)/pageSlots][int(uint(slot)%pageSlots+1)*t.width-1])
-		}
-	}
-}
+func (t *SlotTable) Prefetch(slots []int32) { mem.PrefetchRows(t.pages, t.width, slots) }
 
 // grow makes room for so many planes and slots.
 func (t *SlotTable) grow(planes, slots int) {

@@ -2,6 +2,7 @@ package learner
 
 import (
 	"math"
+	"slices"
 
 	"github.com/margin/margin/online/vec"
 	"github.com/margin/margin/wire/plain"
@@ -18,7 +19,7 @@ type Input struct {
 	Dense []float64
 	Index []int32
 	Value []float64
-	Rows  [][]float64 // of the slots, in the slotTable; stale once that grows
+	Rows  vec.Rows // of the slots, in the [SlotTable]; stale once that grows
 }
 
 // A View is one point in the forms that the learners take. It is scratch
@@ -34,12 +35,14 @@ type View struct {
 	// Base holds the scores that the learner's [Traits.Base] gave this point, or nil if the model lacks it.
 	Base []float64
 
-	Wild    bool      // a column is far from its centre
-	Unusual bool      // the point needs a closer look before it may be learned
-	stopped []float64 // the columns, with clocks at their ceilings
-	filled  []float64 // backs raw.dense where the point's own slice will not do
-	kept    Input     // likewise for the slots
-	scratch []Scratch
+	Wild    bool // a column is far from its centre
+	Unusual bool // the point needs a closer look before it may be learned
+	// firstOdd is the place of the first slot whose value is far from its scale, or else their number.
+	firstOdd int
+	stopped  []float64 // the columns, with clocks at their ceilings
+	filled   []float64 // backs raw.dense where the point's own slice will not do
+	kept     Input     // likewise for the slots
+	scratch  []Scratch
 }
 
 // Scratch is one learner's own space in a view. It lasts from Score to Learn,
@@ -122,37 +125,45 @@ func (v *View) repairColumns(s *Scaler, dense, stopped []float64) {
 
 func (v *View) readSlots(s *Scaler, p *plain.Point) {
 	v.Raw.Index, v.Raw.Value = p.Index, p.Value
-	if !v.findRows(s) {
+	sound := len(p.Index) == len(p.Value) && (vec.IsShared(p.Value) || IsBounded(p.Value))
+	if !sound || !v.scaleSlots(s) || slices.Contains(p.Value[v.firstOdd:], 0) {
 		v.Unusual = true
 		v.repairSlots(s, p)
-		v.findRows(s)
+		v.scaleSlots(s)
 	}
-	// The rows are first read here, in a loop short enough for all their cache misses to overlap.
-	rows, lane := v.Raw.Rows, s.SlotInverse.Lane(0)
-	scaled, raw := vec.Resize(v.Scaled.Value, len(rows)), v.Raw.Value[:len(rows)]
-	for i, row := range rows {
-		if scaled[i] = raw[i] * row[lane]; vec.Abs(scaled[i]) > WildBeyond {
-			scaled[i], v.Wild = vec.Clamp(scaled[i], -MaxWeight, MaxWeight), true
+	for i, z := range v.Scaled.Value[v.firstOdd:] {
+		if vec.Abs(z) > WildBeyond {
+			v.Scaled.Value[v.firstOdd+i], v.Wild = vec.Clamp(z, -MaxWeight, MaxWeight), true
 		}
 	}
-	v.Scaled.Index, v.Scaled.Value, v.Scaled.Rows = v.Raw.Index, scaled, rows
 }
 
-// findRows gives up, and returns false, at a slot that is unknown or whose value is zero, missing or huge.
-func (v *View) findRows(s *Scaler) bool {
-	index, values, table := v.Raw.Index, v.Raw.Value, s.SlotInverse.Table
-	if len(index) != len(values) {
+// scaleSlots finds the slots' rows and their values in standard units. It gives up, and returns false, at an unknown slot.
+func (v *View) scaleSlots(s *Scaler) bool {
+	index, table := v.Raw.Index, s.SlotInverse.Table
+	rows := vec.Rows{Starts: vec.Resize(v.Raw.Rows.Starts, len(index)), Width: table.width}
+	v.Raw.Rows, v.Scaled.Rows, v.Scaled.Index, v.Scaled.Value, v.firstOdd = rows, rows, index, vec.Resize(v.Scaled.Value, len(index)), 0
+	if len(index) == 0 {
+		return true
+	}
+	if !table.find(rows.Starts, index, s.Slots) {
 		return false
 	}
-	rows, pages, width, slots := vec.Resize(v.Raw.Rows, len(index)), table.pages, table.width, uint(s.Slots)
-	v.Raw.Rows = rows
-	for i, slot := range index {
-		if size := vec.Abs(values[i]); uint(slot) >= slots || !(size <= MaxValue && size > 0) {
-			return false
-		}
-		rows[i] = rowIn(pages, width, int(slot))
-	}
+	v.firstOdd = scaleRows(v.Scaled.Value, v.Raw.Value, rows.Starts, rows.Lane(s.SlotInverse.Lane(0)))
 	return true
+}
+
+// scaleRows multiplies values by a lane of their rows, and returns the place of the first result that is not usual, or
+// else their number. The rows are first read here, in a loop short enough for their cache misses to overlap.
+func scaleRows(scaled, raw []float64, rows []*float64, inverse vec.Lane) (firstOdd int) {
+	scaled, raw, firstOdd = scaled[:len(rows)], raw[:len(rows)], len(rows)
+	for i := len(rows) - 1; i >= 0; i-- {
+		z := raw[i] * *inverse.In(rows[i])
+		if scaled[i] = z; !isUsual(z) {
+			firstOdd = i
+		}
+	}
+	return firstOdd
 }
 
 // repairSlots is the slow way through the slots: it bounds what is huge, and leaves

@@ -62,8 +62,8 @@ func (l *Hyperplanes) Apply(in *learner.Input, scores []float64) {
 			scores[k] = scores[k]*l.Factor + planes[k].Bias
 		}
 	}
-	if len(in.Rows) > 0 {
-		vec.SumRows(scores, l.Factor, in.Rows, l.Slots.Lane(0), in.Value)
+	if len(in.Index) > 0 {
+		vec.SumRows(scores, l.Factor, &in.Rows, l.Slots.Lane(0), in.Value)
 	}
 }
 

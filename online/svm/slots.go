@@ -20,20 +20,20 @@ func slotVariance(information float64) float64 { return 1 / (1/slotPrior + infor
 
 // slotLeverage returns z·Σz for a point's slots in plane k.
 func (a *SVM) slotLeverage(k int, in *learner.Input) (sum float64) {
-	lane, values := a.information.Lane(k), in.Value[:len(in.Rows)]
-	for i, row := range in.Rows {
-		sum += values[i] * values[i] * slotVariance(row[lane])
+	lane, values := in.Rows.Lane(a.information.Lane(k)), in.Value[:len(in.Rows.Starts)]
+	for i, row := range in.Rows.Starts {
+		sum += values[i] * values[i] * slotVariance(*lane.In(row))
 	}
 	return sum
 }
 
 // moveSlots takes plane k's step for a point's slots, which waits for no batch.
 func (a *SVM) moveSlots(k int, in *learner.Input, residual, weight float64) {
-	own, information, values := a.Slots.Lane(k), a.information.Lane(k), in.Value[:len(in.Rows)]
-	for i, row := range in.Rows {
-		z, known := values[i], row[information]
-		row[own] += weight * residual * z * slotVariance(known)
-		row[information] = known + slotCaution*weight*z*z
+	own, information, values := in.Rows.Lane(a.Slots.Lane(k)), in.Rows.Lane(a.information.Lane(k)), in.Value[:len(in.Rows.Starts)]
+	for i, row := range in.Rows.Starts {
+		z, known := values[i], *information.In(row)
+		*own.In(row) += weight * residual * z * slotVariance(known)
+		*information.In(row) = known + slotCaution*weight*z*z
 	}
 	a.Slots.Changed(k, in.Index...)
 	a.information.Changed(k, in.Index...)

@@ -60,13 +60,13 @@ func (t *textbook) Learn(v *learner.View, scores []float64, l *learner.Lesson) b
 
 func (t *textbook) move(k int, step float64, in *learner.Input) {
 	t.moveColumns(&t.Planes[k], step, in.Dense)
-	if len(in.Rows) == 0 {
+	if len(in.Index) == 0 {
 		return
 	}
 	step /= t.Factor
-	lane := t.Slots.Lane(k)
-	for i, row := range in.Rows {
-		row[lane] += step * in.Value[i]
+	lane, values := in.Rows.Lane(t.Slots.Lane(k)), in.Value[:len(in.Rows.Starts)]
+	for i, row := range in.Rows.Starts {
+		*lane.In(row) += step * values[i]
 	}
 	t.Slots.Changed(k, in.Index...)
 }

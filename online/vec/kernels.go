@@ -84,23 +84,6 @@ func AddOuter(matrix []float64, alpha float64, x []float64) {
 	}
 }
 
-// SumRows adds alpha × Σ x[i] × rows[i][from+k] to each dst[k]. The rows must be of one length.
-func SumRows(dst []float64, alpha float64, rows [][]float64, from int, x []float64) {
-	x, done := x[:len(rows)], 0
-	if len(dst) >= lanes && len(rows) > 0 && avx2.Present {
-		_ = rows[0][from:][len(dst)-1]
-		avx2.SumRows(dst, alpha, rows, from, x)
-		done = len(dst) / lanes * lanes
-	}
-	for k := done; k < len(dst); k++ {
-		var sum float64
-		for i, row := range rows {
-			sum += float64(row[from+k] * x[i])
-		}
-		dst[k] += float64(alpha * sum)
-	}
-}
-
 // Standardise writes (x − centre) × inverse to dst. It gives up, and returns false,
 // at a result that is NaN or whose square is above limit.
 func Standardise(dst, x, centre, inverse []float64, limit float64) bool {

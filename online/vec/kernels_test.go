@@ -68,7 +68,11 @@ func runKernels(n, rows int) (got, want []float64) {
 		}
 	}
 	table, weights := slices.Collect(slices.Chunk(matrix[:rows*stride], stride)), draw(rows)
-	both(n, func(dst []float64) { SumRows(dst, alpha, table, stride-n, weights) }, func(dst []float64) {
+	starts := Rows{Width: stride}
+	for _, row := range table {
+		starts.Starts = append(starts.Starts, &row[0])
+	}
+	both(n, func(dst []float64) { SumRows(dst, alpha, &starts, stride-n, weights) }, func(dst []float64) {
 		for i, row := range table {
 			floats.AddScaled(dst, alpha*weights[i], row[stride-n:])
 		}

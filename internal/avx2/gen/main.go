@@ -30,6 +30,7 @@ func main() {
 	highest()
 	scanNumbers()
 	scanPairs()
+	probe()
 	Generate()
 }
 
@@ -149,24 +150,22 @@ func addOuter() {
 }
 
 func sumRows() {
-	const sliceBytes = 24
-	TEXT("SumRows", NOSPLIT, "func(dst []float64, alpha float64, rows [][]float64, from int, x []float64)")
+	TEXT("SumRows", NOSPLIT, "func(dst []float64, alpha float64, rows []*float64, from int, x []float64)")
 	Doc("SumRows adds alpha × Σ x[i] × rows[i][from+k] to dst[k], four at a time. It leaves any others.")
 	Pragma("noescape")
 	dst, alpha, from := base("dst"), broadcast("alpha"), Load(Param("from"), GP64())
 	x, n, k := base("x"), length("rows"), zero()
 	vectors := func(name string, count int) {
-		sums, i, slice := zeros(count), zero(), base("rows")
+		sums, i, rows := zeros(count), zero(), base("rows")
 		loop(name, i, n, 1, func() {
 			row, value := GP64(), YMM()
-			MOVQ(Mem{Base: slice}, row)
+			MOVQ(at(rows, i, 0), row)
 			VBROADCASTSD(at(x, i, 0), value)
 			for v, sum := range sums {
 				product := YMM()
 				VMULPD(at(row, from, v*width), value, product)
 				VADDPD(product, sum, sum)
 			}
-			ADDQ(Imm(sliceBytes), slice)
 		})
 		for v, sum := range sums {
 			VMULPD(alpha, sum, sum)

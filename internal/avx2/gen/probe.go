@@ -1,0 +1,64 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/reg"
+)
+
+// probe searches the code table of package features, whose file table.go gives the layout.
+func probe() {
+	const codeBytes, bucketBits, rests, numberBits, spreader = 16, 6, 32, 1<<23 - 1, 0xD6E8FEB86659FD93
+	TEXT("Probe", NOSPLIT, "func(numbers, homes, missed []int32, codes, buckets *uint64, shift int, salts *[2]uint64) int")
+	Doc("Probe looks for each of len(numbers) codes in its first bucket, after it has asked for all of those to be fetched.",
+		"It writes each bucket's offset in bytes to homes. It gives -1 to the codes that it does not find,",
+		"lists them in missed, and returns how many they are.")
+	Pragma("noescape")
+	homes, n, buckets := base("homes"), length("numbers"), Load(Param("buckets"), GP64())
+	item := func(list, i Register) Mem { return Mem{Base: list, Index: i, Scale: 4} }
+
+	i, code, salts, shift, factor := zero(), Load(Param("codes"), GP64()), Load(Param("salts"), GP64()), Load(Param("shift"), GP64()), GP64()
+	MOVQ(U64(spreader), factor)
+	ADDQ(Imm(32), shift)
+	loop("hash", i, n, 1, func() {
+		high, product := GP64(), GP64()
+		MOVQ(Mem{Base: code}, RDX)
+		MOVL(Mem{Base: code, Disp: 8}, high.As32())
+		XORQ(Mem{Base: salts}, RDX)
+		XORQ(Mem{Base: salts, Disp: 8}, high)
+		MULXQ(high, product, RDX)
+		XORQ(RDX, product)
+		IMULQ(factor, product)
+		SHRXQ(shift, product, product)
+		SHLQ(Imm(bucketBits), product)
+		PREFETCHT0(Mem{Base: buckets, Index: product, Scale: 1})
+		MOVL(product.As32(), item(homes, i))
+		ADDQ(Imm(codeBytes), code)
+	})
+
+	i, code = zero(), Load(Param("codes"), GP64())
+	numbers, missed, count, none := base("numbers"), base("missed"), zero(), zero()
+	loop("search", i, n, 1, func() {
+		bucket, place, number, high, low := GP64(), GP64(), GP32(), GP32(), YMM()
+		MOVL(item(homes, i), bucket.As32())
+		ADDQ(buckets, bucket)
+		VPBROADCASTQ(Mem{Base: code}, low)
+		VPCMPEQQ(Mem{Base: bucket}, low, low)
+		VMOVMSKPD(low, place.As32())
+		TZCNTL(place.As32(), place.As32()) // sets the carry if no place matches
+		CMOVLCS(none.(GPVirtual).As32(), place.As32())
+		MOVL(Mem{Base: bucket, Index: place, Scale: 8, Disp: rests}, number)
+		CMOVLCS(none.(GPVirtual).As32(), number)
+		MOVL(Mem{Base: code, Disp: 8}, high)
+		CMPL(high, Mem{Base: bucket, Index: place, Scale: 8, Disp: rests + 4})
+		CMOVLNE(none.(GPVirtual).As32(), number)
+		MOVL(i.(GPVirtual).As32(), item(missed, count))
+		ANDL(U32(numberBits), number)
+		SUBL(Imm(1), number)
+		ADCQ(Imm(0), count)
+		MOVL(number, item(numbers, i))
+		ADDQ(Imm(codeBytes), code)
+	})
+	Store(count, ReturnIndex(0))
+	end()
+}
