@@ -36,7 +36,7 @@ type memory struct {
 
 	// These follow from the points.
 	learned, queued, aside amount
-	holders                []holders // for each slot
+	holders                []holders // for each slot; nil until one is first forgotten
 	lastMark               uint16
 }
 
@@ -81,16 +81,17 @@ func (m *memory) copyOf(p *Point, importance float64) keptPoint {
 }
 
 func (m *memory) countSlots(p *keptPoint, sign int) {
+	if m.holders == nil || len(p.Index) == 0 {
+		return
+	}
 	if sign > 0 {
 		m.lastMark++
-		p.mark = m.lastMark
+		p.mark, m.holders = m.lastMark, mem.Extend(m.holders, int(slices.Max(p.Index))+1)
 	}
+	all, mark := m.holders, p.mark
 	for _, slot := range p.Index {
-		if int(slot) >= len(m.holders) {
-			m.holders = mem.Extend(m.holders, int(slot)+1)
-		}
-		h := &m.holders[slot]
-		h.count, h.marks = h.count+uint16(sign), h.marks^p.mark
+		h := all[slot]
+		all[slot] = holders{h.count + uint16(sign), h.marks ^ mark}
 	}
 }
 

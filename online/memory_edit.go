@@ -28,6 +28,10 @@ func (m *memory) each(visit func(q *page.Queue[keptPoint], n int, part *amount))
 
 // forget removes a slot from every point.
 func (m *memory) forget(slot int32) {
+	if m.holders == nil {
+		m.holders = []holders{}
+		m.each(func(q *page.Queue[keptPoint], n int, _ *amount) { m.countSlots(q.At(n), 1) })
+	}
 	if int(slot) >= len(m.holders) || m.holders[slot].count == 0 {
 		return
 	}

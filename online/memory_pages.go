@@ -40,7 +40,6 @@ func (m *memory) walk(w *learner.Walker, classes int, size learner.Shape) {
 	if w.Loading() && w.Err == nil {
 		m.each(func(q *page.Queue[keptPoint], n int, part *amount) {
 			part.add(q.At(n), 1)
-			m.countSlots(q.At(n), 1)
 		})
 		w.Check(points == m.learned.points+m.queued.points, "kept points are missing")
 	}

@@ -55,9 +55,13 @@ func ScanNumbers(dst []float64, text string, dot byte, sep byte) (n int, size in
 //go:noescape
 func ScanPairs(dst []float64, index []int32, text string) (n int, size int)
 
-// Probe looks for each of len(numbers) codes in its first bucket, after it has asked for all of those to be fetched.
-// It writes each bucket's offset in bytes to homes. It gives -1 to the codes that it does not find,
-// lists them in missed, and returns how many they are.
+// Locate writes the first bucket of each of len(homes) codes, and starts to fetch it.
 //
 //go:noescape
-func Probe(numbers []int32, homes []int32, missed []int32, codes *uint64, buckets *uint64, shift int, salts *[2]uint64) int
+func Locate(homes []int32, codes *uint64, buckets *uint64, shift int, salts *[2]uint64)
+
+// Probe looks for each of len(numbers) codes in its first bucket, with no branch on what it finds. It gives
+// -1 to those that it misses, lists them, and returns how many they are.
+//
+//go:noescape
+func Probe(numbers []int32, homes []int32, missed []int32, codes *uint64, buckets *uint64) int

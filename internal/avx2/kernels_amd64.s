@@ -984,53 +984,62 @@ DATA x2020202020202020<>+16(SB)/8, $0x2020202020202020
 DATA x2020202020202020<>+24(SB)/8, $0x2020202020202020
 GLOBL x2020202020202020<>(SB), RODATA|NOPTR, $32
 
-// func Probe(numbers []int32, homes []int32, missed []int32, codes *uint64, buckets *uint64, shift int, salts *[2]uint64) int
-// Requires: AVX, AVX2, BMI, BMI2, CMOV, MMX+
-TEXT ·Probe(SB), NOSPLIT, $0-112
-	MOVQ homes_base+24(FP), AX
-	MOVQ numbers_len+8(FP), CX
-	MOVQ buckets+80(FP), BX
-	XORQ SI, SI
-	MOVQ codes+72(FP), DI
-	MOVQ salts+96(FP), R8
-	MOVQ shift+88(FP), R9
-	MOVQ $0xd6e8feb86659fd93, R10
-	ADDQ $0x20, R9
-	LEAQ -1(CX), R11
-	CMPQ SI, R11
+// func Locate(homes []int32, codes *uint64, buckets *uint64, shift int, salts *[2]uint64)
+// Requires: BMI2, MMX+
+TEXT ·Locate(SB), NOSPLIT, $0-56
+	MOVQ homes_base+0(FP), AX
+	MOVQ homes_len+8(FP), DX
+	MOVQ buckets+32(FP), CX
+	XORQ BX, BX
+	MOVQ codes+24(FP), SI
+	MOVQ salts+48(FP), DI
+	MOVQ shift+40(FP), R8
+	MOVQ $0xd6e8feb86659fd93, R9
+	ADDQ $0x20, R8
+	LEAQ -1(DX), R10
+	CMPQ BX, R10
 	JG   hashDone
 
 hash:
-	MOVQ       (DI), DX
-	MOVL       8(DI), R12
-	XORQ       (R8), DX
-	XORQ       8(R8), R12
-	MULXQ      R12, R12, DX
-	XORQ       DX, R12
-	IMULQ      R10, R12
-	SHRXQ      R9, R12, R12
-	SHLQ       $0x06, R12
-	PREFETCHT0 (BX)(R12*1)
-	MOVL       R12, (AX)(SI*4)
-	ADDQ       $0x10, DI
-	ADDQ       $0x01, SI
-	CMPQ       SI, R11
+	MOVQ       (SI), DX
+	MOVL       8(SI), R11
+	XORQ       (DI), DX
+	XORQ       8(DI), R11
+	MULXQ      R11, R11, DX
+	XORQ       DX, R11
+	IMULQ      R9, R11
+	SHRXQ      R8, R11, R11
+	MOVL       R11, (AX)(BX*4)
+	SHLQ       $0x06, R11
+	PREFETCHT0 (CX)(R11*1)
+	ADDQ       $0x10, SI
+	ADDQ       $0x01, BX
+	CMPQ       BX, R10
 	JLE        hash
 
 hashDone:
-	XORQ DX, DX
+	RET
+
+// func Probe(numbers []int32, homes []int32, missed []int32, codes *uint64, buckets *uint64) int
+// Requires: AVX, AVX2, BMI, CMOV
+TEXT ·Probe(SB), NOSPLIT, $0-96
+	MOVQ homes_base+24(FP), AX
+	MOVQ numbers_len+8(FP), CX
+	MOVQ buckets+80(FP), DX
+	XORQ BX, BX
 	MOVQ codes+72(FP), SI
 	MOVQ numbers_base+0(FP), DI
 	MOVQ missed_base+48(FP), R8
 	XORQ R9, R9
 	XORQ R10, R10
 	LEAQ -1(CX), CX
-	CMPQ DX, CX
+	CMPQ BX, CX
 	JG   searchDone
 
 search:
-	MOVL         (AX)(DX*4), R11
-	ADDQ         BX, R11
+	MOVL         (AX)(BX*4), R11
+	SHLQ         $0x06, R11
+	ADDQ         DX, R11
 	VPBROADCASTQ (SI), Y0
 	VPCMPEQQ     (R11), Y0, Y0
 	VMOVMSKPD    Y0, R12
@@ -1041,17 +1050,17 @@ search:
 	MOVL         8(SI), R14
 	CMPL         R14, 36(R11)(R12*8)
 	CMOVLNE      R10, R13
-	MOVL         DX, (R8)(R9*4)
+	MOVL         BX, (R8)(R9*4)
 	ANDL         $0x007fffff, R13
 	SUBL         $0x01, R13
 	ADCQ         $0x00, R9
-	MOVL         R13, (DI)(DX*4)
+	MOVL         R13, (DI)(BX*4)
 	ADDQ         $0x10, SI
-	ADDQ         $0x01, DX
-	CMPQ         DX, CX
+	ADDQ         $0x01, BX
+	CMPQ         BX, CX
 	JLE          search
 
 searchDone:
-	MOVQ R9, ret+104(FP)
+	MOVQ R9, ret+88(FP)
 	VZEROUPPER
 	RET

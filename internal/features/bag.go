@@ -93,7 +93,7 @@ func (s *shape) takesBag(w *scratch) bool {
 
 // findBag is [Binder.gatherSlots] for a bag.
 func (b *Binder) findBag(w *scratch, learning bool) {
-	b.slots.findAll(&w.search)
+	b.slots.findLocated(&w.search)
 	hits := w.hits[:0]
 	for i, slot := range w.search.numbers {
 		switch item := &w.bag[i]; {
@@ -105,9 +105,10 @@ func (b *Binder) findBag(w *scratch, learning bool) {
 		}
 	}
 	sortHits(hits)
-	w.slots.reserve(len(hits), b.slots.count)
-	for _, h := range hits {
-		w.slots.add(h.slot(), w.bag[uint32(h)].number)
+	for i, h := range hits {
+		if i == 0 || h.slot() != hits[i-1].slot() {
+			w.slots.push(h.slot(), w.bag[uint32(h)].number)
+		}
 	}
 	w.hits = hits
 	sortNewcomers(w.fresh)

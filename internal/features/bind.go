@@ -61,13 +61,13 @@ func (b *Binder) bindColumns(batch *point.Batch, p *point.Point, dense []float64
 }
 
 func (b *Binder) bindCells(batch *point.Batch, i int, to Target) (online.Point, error) {
-	p, s, w := &batch.Points[i], &b.shape, &b.work
-	if w.checked != p {
-		if fault := s.inspect(w, batch, i, true); fault != nil {
+	p, w := &batch.Points[i], &b.work
+	if w.of != p {
+		if fault := b.lookAt(batch, i); fault != nil {
 			return online.Point{}, fault
 		}
 	}
-	if !teaches(p) {
+	if w.of = nil; !teaches(p) {
 		return b.gather(w, p), nil
 	}
 	if w.extends {
@@ -83,9 +83,6 @@ func (b *Binder) bindCells(batch *point.Batch, i int, to Target) (online.Point, 
 	b.gatherSlots(w, p, true)
 	if len(w.slots.index) > 0 {
 		to.Expect(w.slots.index)
-	}
-	if i+1 < len(batch.Points) && len(b.slots.low) > 0 {
-		b.slots.prefetchIndices(&w.search, batch.Points[i+1].Index)
 	}
 	b.listNewcomers(w)
 	b.slots.admit(w.fresh, &w.slots, to)
@@ -107,6 +104,7 @@ func (b *Binder) grow(batch *point.Batch, i int, to Target) {
 	b.rowVoted = b.rowVoted || batch.Points[i].Untyped
 	s.publish()
 	_ = s.inspect(w, batch, i, true) // a point fits the shape that was extended for it
+	b.listSlots(w, &batch.Points[i])
 }
 
 func (b *Binder) counted(batch *point.Batch) {
@@ -117,7 +115,7 @@ func (b *Binder) counted(batch *point.Batch) {
 	}
 }
 
-// gather returns the known features of an inspected point.
+// gather returns the known features of a point that has been looked at.
 func (b *Binder) gather(w *scratch, p *point.Point) online.Point {
 	b.gatherColumns(w, p)
 	b.gatherSlots(w, p, false)
@@ -157,6 +155,7 @@ func (b *Binder) Read(r *Reader, batch *point.Batch, i int) (online.Point, error
 	if fault != nil {
 		return online.Point{}, fault
 	}
+	b.listSlots(w, p)
 	read := b.gather(w, p)
 	r.words = b.appendWords(r.words, w, p)
 	return read, nil
@@ -171,7 +170,7 @@ func (b *Binder) noKnownFieldFault(w *scratch, p *point.Point) *point.Error {
 		return nil
 	}
 	oneText := s.count == 1 && s.at(0).kind == text
-	if !oneText && !slices.ContainsFunc(b.columns, func(c column) bool { return c.shown == varied && c.absent == 0 }) {
+	if !oneText && !slices.ContainsFunc(b.columns, func(c column) bool { return c.shown == varied && b.absent(&c) == 0 }) {
 		return nil
 	}
 	for i := range w.cells {

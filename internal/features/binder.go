@@ -16,6 +16,7 @@ type Binder struct {
 	watched []int32
 	slots   dictionary
 	points  int64 // how many points have taught
+	records int64 // how many of them, since the binder was made or loaded, could have lacked a column
 	label   string
 
 	rowVoted     bool // a row of the batch being bound may have had a say in a kind

@@ -10,10 +10,11 @@ import (
 
 // A column is what a model knows of one dense feature, beyond its weights.
 type column struct {
-	field  *field
-	absent int64 // how many points did not have the field
-	id     int32 // the field's
-	shown  shown
+	field *field
+	// named is [Binder.records] less the points that did not have the field, so that only those that have it cost a step.
+	named int64
+	last  int64 // the latest of those records to have it
+	shown shown
 }
 
 // shown is the range of values that a column has had. Its values are stored.
@@ -29,13 +30,16 @@ const (
 	outvoted
 )
 
-// whenAbsent returns the value of a column in a point that does not name it.
-// A field that is always 1 can teach only by its absence, so that is never missing.
-func (c *column) whenAbsent(points int64) float64 {
-	if c.shown == nothing || c.shown == varied && 2*c.absent < points {
-		return math.NaN()
+// absent returns how many points did not have a column's field.
+func (b *Binder) absent(c *column) int64 { return b.records - c.named }
+
+// fillAbsent writes the value of each column in a point that does not name it: missing if the field has had no value, or
+// most points have had it, and else 0. A field that is always 1 can teach only by its absence, so that is never missing.
+func (b *Binder) fillAbsent(dense []float64) {
+	values, usual := [2]float64{0, math.NaN()}, 2*b.records-b.points
+	for i, c := range b.columns[:len(dense)] {
+		dense[i] = values[(vec.Count(c.shown == nothing)|vec.Count(c.shown == varied)&vec.Count(2*c.named > usual))&1]
 	}
-	return 0
 }
 
 // gatherColumns fills w.dense from an inspected point.
@@ -47,9 +51,7 @@ func (b *Binder) gatherColumns(w *scratch, p *point.Point) {
 			w.dense[int(index)-b.shape.origin] = p.Values[i]
 		}
 	} else {
-		for i := range b.columns {
-			w.dense[i] = b.columns[i].whenAbsent(b.points)
-		}
+		b.fillAbsent(w.dense)
 	}
 	for i := range w.cells {
 		c := &w.cells[i]
@@ -71,9 +73,9 @@ func (b *Binder) gatherColumns(w *scratch, p *point.Point) {
 // count as present in earlier points.
 func (b *Binder) addColumns(zeros int) {
 	for _, f := range b.shape.byColumn[len(b.columns):] {
-		c := column{field: f, id: int32(f.id), absent: b.points}
+		c := column{field: f, named: b.records - b.points}
 		if zeros--; zeros >= 0 && b.points > 0 {
-			c.absent, c.shown = 0, varied
+			c.named, c.shown = b.records, varied
 		} else {
 			b.watched = append(b.watched, int32(f.column))
 		}
@@ -95,16 +97,18 @@ func (b *Binder) markOutvoted(w *scratch) {
 
 // countAbsent notes the columns that an inspected point does not name.
 func (b *Binder) countAbsent(w *scratch) {
-	for first := 0; first < len(b.columns); first += columnsPerPage {
-		page, absent := b.columns[first:min(first+columnsPerPage, len(b.columns))], 0
-		for i := range page {
-			n := vec.Count(w.stamps[page[i].id] != w.stamp)
-			page[i].absent += int64(n)
-			absent += n
+	b.records++
+	named := 0
+	for i := range w.cells {
+		// A list's items repeat its name.
+		if f := w.cells[i].field; f != nil && f.column != none && b.columns[f.column].last != b.records {
+			b.columns[f.column].named++
+			b.columns[f.column].last = b.records
+			named++
 		}
-		if absent > 0 {
-			b.columnsDirty.Mark(first / columnsPerPage)
-		}
+	}
+	for n := 0; named < len(b.columns) && n*columnsPerPage < len(b.columns); n++ {
+		b.columnsDirty.Mark(n)
 	}
 }
 

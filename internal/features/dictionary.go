@@ -61,9 +61,9 @@ func (d *dictionary) prefetchIndices(s *search, indices []int32) {
 	mem.PrefetchAll(s.addresses)
 }
 
-// findAll is [codeTable.findAll] for slots.
-func (d *dictionary) findAll(s *search) {
-	if d.table.findAll(s); len(d.low)+d.unfolded == 0 {
+// findLocated is [codeTable.findLocated] for slots.
+func (d *dictionary) findLocated(s *search) {
+	if d.table.findLocated(s); len(d.low)+d.unfolded == 0 {
 		return
 	}
 	s.absent = slices.DeleteFunc(s.absent, func(i int32) bool {
@@ -131,9 +131,14 @@ func (d *dictionary) replace(slot int, key string, c code) {
 
 func (d *dictionary) set(slot int, key string, c code) {
 	p := &d.pages[slot/namesPerPage]
-	p.spans[slot%namesPerPage] = uint32(len(p.data)<<8 | len(key))
-	p.data = append(p.data, key...)
-	d.nameBytes += len(key)
+	start := len(p.data)
+	if c.isIndex() {
+		p.data = appendIndexKey(p.data, int(c.low))
+	} else {
+		p.data = append(p.data, key...)
+	}
+	p.spans[slot%namesPerPage] = uint32(start<<8 | (len(p.data) - start))
+	d.nameBytes += len(p.data) - start
 	d.dirty.Mark(slot / namesPerPage)
 	if c.indexBelow(len(d.low)) {
 		d.low[c.low] = int32(slot) + 1

@@ -49,11 +49,14 @@ func (c *clock) markAgain(slots []int32) {
 // admit marks the slots of a point as seen again, and adds a slot for each of its
 // newcomers. Where the limit is reached and the point has every slot, the rest get none.
 func (d *dictionary) admit(fresh []newcomer, point *slotList, to Target) {
-	if d.markAgain(point.index); len(fresh) == 0 {
+	if d.recurring < d.count {
+		d.markAgain(point.index)
+	}
+	if len(fresh) == 0 {
 		return
 	}
 	limit, ownOnces, reused := min(to.SlotLimit(), online.MaxSlots), 0, false
-	point.reserve(len(fresh), d.count+len(fresh))
+	point.reserve(d.count + len(fresh))
 	for i := range fresh {
 		n := &fresh[i]
 		if d.find(n.code) != none {
@@ -80,7 +83,7 @@ func (d *dictionary) admit(fresh []newcomer, point *slotList, to Target) {
 			d.flipAgain(slot)
 		}
 		ownOnces += vec.Count(!wanted)
-		point.add(int32(slot), n.value)
+		point.push(int32(slot), n.value)
 	}
 	if reused && slices.ContainsFunc(fresh, func(n newcomer) bool { return n.print != 0 }) {
 		d.pairs.begin()

@@ -7,6 +7,14 @@ import (
 	"github.com/margin/margin/wire"
 )
 
+// counting holds 0, 1, 2 and so on.
+var counting = func() (list [1024]int32) {
+	for i := range list {
+		list[i] = int32(i)
+	}
+	return list
+}()
+
 // matchIndices sorts the entries of a LIBSVM point into plain columns, other
 // fields, and those that have no field.
 func (s *shape) matchIndices(w *scratch, p *point.Point) *point.Error {
@@ -18,13 +26,20 @@ func (s *shape) matchIndices(w *scratch, p *point.Point) *point.Error {
 	}
 	// Past the last index that a field or the spec can speak of, all are alike.
 	last := max(s.topStray, s.origin+s.width-1, s.rules.topIndex)
-	spare := w.spare
-	for i := w.prefix; i < len(p.Index); i++ {
-		if index := int(p.Index[i]); index > last || !s.matchIndex(w, index, p.Values[i]) {
+	spare, i := w.spares[:0], w.prefix
+	for ; i < len(p.Index) && int(p.Index[i]) <= last; i++ {
+		if !s.matchIndex(w, int(p.Index[i]), p.Values[i]) {
 			spare = append(spare, int32(i))
 		}
 	}
-	w.spare = spare
+	if len(spare) == 0 && len(p.Index) <= len(counting) {
+		w.spare = counting[i:len(p.Index)]
+	} else {
+		for ; i < len(p.Index); i++ {
+			spare = append(spare, int32(i))
+		}
+		w.spare, w.spares = spare, spare
+	}
 	w.extends = s.form == "" || len(w.spare) > 0 && !s.sparse
 	return nil
 }

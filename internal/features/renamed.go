@@ -38,7 +38,7 @@ func (b *Binder) isUsual(f *field) bool {
 	case f.column == none: // its absence is not counted, so it must be one of few
 		return f.kind == text && s.count-s.columns <= 2
 	}
-	return b.columns[f.column].absent == 0 && b.columns[f.column].shown == varied
+	return b.absent(&b.columns[f.column]) == 0 && b.columns[f.column].shown == varied
 }
 
 // usual lists the fields that the model counts on.

@@ -267,9 +267,12 @@ func (b *Binder) loadFields(pages page.Set, h *head) error {
 
 func (b *Binder) codeColumn(c *page.Coder, i int) {
 	column := &b.columns[i]
-	page.Int(c, &column.absent)
+	absent := b.absent(column)
+	if page.Int(c, &absent); c.Reading() {
+		column.named = b.records - absent
+	}
 	page.Int(c, &column.shown)
-	c.Check(column.absent >= 0 && column.absent <= b.points && column.shown <= outvoted, "a column out of range")
+	c.Check(absent >= 0 && absent <= b.points && column.shown <= outvoted, "a column out of range")
 }
 
 func (d *dictionary) codeName(c *page.Coder, slot int) {

@@ -25,15 +25,34 @@ type cell struct {
 
 // scratch is the working memory for one point at a time.
 type scratch struct {
+	look
+	// ahead, unless nil, is for the point after the one being bound; see [Binder.lookAt].
+	ahead *look
+
 	header header
 	order  order
 	// checked is a message's only point, from its Check until its Bind, which need not inspect it again.
 	checked *point.Point
+	fetched int // never read: keeps the compiler from dropping the reads that fill the cache
+
+	// What gathering builds.
+	dense  []float64
+	prints []print // of each of search.codes that is absent
+	hits   []hit
+	fresh  []newcomer
+	slots  slotList
+}
+
+// A look is what is known of a point before any of its slots is.
+type look struct {
+	// of is the point, once its sparse features are listed too.
+	of *point.Point
 
 	// What inspecting finds.
 	cells   []cell
 	prefix  int     // how many LIBSVM entries lie in the shape's plain columns
-	spare   []int32 // the LIBSVM entries that have no field
+	spare   []int32 // the LIBSVM entries that have no field; it may be a part of counting
+	spares  []int32 // the memory of any other spare
 	bag     []bagItem
 	places  int     // how many leading cells are to be positions of a bare vector
 	unknown []int32 // the cells of other fields that are to be added, by key
@@ -41,27 +60,22 @@ type scratch struct {
 	known   bool    // whether the point names a field of the model
 	strange bool    // whether it names one that the model lacks
 	keys    []byte
-	fetched int // never read: keeps the compiler from dropping the reads that fill the cache
 
 	// stamps[id] equals stamp for the fields that the point has.
 	stamps []uint32
 	stamp  uint32
 
-	// What gathering builds.
-	dense  []float64
+	// What listing adds.
 	search search   // for the cells' fields, and then for sought
 	sought []sought // of each of search.codes
 	pieces []piece
-	prints []print // of each of search.codes that is absent
 	texts  []stretch
-	hits   []hit
-	fresh  []newcomer
-	slots  slotList
 }
 
 func (w *scratch) begin(fields int) {
 	w.forget()
-	w.spare, w.unknown, w.keys = w.spare[:0], w.unknown[:0], w.keys[:0]
+	w.checked = nil
+	w.spare, w.unknown, w.keys = nil, w.unknown[:0], w.keys[:0]
 	w.prefix, w.places, w.extends, w.known = 0, 0, false, false
 	if w.stamp++; w.stamp == 0 {
 		clear(w.stamps)
@@ -74,20 +88,24 @@ func (w *scratch) begin(fields int) {
 
 func (w *scratch) has(f *field) bool { return w.stamps[f.id] == w.stamp }
 
-func (w *scratch) forget() {
-	clear(w.cells)
-	clear(w.bag)
-	w.cells, w.bag, w.checked = w.cells[:0], w.bag[:0], nil
+func (l *look) forget() {
+	clear(l.cells)
+	clear(l.bag)
+	l.cells, l.bag, l.of = l.cells[:0], l.bag[:0], nil
 }
 
 // release drops what refers to a batch, so that an idle model holds on to no
 // message, nor to the room that one huge point took.
 func (w *scratch) release() {
 	const roomy = 1 << 16
-	if max(cap(w.cells), cap(w.sought), cap(w.slots.index), cap(w.fresh), cap(w.keys)/16) > roomy {
+	isRoomy := func(l *look) bool { return l != nil && max(cap(l.cells), cap(l.sought), cap(l.keys)/16) > roomy }
+	if isRoomy(&w.look) || isRoomy(w.ahead) || max(cap(w.slots.index), cap(w.fresh)) > roomy {
 		*w = scratch{}
 		return
 	}
 	w.forget()
+	if w.checked = nil; w.ahead != nil {
+		w.ahead.forget()
+	}
 	w.header.forget()
 }

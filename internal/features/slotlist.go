@@ -10,31 +10,46 @@ import (
 // A slotList is the slots of one point, each once, and their values.
 type slotList struct {
 	index []int32
-	value []float64 // up to the last that is not 1
-	// marks is a bitset of the slots, after a word of ones in which none falls.
-	marks []uint64
+	value []float64 // those that it is too short for are 1
+	// marks is a bitset of the first marked slots, after a word of ones in which none falls.
+	marks  []uint64
+	marked int
 }
 
-func (l *slotList) reset() {
-	for _, slot := range l.index {
+// reset empties the list, and makes room for n slots in a model of so many.
+func (l *slotList) reset(n, slots int) {
+	for _, slot := range l.index[:l.marked] {
 		l.marks[1+slot>>6] = 0
 	}
-	l.index, l.value = l.index[:0], l.value[:0]
+	l.index, l.value, l.marked = slices.Grow(l.index[:0], n), l.value[:0], 0
+	l.reserve(slots)
 }
 
-// reserve makes room to add n more, in a model of so many slots.
-func (l *slotList) reserve(n, slots int) {
-	l.index, l.marks = slices.Grow(l.index, n), vec.Extend(l.marks, slots/64+2, 0)
+// reserve makes room for a model of so many slots.
+func (l *slotList) reserve(slots int) {
+	l.marks = vec.Extend(l.marks, slots/64+2, 0)
 	l.marks[0] = math.MaxUint64
 }
 
-func (l *slotList) held() bitset { return l.marks[1:] }
-
-func (l *slotList) add(slot int32, value float64) {
-	if l.held().has(int(slot)) {
-		return
+// held returns the slots as a set.
+func (l *slotList) held() bitset {
+	held := bitset(l.marks[1:])
+	for ; l.marked < len(l.index); l.marked++ {
+		held.flip(int(l.index[l.marked]))
 	}
-	if l.held().flip(int(slot)); value != 1 {
+	return held
+}
+
+// add adds a slot unless the list has it.
+func (l *slotList) add(slot int32, value float64) {
+	if !l.held().has(int(slot)) {
+		l.push(slot, value)
+	}
+}
+
+// push adds a slot that the list lacks.
+func (l *slotList) push(slot int32, value float64) {
+	if value != 1 {
 		l.value = append(vec.Extend(l.value, len(l.index), 1), value)
 	}
 	l.index = append(l.index, slot)
@@ -42,8 +57,9 @@ func (l *slotList) add(slot int32, value float64) {
 
 // addOnes adds slots whose value is 1, and passes over none.
 func (l *slotList) addOnes(slots []int32) {
-	n := len(l.index)
-	l.index = l.index[:n+distinct(l.index[n:n+len(slots)], slots, l.marks)]
+	l.held()
+	l.marked += distinct(l.index[l.marked:l.marked+len(slots)], slots, l.marks)
+	l.index = l.index[:l.marked]
 }
 
 // distinct marks slots, and lists those that had no mark. A repeat is written

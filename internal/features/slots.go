@@ -58,7 +58,7 @@ func (w *scratch) since(start int) span { return span{int32(start), int32(len(w.
 
 // A newcomer is a sparse feature that has no slot.
 type newcomer struct {
-	key   string
+	key   string // it may be left out for a LIBSVM index
 	code  code
 	value float64
 	print print // of a pair, or else 0
@@ -74,22 +74,16 @@ type stretch struct {
 	from, to int
 }
 
-// gatherSlots looks up the sparse features of an inspected point. Those with a slot go to
-// w.slots. If they are to be learned, [Binder.listNewcomers] then leaves the others in w.fresh.
-//
-// The order of a point's fields must leave no trace in either. So LIBSVM indices
-// come first, then other features sorted, and then the long texts by their keys,
-// each with its features as they came.
-func (b *Binder) gatherSlots(w *scratch, p *point.Point, learning bool) {
-	w.slots.reset()
-	if w.fresh, w.texts = w.fresh[:0], w.texts[:0]; len(w.bag) > 0 {
-		b.findBag(w, learning)
+// listSlots lists the sparse features of an inspected point, and starts to fetch their slots.
+func (b *Binder) listSlots(w *scratch, p *point.Point) {
+	if w.sought, w.pieces, w.texts = w.sought[:0], w.pieces[:0], w.texts[:0]; len(w.bag) > 0 {
+		b.slots.table.locate(&w.search)
 		return
 	}
-	w.sought, w.search.codes, w.pieces = w.sought[:0], w.search.codes[:0], w.pieces[:0]
 	if len(w.spare) > 0 {
-		b.findIndices(w, p, learning)
+		b.slots.prefetchIndices(&w.search, p.Index[w.spare[0]:])
 	}
+	w.search.codes = w.search.codes[:0]
 	for i := range w.cells {
 		c, from := &w.cells[i], len(w.sought)
 		if c.value == point.Missing && (c.kind == text || c.kind == category) && point.MayBeCode(c.text) {
@@ -103,9 +97,27 @@ func (b *Binder) gatherSlots(w *scratch, p *point.Point, learning bool) {
 		}
 	}
 	if len(w.sought) > 0 {
-		b.slots.findAll(&w.search)
-		w.slots.reserve(len(w.sought), b.slots.count)
-		if learning {
+		b.slots.table.locate(&w.search)
+	}
+}
+
+// gatherSlots looks up the sparse features that were listed. Those with a slot go to
+// w.slots. If they are to be learned, [Binder.listNewcomers] then leaves the others in w.fresh.
+//
+// The order of a point's fields must leave no trace in either. So LIBSVM indices
+// come first, then other features sorted, and then the long texts by their keys,
+// each with its features as they came.
+func (b *Binder) gatherSlots(w *scratch, p *point.Point, learning bool) {
+	w.slots.reset(len(w.bag)+len(w.spare)+len(w.sought), b.slots.count)
+	if w.fresh = w.fresh[:0]; len(w.bag) > 0 {
+		b.findBag(w, learning)
+		return
+	}
+	if len(w.spare) > 0 {
+		b.findIndices(w, p, learning)
+	}
+	if len(w.sought) > 0 {
+		if b.slots.findLocated(&w.search); learning {
 			w.printAbsent(&b.slots.pairs)
 		}
 		w.takeShort(learning)
@@ -114,28 +126,40 @@ func (b *Binder) gatherSlots(w *scratch, p *point.Point, learning bool) {
 }
 
 func (b *Binder) findIndices(w *scratch, p *point.Point, learning bool) {
-	slots := vec.Resize(w.search.numbers, len(w.spare))
-	w.search.numbers = slots
-	// This loop is short enough for its cache misses to overlap.
-	for k, i := range w.spare {
-		if index := int(p.Index[i]); uint(index) < uint(len(b.slots.low)) {
-			slots[k] = b.slots.low[index] - 1
-		} else {
-			slots[k] = b.slots.table.find(indexCode(p.Index[i]))
+	w.search.absent = vec.Resize(w.search.absent, len(w.spare))
+	l, others := &w.slots, w.search.absent
+	l.index, l.value = l.index[:len(w.spare)], vec.Resize(l.value, len(w.spare))
+	found := findLow(l.index, l.value, others, w.spare, p, b.slots.low)
+	l.index, l.value, others = l.index[:found], l.value[:found], others[:len(w.spare)-found]
+	if len(others) > 0 && slices.ContainsFunc(others, func(i int32) bool { return int(p.Index[i]) >= len(b.slots.low) && b.slots.indices > 0 }) {
+		l.index, l.value, others = l.index[:0], l.value[:0], w.spare // so that they stay in order
+	}
+	for _, i := range others {
+		x, c := p.Values[i], indexCode(p.Index[i])
+		if x == 0 || math.IsNaN(x) {
+			continue
+		}
+		if slot := b.slots.find(c); slot != none {
+			l.push(slot, x)
+		} else if learning {
+			w.fresh = append(w.fresh, newcomer{code: c, value: x})
 		}
 	}
-	w.slots.reserve(len(slots), b.slots.count)
-	for k, i := range w.spare {
-		switch x := p.Values[i]; {
-		case x == 0 || math.IsNaN(x):
-		case slots[k] != none:
-			w.slots.add(slots[k], x)
-		case learning:
-			start := len(w.keys)
-			w.keys = appendIndexKey(w.keys, int(p.Index[i]))
-			w.fresh = append(w.fresh, newcomer{key: view(w.keys[start:]), code: indexCode(p.Index[i]), value: x})
+}
+
+// findLow writes the slots and values of those entries of p that [dictionary.low] has and are neither zero
+// nor missing, and returns how many they are. It lists the others. It has no branch on which is which.
+func findLow(slots []int32, values []float64, others, entries []int32, p *point.Point, low []int32) (n int) {
+	index, given := p.Index, p.Values[:len(p.Index)]
+	for k, i := range entries {
+		slot, x := int32(0), given[i]
+		if at := int(index[i]); uint(at) < uint(len(low)) {
+			slot = low[at]
 		}
+		slots[n], values[n], others[k-n] = slot-1, x, i
+		n += vec.Count(slot != 0) & vec.Count(math.Float64bits(x)<<1-1 < 0x7FF<<53)
 	}
+	return n
 }
 
 // takeShort takes what was sought outside the long texts.

@@ -91,49 +91,61 @@ type search struct {
 	numbers []int32
 	absent  []int32 // the places in codes of those that have no number, in order
 
-	homes     []int32
+	homes     []int32 // each code's first bucket, in a table of so many buckets
+	buckets   int
 	addresses []mem.Address
 }
 
-// findAll sets s.numbers to those of s.codes, or none. It asks for all their buckets
-// before it reads any, so that they wait for memory together.
+// findAll sets s.numbers to those of s.codes, or none.
 func (t *codeTable) findAll(s *search) {
-	n := len(s.codes)
-	s.numbers, s.homes, s.absent = vec.Resize(s.numbers, n), vec.Resize(s.homes, n), vec.Resize(s.absent, n)
-	if avx2.Present && t.count > 0 && n > 0 {
-		t.probeAll(s)
+	t.locate(s)
+	t.findLocated(s)
+}
+
+// locate finds the first bucket of each code and starts to fetch it, so that all wait for memory together.
+func (t *codeTable) locate(s *search) {
+	s.homes, s.buckets = vec.Resize(s.homes, len(s.codes)), len(t.buckets)
+	if avx2.Present && len(t.buckets) > 0 && len(s.codes) > 0 {
+		avx2.Locate(s.homes, &s.codes[0].low, &t.buckets[0].lows[0], int(t.shift), (*[2]uint64)(salts[1:]))
 		return
 	}
-	s.addresses = vec.Resize(s.addresses, n)
+	s.addresses = vec.Resize(s.addresses, len(s.codes))
 	for i, c := range s.codes {
 		s.homes[i] = int32(t.home(c.hash()))
 		s.addresses[i] = mem.AddressOf(t.buckets, int(s.homes[i]))
 	}
 	mem.PrefetchAll(s.addresses)
-	s.absent = s.absent[:0]
-	for i, home := range s.homes {
-		t.finish(s, i, int(home))
-	}
 }
 
-// probeAll is findAll with no branch on what it reads, but for a code whose first bucket has overflowed.
-func (t *codeTable) probeAll(s *search) {
-	const bucketBytes = 16 * places
-	missed := s.absent[:avx2.Probe(s.numbers, s.homes, s.absent, &s.codes[0].low, &t.buckets[0].lows[0], int(t.shift), (*[2]uint64)(salts[1:]))]
+// findLocated is the rest of findAll. The table may have changed since locate.
+func (t *codeTable) findLocated(s *search) {
+	if s.buckets != len(t.buckets) {
+		t.locate(s)
+	}
+	n := len(s.codes)
+	s.numbers, s.absent = vec.Resize(s.numbers, n), vec.Resize(s.absent, n)
+	if !avx2.Present || len(t.buckets) == 0 || n == 0 {
+		s.absent = s.absent[:0]
+		for i := range s.codes {
+			t.finish(s, i)
+		}
+		return
+	}
+	missed := s.absent[:avx2.Probe(s.numbers, s.homes[:n], s.absent, &s.codes[0].low, &t.buckets[0].lows[0])]
 	s.absent = s.absent[:0]
 	for _, i := range missed {
-		home, low := uint(s.homes[i])/bucketBytes, s.codes[i].low
-		if b := &t.buckets[home]; b.rests[0]&passedBits == 0 && b.lows[0] != low && b.lows[1] != low && b.lows[2] != low && b.lows[3] != low {
+		b, low := &t.buckets[s.homes[i]], s.codes[i].low
+		if b.rests[0]&passedBits == 0 && b.lows[0] != low && b.lows[1] != low && b.lows[2] != low && b.lows[3] != low {
 			s.absent = append(s.absent, i)
 		} else {
-			t.finish(s, int(i), int(home))
+			t.finish(s, int(i))
 		}
 	}
 }
 
 // finish searches for code i from its first bucket on.
-func (t *codeTable) finish(s *search, i, home int) {
-	if rest := t.restOf(s.codes[i], home); rest != nil {
+func (t *codeTable) finish(s *search, i int) {
+	if rest := t.restOf(s.codes[i], int(s.homes[i])); rest != nil {
 		s.numbers[i] = numberIn(*rest)
 	} else {
 		s.numbers[i], s.absent = none, append(s.absent, int32(i))

@@ -65,18 +65,17 @@ func (v *View) Read(s *Scaler, p *plain.Point, standardise bool) {
 	if len(s.Clocks)+len(v.Clocks) > 0 && standardise {
 		v.Clocks, dense = s.Clocks, v.StopClocks(s, dense)
 	}
-	v.Wild = false
-	switch {
-	case len(dense) != len(s.Centre):
-		v.Unusual = true
-	case standardise:
-		v.Unusual = !v.standardise(s, dense) || len(s.Clocks) > 0 && !IsBounded(p.Dense)
-	default:
-		v.Unusual = !IsBounded(dense)
+	v.Wild, v.Unusual, v.Given, v.Raw.Dense = false, len(dense) > len(s.Centre), p.Dense, p.Dense
+	if len(v.Scaled.Dense) != len(s.Centre) {
+		v.Scaled.Dense = vec.Resize(v.Scaled.Dense, len(s.Centre))
 	}
-	v.Given, v.Raw.Dense = p.Dense, p.Dense
-	if v.Unusual {
-		v.repairColumns(s, p.Dense, dense)
+	switch {
+	case len(dense) != len(s.Centre) || (!standardise || len(s.Clocks) > 0) && !IsBounded(p.Dense):
+		v.repairColumns(s, p.Dense, dense, 0)
+	case standardise && len(dense) > 0:
+		if done := vec.Standardise(v.Scaled.Dense, dense, s.Centre, s.Inverse, WildBeyond*WildBeyond); done < len(dense) {
+			v.repairColumns(s, p.Dense, dense, done)
+		}
 	}
 	if len(p.Index)+len(p.Value)+len(v.Raw.Index) > 0 {
 		v.readSlots(s, p)
@@ -86,31 +85,16 @@ func (v *View) Read(s *Scaler, p *plain.Point, standardise bool) {
 // IsBounded reports whether no value is missing or huge.
 func IsBounded(dense []float64) bool { return vec.Dot(dense, dense) <= MaxValue*MaxValue }
 
-// standardise gives up, and returns false, at a missing or wild value.
-func (v *View) standardise(s *Scaler, dense []float64) bool {
-	if len(v.Scaled.Dense) != len(dense) {
-		v.Scaled.Dense = vec.Resize(v.Scaled.Dense, len(dense))
-	}
-	return vec.Standardise(v.Scaled.Dense, dense, s.Centre, s.Inverse, WildBeyond*WildBeyond)
-}
-
-// repairColumns is the slow way through the columns: it fills in what is missing, and
-// bounds what is huge.
-func (v *View) repairColumns(s *Scaler, dense, stopped []float64) {
+// repairColumns is the slow way through the columns from j on: it fills in what is missing, and bounds what is huge.
+func (v *View) repairColumns(s *Scaler, dense, stopped []float64, j int) {
 	v.filled = vec.Resize(v.filled, len(s.Centre))
-	v.Raw.Dense, v.Scaled.Dense = v.filled, vec.Resize(v.Scaled.Dense, len(s.Centre))
-	filled, scaled := v.filled, v.Scaled.Dense
-	for j, centre := range s.Centre {
-		if j < len(dense) {
-			if z := (stopped[j] - centre) * s.Inverse[j]; vec.Abs(z) <= WildBeyond && vec.Abs(dense[j])+vec.Abs(stopped[j]) <= MaxValue {
-				filled[j], scaled[j] = dense[j], z
-				continue
-			}
-		}
-		x, z := centre, 0.0
-		if j < len(dense) && !math.IsNaN(dense[j]) {
-			x = vec.Clamp(dense[j], -MaxValue, MaxValue)
-			z = (vec.Clamp(stopped[j], -MaxValue, MaxValue) - centre) * s.Inverse[j]
+	v.Raw.Dense = v.filled
+	given := copy(v.filled, dense)
+	for ; j < len(s.Centre); j++ {
+		x, z := s.Centre[j], 0.0
+		if j < given && !math.IsNaN(dense[j]) {
+			x, v.Unusual = vec.Clamp(dense[j], -MaxValue, MaxValue), v.Unusual || math.IsInf(dense[j], 0)
+			z = (vec.Clamp(stopped[j], -MaxValue, MaxValue) - s.Centre[j]) * s.Inverse[j]
 		}
 		if vec.Abs(z) > WildBeyond {
 			v.Wild = true
@@ -119,7 +103,9 @@ func (v *View) repairColumns(s *Scaler, dense, stopped []float64) {
 				z = 0
 			}
 		}
-		filled[j], scaled[j] = x, z
+		if v.filled[j], v.Scaled.Dense[j] = x, z; j+1 < given && len(s.Clocks) == 0 {
+			j += vec.Standardise(v.Scaled.Dense[j+1:], dense[j+1:given], s.Centre[j+1:], s.Inverse[j+1:], WildBeyond*WildBeyond)
+		}
 	}
 }
 

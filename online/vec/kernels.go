@@ -84,9 +84,9 @@ func AddOuter(matrix []float64, alpha float64, x []float64) {
 	}
 }
 
-// Standardise writes (x − centre) × inverse to dst. It gives up, and returns false,
-// at a result that is NaN or whose square is above limit.
-func Standardise(dst, x, centre, inverse []float64, limit float64) bool {
+// Standardise writes (x − centre) × inverse to dst. It stops at a result
+// that is NaN or whose square is above limit, and returns how many are done.
+func Standardise(dst, x, centre, inverse []float64, limit float64) int {
 	dst, centre, inverse = dst[:len(x)], centre[:len(x)], inverse[:len(x)]
 	j := 0
 	if len(x) >= ShortVector && avx2.Present {
@@ -95,11 +95,11 @@ func Standardise(dst, x, centre, inverse []float64, limit float64) bool {
 	for ; j < len(x); j++ {
 		z := (x[j] - centre[j]) * inverse[j]
 		if !(z*z <= limit) {
-			return false
+			break
 		}
 		dst[j] = z
 	}
-	return true
+	return j
 }
 
 // SumAbove sets each sum to that of the weights whose x is above its cut. The length of x must be a multiple of four.

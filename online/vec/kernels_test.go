@@ -45,7 +45,7 @@ func runKernels(n, rows int) (got, want []float64) {
 	})
 	centre, inverse := draw(n)[:n], draw(n)[:n]
 	both(n, func(dst []float64) {
-		if !Standardise(dst, x, centre, inverse, 9) {
+		if Standardise(dst, x, centre, inverse, 9) < n {
 			clear(dst)
 		}
 	}, func(dst []float64) {

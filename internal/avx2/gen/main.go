@@ -30,6 +30,7 @@ func main() {
 	highest()
 	scanNumbers()
 	scanPairs()
+	locate()
 	probe()
 	Generate()
 }

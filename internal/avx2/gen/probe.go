@@ -6,17 +6,17 @@ import (
 	. "github.com/mmcloughlin/avo/reg"
 )
 
-// probe searches the code table of package features, whose file table.go gives the layout.
-func probe() {
-	const codeBytes, bucketBits, rests, numberBits, spreader = 16, 6, 32, 1<<23 - 1, 0xD6E8FEB86659FD93
-	TEXT("Probe", NOSPLIT, "func(numbers, homes, missed []int32, codes, buckets *uint64, shift int, salts *[2]uint64) int")
-	Doc("Probe looks for each of len(numbers) codes in its first bucket, after it has asked for all of those to be fetched.",
-		"It writes each bucket's offset in bytes to homes. It gives -1 to the codes that it does not find,",
-		"lists them in missed, and returns how many they are.")
-	Pragma("noescape")
-	homes, n, buckets := base("homes"), length("numbers"), Load(Param("buckets"), GP64())
-	item := func(list, i Register) Mem { return Mem{Base: list, Index: i, Scale: 4} }
+// The kernels of this file search the code table of package features, whose table.go gives the layout.
+const codeBytes, bucketBits, rests, numberBits = 16, 6, 32, 1<<23 - 1
 
+func item(list, i Register) Mem { return Mem{Base: list, Index: i, Scale: 4} }
+
+func locate() {
+	const spreader = 0xD6E8FEB86659FD93
+	TEXT("Locate", NOSPLIT, "func(homes []int32, codes, buckets *uint64, shift int, salts *[2]uint64)")
+	Doc("Locate writes the first bucket of each of len(homes) codes, and starts to fetch it.")
+	Pragma("noescape")
+	homes, n, buckets := base("homes"), length("homes"), Load(Param("buckets"), GP64())
 	i, code, salts, shift, factor := zero(), Load(Param("codes"), GP64()), Load(Param("salts"), GP64()), Load(Param("shift"), GP64()), GP64()
 	MOVQ(U64(spreader), factor)
 	ADDQ(Imm(32), shift)
@@ -30,17 +30,25 @@ func probe() {
 		XORQ(RDX, product)
 		IMULQ(factor, product)
 		SHRXQ(shift, product, product)
+		MOVL(product.As32(), item(homes, i))
 		SHLQ(Imm(bucketBits), product)
 		PREFETCHT0(Mem{Base: buckets, Index: product, Scale: 1})
-		MOVL(product.As32(), item(homes, i))
 		ADDQ(Imm(codeBytes), code)
 	})
+	RET()
+}
 
-	i, code = zero(), Load(Param("codes"), GP64())
+func probe() {
+	TEXT("Probe", NOSPLIT, "func(numbers, homes, missed []int32, codes, buckets *uint64) int")
+	Doc("Probe looks for each of len(numbers) codes in its first bucket, with no branch on what it finds. It gives",
+		"-1 to those that it misses, lists them, and returns how many they are.")
+	Pragma("noescape")
+	homes, n, buckets, i, code := base("homes"), length("numbers"), Load(Param("buckets"), GP64()), zero(), Load(Param("codes"), GP64())
 	numbers, missed, count, none := base("numbers"), base("missed"), zero(), zero()
 	loop("search", i, n, 1, func() {
 		bucket, place, number, high, low := GP64(), GP64(), GP32(), GP32(), YMM()
 		MOVL(item(homes, i), bucket.As32())
+		SHLQ(Imm(bucketBits), bucket)
 		ADDQ(buckets, bucket)
 		VPBROADCASTQ(Mem{Base: code}, low)
 		VPCMPEQQ(Mem{Base: bucket}, low, low)
