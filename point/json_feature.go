@@ -120,6 +120,9 @@ func (d *jsonDecoder) object(depth int) (err *Error) {
 	m := &d.b.mem
 	parent := len(m.path)
 	for more := d.open('}'); more && err == nil; {
+		if parent == 0 {
+			d.plainNumbers()
+		}
 		var name string
 		if name, err = d.key(); err != nil {
 			return err
@@ -141,6 +144,39 @@ func (d *jsonDecoder) object(depth int) (err *Error) {
 		}
 	}
 	return err
+}
+
+// plainNumbers is the quick way through members such as "a":1, each with its comma, whose
+// names are their whole paths and have no meaning. It stops before any other.
+func (d *jsonDecoder) plainNumbers() {
+	m, o, s := &d.b.mem, d.o, d.s
+	if o.Keep != nil || len(o.Ignore) > 0 || o.ID != "" || !m.allUTF8() {
+		return
+	}
+	chosen, room := o.chosen(), MaxFeatures-m.features(d.from)
+	for i := d.i; room > 0 && i+2 < len(s); room-- {
+		if i += count(s[i] == ' '); s[i] != '"' {
+			return
+		}
+		end := indexAny(s, i+1, '"', '\\', '\n')
+		if end+2 >= len(s) || s[end:end+2] != `":` || end == i+1 || end-i > MaxName {
+			return
+		}
+		// No name with a meaning of its own ends in a digit.
+		name, start := s[i+1:end], end+2+count(s[end+2] == ' ')
+		if !isDigit(s[end-1]) && wordOf(name) != plainWord || chosen != "" && mayBeSame(name, chosen) && same(name, chosen) {
+			return
+		}
+		v, end := scanNumber(s, start, '.')
+		if end == start || end == len(s) || s[end] != ',' || !finite(v) {
+			return
+		}
+		m.fields = grow(m.fields, 1)[:len(m.fields)+1]
+		f := &m.fields[len(m.fields)-1]
+		f.Name, f.Kind, f.Untyped, f.Number, f.Text = name, Number, false, v, s[start:end]
+		i = end + 1
+		d.i = i
+	}
 }
 
 func (d *jsonDecoder) array(depth int) (err *Error) {

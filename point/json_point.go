@@ -87,6 +87,9 @@ func (d *jsonDecoder) record() (err *Error) {
 	}
 	structured := false // x is an array or an object
 	for more := d.open('}'); more && err == nil; {
+		if len(d.b.mem.fields) > d.from.fields && d.b.mem.fields[len(d.b.mem.fields)-1].Kind == Number {
+			d.plainNumbers()
+		}
 		var name string
 		if name, err = d.key(); err != nil {
 			return err

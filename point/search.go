@@ -4,6 +4,14 @@ import "strings"
 
 const everyByte = 0x0101010101010101
 
+// count returns 1 for true and 0 for false, with no branch.
+func count(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
 // zeroBytes sets the top bit of the first zero among eight bytes, and of none before it.
 func zeroBytes(w uint64) uint64 { return (w - everyByte) &^ w & (0x80 * everyByte) }
 

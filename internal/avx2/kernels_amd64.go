@@ -60,8 +60,8 @@ func ScanPairs(dst []float64, index []int32, text string) (n int, size int)
 //go:noescape
 func Locate(homes []int32, codes *uint64, buckets *uint64, shift int, salts *[2]uint64)
 
-// Probe looks for each of len(numbers) codes in its first bucket, with no branch on what it finds. It gives
-// -1 to those that it misses, lists them, and returns how many they are.
+// Probe looks for each of len(numbers) codes in its first bucket, with no branch on what it finds. It lists
+// those that it misses, and returns how many they are. Their number is -1 if the table surely lacks them, and else less.
 //
 //go:noescape
 func Probe(numbers []int32, homes []int32, missed []int32, codes *uint64, buckets *uint64) int

@@ -1043,16 +1043,21 @@ search:
 	VPBROADCASTQ (SI), Y0
 	VPCMPEQQ     (R11), Y0, Y0
 	VMOVMSKPD    Y0, R12
+	MOVL         32(R11), R14
+	SHRL         $0x17, R14
+	ORL          R12, R14
+	NOTL         R14
 	TZCNTL       R12, R12
 	CMOVLCS      R10, R12
 	MOVL         32(R11)(R12*8), R13
 	CMOVLCS      R10, R13
-	MOVL         8(SI), R14
-	CMPL         R14, 36(R11)(R12*8)
+	MOVL         8(SI), R15
+	CMPL         R15, 36(R11)(R12*8)
 	CMOVLNE      R10, R13
 	MOVL         BX, (R8)(R9*4)
 	ANDL         $0x007fffff, R13
 	SUBL         $0x01, R13
+	CMOVLCS      R14, R13
 	ADCQ         $0x00, R9
 	MOVL         R13, (DI)(BX*4)
 	ADDQ         $0x10, SI

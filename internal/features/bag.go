@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/margin/margin/internal/fold"
+	"github.com/margin/margin/online/vec"
 	"github.com/margin/margin/point"
 	"github.com/margin/margin/wire"
 )
@@ -39,25 +40,27 @@ func (s *shape) matchBag(w *scratch, p *point.Point) bool {
 
 // listBag lists the fields, unless one is no number, or may have another's name.
 func (w *scratch) listBag(fields []point.Field) bool {
-	var room [64]uint64
+	var met [64]uint64
 	var at site
-	met, codes := bitset(room[:]), w.search.codes[:0]
+	w.bag, w.search.codes = vec.Resize(w.bag, len(fields)), vec.Resize(w.search.codes, len(fields))
+	bag, codes := w.bag[:len(fields)], w.search.codes[:len(fields)]
 	for i := range fields {
 		f := &fields[i]
 		if f.Kind != point.Number && f.Kind != point.Bool {
 			return false
 		}
-		if at.setName(&w.keys, f.Name); len(w.keys) > 0 && !fold.IsASCII(f.Name) {
+		if bytes, n := firstBytes(f.Name), len(f.Name); n <= 8 && byte(bytes) != 'x' && !hasOddByte(bytes, n) { // the commonest case of setName
+			at.key, at.code = f.Name, shortCode(bytes, n)
+		} else if at.setName(&w.keys, f.Name); len(w.keys) > 0 && !fold.IsASCII(f.Name) {
 			return false
 		}
-		if mark := int(at.code.hash() >> 20); !met.has(mark) {
-			met.flip(mark)
-		} else if slices.Contains(codes, at.code) {
+		mark := at.code.hash() >> 20
+		if met[mark>>6]&(1<<(mark&63)) != 0 && slices.Contains(codes[:i], at.code) {
 			return false
 		}
-		w.bag, codes = append(w.bag, bagItem{at.key, f.Number}), append(codes, at.code)
+		met[mark>>6] |= 1 << (mark & 63)
+		bag[i], codes[i] = bagItem{at.key, f.Number}, at.code
 	}
-	w.search.codes = codes
 	return true
 }
 

@@ -87,6 +87,9 @@ func (c code) scramble(a, b uint64) uint64 {
 	return hi ^ lo
 }
 
+// ones and tops are the lowest and the highest bit of each of eight bytes.
+const ones, tops = 0x0101010101010101, 0x8080808080808080
+
 // firstBytes returns up to eight bytes of s, the first lowest, with zeros after them.
 func firstBytes(s string) uint64 {
 	switch n := len(s); {

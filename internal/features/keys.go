@@ -36,11 +36,7 @@ func lowerKeyOf(name string) string { return string(clip(fold.AppendLower(nil, n
 // setName gives a site its name, and the key and code of [lowerKeyOf]. A key that
 // is not the name itself is kept in keys.
 func (at *site) setName(keys *[]byte, name string) {
-	var odd uint8
-	for i := range len(name) {
-		odd |= oddBytes[name[i]]
-	}
-	if at.name = name; odd == 0 && len(name) <= maxName {
+	if at.name = name; isOwnKey(name) {
 		at.key, at.code = name, nameCode(name)
 		return
 	}
@@ -56,15 +52,26 @@ func isKeyOf(key, name string) bool {
 	return key == lowerKeyOf(name) || keyOf(key) == keyOf(name)
 }
 
-// oddBytes is 1 for the bytes that folding may change, and for the = that divides a key.
-var oddBytes = func() (odd [256]uint8) {
-	for c := range odd {
-		if c <= ' ' || c >= utf8.RuneSelf || c == '=' || c >= 'A' && c <= 'Z' {
-			odd[c] = 1
+// isOwnKey reports whether a name is short enough, and has no byte that folding may change, nor the = that divides a key.
+func isOwnKey(name string) bool {
+	for rest := name; len(name) <= maxName; rest = rest[8:] {
+		if hasOddByte(firstBytes(rest), min(len(rest), 8)) {
+			break
+		} else if len(rest) <= 8 {
+			return true
 		}
 	}
-	return odd
-}()
+	return false
+}
+
+// hasOddByte is [isOwnKey]'s test of the first n of eight bytes.
+func hasOddByte(bytes uint64, n int) bool {
+	// Each sum carries into a byte's top bit where the byte has reached a bound.
+	low := bytes &^ tops
+	capitals := (low + (0x80-'A')*ones) &^ (low + (0x7F-'Z')*ones)
+	plain := (low + (0x7F-' ')*ones) & (low ^ '='*ones + 0x7F*ones) &^ (capitals | bytes)
+	return ^plain&tops<<(64-8*n) != 0
+}
 
 // clip shortens b[start:] to limit bytes. A hash of the whole ends it, so
 // that long keys which start alike stay apart.

@@ -134,8 +134,7 @@ func (t *codeTable) findLocated(s *search) {
 	missed := s.absent[:avx2.Probe(s.numbers, s.homes[:n], s.absent, &s.codes[0].low, &t.buckets[0].lows[0])]
 	s.absent = s.absent[:0]
 	for _, i := range missed {
-		b, low := &t.buckets[s.homes[i]], s.codes[i].low
-		if b.rests[0]&passedBits == 0 && b.lows[0] != low && b.lows[1] != low && b.lows[2] != low && b.lows[3] != low {
+		if s.numbers[i] == none {
 			s.absent = append(s.absent, i)
 		} else {
 			t.finish(s, int(i))

@@ -124,7 +124,6 @@ func partSizes(word string) (sizes [2]int) {
 // letter, and a gap follows, or a full stop or comma and a gap. Text and word hold
 // bytes as [firstBytes] gives them. In any other case n is 0.
 func plainWord(text uint64) (word uint64, n int) {
-	const ones, tops = 0x0101010101010101, 0x8080808080808080
 	// Each sum carries into a byte's top bit where the byte has reached a bound.
 	ascii := text &^ tops
 	lower := ascii | 0x20*ones

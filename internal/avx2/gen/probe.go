@@ -7,7 +7,7 @@ import (
 )
 
 // The kernels of this file search the code table of package features, whose table.go gives the layout.
-const codeBytes, bucketBits, rests, numberBits = 16, 6, 32, 1<<23 - 1
+const codeBytes, bucketBits, rests, numberBits = 16, 6, 32, 23
 
 func item(list, i Register) Mem { return Mem{Base: list, Index: i, Scale: 4} }
 
@@ -40,19 +40,24 @@ func locate() {
 
 func probe() {
 	TEXT("Probe", NOSPLIT, "func(numbers, homes, missed []int32, codes, buckets *uint64) int")
-	Doc("Probe looks for each of len(numbers) codes in its first bucket, with no branch on what it finds. It gives",
-		"-1 to those that it misses, lists them, and returns how many they are.")
+	Doc("Probe looks for each of len(numbers) codes in its first bucket, with no branch on what it finds. It lists",
+		"those that it misses, and returns how many they are. Their number is -1 if the table surely lacks them, and else less.")
 	Pragma("noescape")
 	homes, n, buckets, i, code := base("homes"), length("numbers"), Load(Param("buckets"), GP64()), zero(), Load(Param("codes"), GP64())
 	numbers, missed, count, none := base("numbers"), base("missed"), zero(), zero()
 	loop("search", i, n, 1, func() {
-		bucket, place, number, high, low := GP64(), GP64(), GP32(), GP32(), YMM()
+		bucket, place, number, doubt, high, low := GP64(), GP64(), GP32(), GP32(), GP32(), YMM()
 		MOVL(item(homes, i), bucket.As32())
 		SHLQ(Imm(bucketBits), bucket)
 		ADDQ(buckets, bucket)
 		VPBROADCASTQ(Mem{Base: code}, low)
 		VPCMPEQQ(Mem{Base: bucket}, low, low)
 		VMOVMSKPD(low, place.As32())
+		// A miss is in doubt if codes have passed the bucket, or if another has the same low part.
+		MOVL(Mem{Base: bucket, Disp: rests}, doubt)
+		SHRL(Imm(numberBits), doubt)
+		ORL(place.As32(), doubt)
+		NOTL(doubt)
 		TZCNTL(place.As32(), place.As32()) // sets the carry if no place matches
 		CMOVLCS(none.(GPVirtual).As32(), place.As32())
 		MOVL(Mem{Base: bucket, Index: place, Scale: 8, Disp: rests}, number)
@@ -61,8 +66,9 @@ func probe() {
 		CMPL(high, Mem{Base: bucket, Index: place, Scale: 8, Disp: rests + 4})
 		CMOVLNE(none.(GPVirtual).As32(), number)
 		MOVL(i.(GPVirtual).As32(), item(missed, count))
-		ANDL(U32(numberBits), number)
+		ANDL(U32(1<<numberBits-1), number)
 		SUBL(Imm(1), number)
+		CMOVLCS(doubt, number)
 		ADCQ(Imm(0), count)
 		MOVL(number, item(numbers, i))
 		ADDQ(Imm(codeBytes), code)
