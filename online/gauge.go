@@ -1,8 +1,11 @@
 package online
 
 import (
+	"cmp"
+
 	"github.com/margin/margin/internal/page"
 	"github.com/margin/margin/online/learner"
+	"github.com/margin/margin/online/vec"
 )
 
 // A gauge holds the odds of a change.
@@ -30,6 +33,9 @@ func (g *gauge) add(factor float64, step, hold int64) (doubt bool) {
 	}
 	return g.odds > doubtOdds && step <= g.until
 }
+
+// alarmOr returns the step of the alarm, 0 once its hold is over, and now if there is none.
+func (g *gauge) alarmOr(now int64) int64 { return cmp.Or(g.alarm, now) * int64(vec.Count(!g.held)) }
 
 func (g *gauge) confirmed() bool { return g.held && g.odds == alarmOdds }
 

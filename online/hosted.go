@@ -38,6 +38,13 @@ func (m hosted) Expect(slots []int32) { m.scaler.SlotInverse.Table.Prefetch(slot
 
 func (m hosted) OnDrift(f func()) { m.onDrift = f }
 
+func (m hosted) Calm() int {
+	if !m.steady {
+		return 0
+	}
+	return int(m.watch.calm())
+}
+
 func (hosted) Format1Keys(pages page.Set) []string {
 	w := &learner.Walker{Pages: pages}
 	_, _ = loadWith(w)

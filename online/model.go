@@ -74,6 +74,7 @@ func New(c Config) (*Model, error) {
 	m.memory.whole, m.memory.dirty, m.progress.dirty = true, true, true
 	m.setNovelty()
 	m.scaler.SlotInverse = table.AddBand()
+	m.scaler.SlotInverse.Usual = float64(vec.Count(m.scales)) // that of a word
 	m.leader = slices.Index(c.Learners, SVM)
 	if m.leader < 0 {
 		m.leader = max(0, len(m.members)-1)

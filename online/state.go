@@ -81,6 +81,11 @@ func Load(pages map[string][]byte) (*Model, error) {
 	return loadWith(&learner.Walker{Pages: pages})
 }
 
+// LoadUpTo is [Load] for pages that may be hostile. It refuses those that unpack to more than so many bytes of weights.
+func LoadUpTo(pages map[string][]byte, bytes int64) (*Model, error) {
+	return loadWith(&learner.Walker{Pages: pages, Most: bytes})
+}
+
 func loadWith(w *learner.Walker) (*Model, error) {
 	var config Config
 	if w.Format = 1; w.Pages["format"] != nil {
@@ -136,7 +141,7 @@ func (m *Model) walk(w *learner.Walker) {
 	m.confusion.walk(w, len(m.classes.labels))
 	m.scaler.Walk(w)
 	size := m.shape()
-	w.Need(8 * int64(size.Slots) * int64(size.Scores()) * int64(m.scaler.SlotInverse.Table.Bands-1))
+	w.NeedPacked(8 * int64(size.Slots) * int64(size.Scores()) * int64(m.scaler.SlotInverse.Table.Bands-1))
 	m.scaler.SlotInverse.Walk(w, "slots/", 0, size, 0, learner.Constant)
 	for class := 0; w.Format == 1 && class < len(m.classes.labels); class++ {
 		w.Keys = append(w.Keys, prototypeKey(class))

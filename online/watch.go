@@ -131,6 +131,15 @@ func (w *watch) add(class, answer int, lead float64, wild, steady bool) (doubted
 	return lasting == nil && (doubted || classDoubted && answer != class), lasting
 }
 
+// calm returns how many more points a steady model's watch can take without confirming a change: that needs an alarm, and then the hold.
+func (w *watch) calm() int64 {
+	first := w.all.alarmOr(w.step)
+	for k := range w.classes {
+		first = min(first, w.classes[k].alarmOr(w.step))
+	}
+	return max(0, first+learner.HoldFor(w.step)-w.step-1)
+}
+
 // insists reports whether a class's misses keep coming in bursts, none of which lasts by itself.
 func (w *watch) insists(class int) bool {
 	c := &w.classes[class]

@@ -25,6 +25,22 @@ func (b *Batch) Decode(data []byte, o Options) error {
 	return nil
 }
 
+// DecodeRecords reads n messages that should each be one JSON record, and gives b a point for each.
+// That point has no label if [Batch.Decode] would give an error, several points, or another LabelName.
+func (b *Batch) DecodeRecords(n int, message func(i int) []byte, o Options) {
+	b.reset()
+	b.mem.options = o
+	for i := range n {
+		s, labelName := view(message(i)), b.LabelName
+		b.LabelName, b.mem.unchecked, b.mem.isUTF8 = "", s, false
+		d := jsonDecoder{b: b, o: &b.mem.options, s: s, line: 1}
+		if d.peek() != '{' || d.point() != nil || d.peek() != 0 || d.i < len(s) || labelName != "" && b.LabelName != labelName {
+			b.Points, b.LabelName, b.mem.absentLabel = b.Points[:i], labelName, ""
+			b.begin(1)
+		}
+	}
+}
+
 func (b *Batch) decode(s string, o *Options) *Error {
 	format := o.Format
 	if format == "" {

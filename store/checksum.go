@@ -18,10 +18,9 @@ func checksum(key, data []byte) uint32 {
 	return crc32.Update(crc32.Checksum(key, castagnoli), castagnoli, data)
 }
 
-// seal returns data as it is stored: its checksum, then itself.
-func seal(key, data []byte) []byte {
-	value := make([]byte, 0, checksumSize+len(data))
-	return append(binary.LittleEndian.AppendUint32(value, checksum(key, data)), data...)
+// appendSealed appends data as it is stored: its checksum, then itself.
+func appendSealed(dst, key, data []byte) []byte {
+	return append(binary.LittleEndian.AppendUint32(dst, checksum(key, data)), data...)
 }
 
 func storedChecksum(value []byte) uint32 { return binary.LittleEndian.Uint32(value) }
@@ -76,7 +75,7 @@ func putMeta(tx *bolt.Tx, key []byte, numbers ...uint64) error {
 	for _, n := range numbers {
 		data = binary.LittleEndian.AppendUint64(data, n)
 	}
-	return tx.Bucket(metaBucket).Put(key, seal(key, data))
+	return tx.Bucket(metaBucket).Put(key, appendSealed(nil, key, data))
 }
 
 func getMeta(tx *bolt.Tx, key []byte, numbers ...*uint64) error {

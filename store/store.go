@@ -22,6 +22,8 @@ import (
 	"sync/atomic"
 
 	bolt "go.etcd.io/bbolt"
+
+	"github.com/margin/margin/internal/mem"
 )
 
 // Format is the version of the file's layout and of the pages in it.
@@ -73,6 +75,14 @@ type Commit struct {
 	// Erase then leaves no byte in the file of any page that was ever deleted or
 	// replaced, and makes the file smaller if much of it is free.
 	Erase bool
+}
+
+// size returns the bytes of the commit's pages as they are stored.
+func (c *Commit) size() (bytes int) {
+	for _, data := range c.Pages {
+		bytes += checksumSize + len(data)
+	}
+	return bytes
 }
 
 // trimBytes is how much one [Commit.Trim] deletes. A page counts as at least leastTrimmed.
@@ -176,7 +186,7 @@ func (s *Store) write(c Commit) error {
 		if err != nil {
 			return err
 		}
-		w := writer{tx.Bucket(pagesBucket), total}
+		w := writer{tx.Bucket(pagesBucket), total, mem.Table[byte](c.size())[:0]}
 		w.pages.FillPercent = fill
 		for _, prefix := range c.Drop {
 			if err := w.drop([]byte(prefix), math.MaxInt64); err != nil {
@@ -209,6 +219,8 @@ func (s *Store) write(c Commit) error {
 type writer struct {
 	pages *bolt.Bucket
 	total tally
+	// sealed has room for all that is put, which bbolt needs until it commits.
+	sealed []byte
 }
 
 func (w *writer) put(key, data []byte) error {
@@ -218,7 +230,9 @@ func (w *writer) put(key, data []byte) error {
 	if data == nil {
 		return w.pages.Delete(key)
 	}
-	value := seal(key, data)
+	start := len(w.sealed)
+	w.sealed = appendSealed(w.sealed, key, data)
+	value := w.sealed[start:]
 	w.total.add(storedChecksum(value))
 	return w.pages.Put(key, value)
 }

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// worthAhead is the least size of a message that is decoded on another core.
+	// worthAhead is the least size of a message, or a run of them, that is decoded on another core.
 	// A smaller one is quicker to decode than to fetch from that core's cache.
 	worthAhead = 512
 	// shareBytes is how many bytes of messages repay a goroutine.
@@ -23,7 +23,7 @@ const (
 // decoder decodes a task's larger learns on other cores, ahead of their turn.
 type decoder struct {
 	spare sync.Pool
-	own   []int // the first share
+	own   []span // the first share
 
 	// These belong to the task under way.
 	unit     *model.Group
@@ -34,11 +34,14 @@ type decoder struct {
 
 // A share is the messages that one goroutine decodes.
 type share struct {
-	numbers []int
-	places  []*place // for each of numbers, and those that earlier uses left
-	taken   int      // by the worker
-	done    sync.WaitGroup
+	spans  []span
+	places []*place // for each of spans, and those that earlier uses left
+	passed int      // how many of spans the worker is done with
+	done   sync.WaitGroup
 }
+
+// A span is the messages that are decoded together.
+type span struct{ first, end, bytes int }
 
 // A place is where a message is decoded. It keeps the memory that its largest took.
 type place struct {
@@ -68,32 +71,39 @@ func (d *decoder) end() {
 	d.unit, d.messages = nil, nil
 }
 
-// choose appends the numbers of the next share's messages.
-func (d *decoder) choose(numbers []int) []int {
-	for size := 0; size < shareBytes && d.next < len(d.messages); d.next++ {
-		if m := &d.messages[d.next]; len(m.Data) >= worthAhead && m.Verb == entry.Learn {
-			numbers, size = append(numbers, d.next), size+len(m.Data)
+// choose appends the spans of the next share.
+func (d *decoder) choose(spans []span) []span {
+	for size := 0; size < shareBytes && d.next < len(d.messages); {
+		n, bytes := model.Together(d.messages[d.next:])
+		if bytes >= worthAhead && d.messages[d.next].Verb == entry.Learn {
+			spans, size = append(spans, span{d.next, d.next + n, bytes}), size+bytes
 		}
+		d.next += n
 	}
-	return numbers
+	return spans
 }
 
 // ahead returns a message as its share decoded it, or nil if it is in no share.
 // The worker asks for each message in turn, which is what keeps shares under way.
 func (d *decoder) ahead(number int) *model.Decoded {
-	if len(d.shares) > 0 && d.shares[0].taken == len(d.shares[0].numbers) {
-		d.retire()
+	if len(d.shares) > 0 && d.shares[0].spans[d.shares[0].passed].end == number {
+		if d.shares[0].passed++; d.shares[0].passed == len(d.shares[0].spans) {
+			d.retire()
+		}
 	}
 	for len(d.shares) < maxAhead && d.next < len(d.messages) {
 		d.start()
 	}
-	if len(d.shares) == 0 || d.shares[0].numbers[d.shares[0].taken] != number {
+	if len(d.shares) == 0 {
 		return nil
 	}
 	s := d.shares[0]
-	s.done.Wait()
-	s.taken++
-	return &s.places[s.taken-1].decoded
+	if first := s.spans[s.passed].first; number < first {
+		return nil
+	} else if number == first {
+		s.done.Wait()
+	}
+	return &s.places[s.passed].decoded
 }
 
 func (d *decoder) start() {
@@ -101,20 +111,20 @@ func (d *decoder) start() {
 	if !ok {
 		s = new(share)
 	}
-	if s.numbers, s.taken = d.choose(s.numbers[:0]), 0; len(s.numbers) == 0 {
+	if s.spans, s.passed = d.choose(s.spans[:0]), 0; len(s.spans) == 0 {
 		d.spare.Put(s)
 		return
 	}
-	for len(s.places) < len(s.numbers) {
+	for len(s.places) < len(s.spans) {
 		s.places = append(s.places, new(place))
 	}
 	d.shares = append(d.shares, s)
 	unit, messages := d.unit, d.messages
 	s.done.Go(func() {
-		for i, number := range s.numbers {
-			m, p := &messages[number], s.places[i]
-			p.largest = max(p.largest, len(m.Data))
-			unit.Decode(m, &p.decoded)
+		for i, span := range s.spans {
+			p := s.places[i]
+			p.largest = max(p.largest, span.bytes)
+			unit.Decode(messages, span.first, &p.decoded)
 		}
 	})
 }

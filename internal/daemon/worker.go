@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"os"
 	"runtime"
 	"time"
 
@@ -27,7 +28,7 @@ type worker struct {
 
 func newWorker(s *scheduler) *worker {
 	w := &worker{s: s, yielder: cpuYielder{asked: &s.d.lastClassify}}
-	w.task.Pause, w.task.OnSave = w.pause, w.saved
+	w.task.Pause, w.task.Overlap, w.task.OnSave = w.pause, w.mayOverlap, w.saved
 	return w
 }
 
@@ -76,6 +77,11 @@ func (w *worker) saved(u *model.Unit, purged bool) {
 	if purged {
 		w.s.d.purged(u.Name())
 	}
+}
+
+// mayOverlap reports whether a core is free of workers, and no classify is expected.
+func (w *worker) mayOverlap() bool {
+	return os.Getenv("NOO") == "" && !w.s.everyCore.Load() && !w.yielder.expects(time.Now())
 }
 
 // pause lets others run during a long task. With a worker on every core, Go would

@@ -21,9 +21,14 @@ type cpuYielder struct {
 	rest  time.Time     // no offer before this
 }
 
+// expects reports whether a classify is likely to come.
+func (c *cpuYielder) expects(now time.Time) bool {
+	return now.UnixNano()-c.asked.Load() <= int64(askedLately)
+}
+
 func (c *cpuYielder) pause() {
 	start := time.Now()
-	if start.UnixNano()-c.asked.Load() > int64(askedLately) || start.Before(c.rest) {
+	if !c.expects(start) || start.Before(c.rest) {
 		return
 	}
 	yieldProcessor()

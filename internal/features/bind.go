@@ -1,7 +1,9 @@
 package features
 
 import (
+	"errors"
 	"slices"
+	"strings"
 
 	"github.com/margin/margin/online"
 	"github.com/margin/margin/online/novelty"
@@ -20,21 +22,29 @@ type Target interface {
 	SlotLimit() int
 }
 
+// ErrNotRoutine is for a point that must be checked before it is bound.
+var ErrNotRoutine = errors.New("the point is not routine")
+
 // Bind sets out to the features of point i of a batch, adding any that are new.
 // The next Bind reuses the slices of out, which may also alias the batch.
 //
 // A batch's points must be bound in order. One of importance 0 changes nothing,
 // nor does one that would not pass [Binder.Check], whose fault is returned.
-func (b *Binder) Bind(batch *point.Batch, i int, to Target, out *online.Point) (err error) {
+//
+// With routine, the batch need have had no check. A point that would fail one, or change more than
+// slots and counts, gives [ErrNotRoutine] and changes nothing. [Binder.Abandon] must then follow.
+func (b *Binder) Bind(batch *point.Batch, i int, routine bool, to Target, out *online.Point) (err error) {
 	p, w := &batch.Points[i], &b.work
 	b.words = b.words[:0]
 	switch {
+	case routine && b.label == "" && isLabelName(batch):
+		err = ErrNotRoutine
 	case b.shape.isDirect(&w.header, batch, i):
 		b.bindColumns(batch, p, p.Values, out)
 	case w.order.fits(&b.shape, p):
 		b.bindColumns(batch, p, w.ordered(p), out)
 	default:
-		*out, err = b.bindCells(batch, i, to)
+		*out, err = b.bindCells(batch, i, routine, to)
 	}
 	if i < len(batch.Points)-1 {
 		return err
@@ -60,14 +70,14 @@ func (b *Binder) bindColumns(batch *point.Batch, p *point.Point, dense []float64
 	}
 }
 
-func (b *Binder) bindCells(batch *point.Batch, i int, to Target) (online.Point, error) {
+func (b *Binder) bindCells(batch *point.Batch, i int, routine bool, to Target) (online.Point, error) {
 	p, w := &batch.Points[i], &b.work
-	if w.of != p {
-		if fault := b.lookAt(batch, i); fault != nil {
-			return online.Point{}, fault
-		}
-	}
-	if w.of = nil; !teaches(p) {
+	switch fault := b.lookAt(batch, i); {
+	case routine && (fault != nil || w.extends || w.strange && b.renamedField(w, p) != nil):
+		return online.Point{}, ErrNotRoutine
+	case fault != nil:
+		return online.Point{}, fault
+	case !teaches(p):
 		return b.gather(w, p), nil
 	}
 	if w.extends {
@@ -110,8 +120,8 @@ func (b *Binder) grow(batch *point.Batch, i int, to Target) {
 func (b *Binder) counted(batch *point.Batch) {
 	b.points++
 	b.headDirty = true
-	if b.label == "" {
-		b.label = labelName(batch)
+	if b.label == "" && isLabelName(batch) {
+		b.label = strings.Clone(batch.LabelName)
 	}
 }
 

@@ -3,6 +3,7 @@ package features
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/margin/margin/point"
 	"github.com/margin/margin/wire"
@@ -19,7 +20,9 @@ type Growth struct {
 // up with [Binder.Abandon].
 func (b *Binder) Check(batch *point.Batch) (Growth, error) {
 	s, w := &b.shape, &b.work
-	w.checked = nil
+	if w.checked = nil; w.ahead != nil {
+		w.ahead.forget()
+	}
 	var strays []stray
 	for i := range batch.Points {
 		p := &batch.Points[i]
@@ -148,8 +151,8 @@ func (c *Checker) Check(batch *point.Batch, i int) error {
 		if s.extend(w, batch, i); first {
 			c.noteUsual()
 		}
-		if c.label == "" {
-			c.label = labelName(batch)
+		if c.label == "" && isLabelName(batch) {
+			c.label = strings.Clone(batch.LabelName)
 		}
 	}
 	return nil

@@ -2,7 +2,6 @@ package features
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/margin/margin/point"
 )
@@ -51,11 +50,9 @@ func (s *shape) options(format point.Format, unlabelled bool, labelColumn string
 	return o
 }
 
-// labelName returns the name to look for a model's labels under, if the batch shows one.
-func labelName(batch *point.Batch) string {
+// isLabelName reports whether the batch shows a name to look for a model's labels under.
+func isLabelName(batch *point.Batch) bool {
 	// The y beside a JSON x is a label only there: elsewhere it is a feature.
-	if name := batch.LabelName; len(batch.Columns) > 0 || name != "y" && name != "Y" {
-		return strings.Clone(name)
-	}
-	return ""
+	name := batch.LabelName
+	return name != "" && (len(batch.Columns) > 0 || name != "y" && name != "Y")
 }

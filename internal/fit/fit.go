@@ -65,7 +65,7 @@ type fitter struct {
 	Options
 	Result
 	point    int // within the pass
-	pipeline *pipeline
+	pipeline *model.Pipeline
 	delay    delay // of the first pass
 	weighty  int   // points of the first pass whose importance is not 0
 }
@@ -80,7 +80,7 @@ func File(ctx context.Context, path string, o Options) (*Result, error) {
 	if err := f.restart(); err != nil {
 		return nil, err
 	}
-	defer func() { _ = f.pipeline.wait() }() // after another error
+	defer func() { _ = f.pipeline.Wait() }() // after another error
 	set, err := f.firstPass(ctx, path)
 	if err != nil {
 		return nil, err
@@ -92,7 +92,7 @@ func File(ctx context.Context, path string, o Options) (*Result, error) {
 	if err := f.laterPasses(ctx, set); err != nil {
 		return nil, err
 	}
-	if err = f.pipeline.wait(); err == nil && o.Solve {
+	if err = f.pipeline.Wait(); err == nil && o.Solve {
 		err = f.solve(ctx)
 	}
 	return &f.Result, err
@@ -100,13 +100,13 @@ func File(ctx context.Context, path string, o Options) (*Result, error) {
 
 func (f *fitter) restart() (err error) {
 	if f.pipeline != nil {
-		if err := f.pipeline.wait(); err != nil {
+		if err := f.pipeline.Wait(); err != nil {
 			return err
 		}
 	}
 	f.point, f.Passes, f.weighty, f.delay = 0, 1, 0, delay{points: f.Delay}
 	f.Model, err = model.New(f.Name, f.Spec)
-	f.pipeline = newPipeline(f.Model)
+	f.pipeline = model.NewPipeline(f.Model)
 	return err
 }
 
@@ -148,7 +148,7 @@ func (f *fitter) teach(batch *point.Batch, served []string) error {
 	if f.Trace != nil {
 		lesson.WatchAll, lesson.Watch = true, f.watch
 	}
-	err := f.pipeline.learn(batch, lesson)
+	err := f.pipeline.Learn(batch, lesson)
 	f.point += len(batch.Points)
 	return err
 }
@@ -175,7 +175,7 @@ func (f *fitter) laterPasses(ctx context.Context, set *load.Set) error {
 	}
 	for before := int64(0); ; {
 		if alone {
-			if err := f.pipeline.wait(); err != nil {
+			if err := f.pipeline.Wait(); err != nil {
 				return err
 			}
 			updates := f.Model.Scores().Learners[online.Perceptron].Updates

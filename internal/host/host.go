@@ -22,6 +22,8 @@ type Model interface {
 	// OnDrift has the model call f when it has found a drift, and before it changes
 	// any learner for it. So f may save the model as it was.
 	OnDrift(f func())
+	// Calm returns how many more points are sure to bring no drift.
+	Calm() int
 	// Detector returns the model's, for reading, or nil if it keeps no novelty.
 	Detector() *novelty.Detector
 	// WatchNovelty has the detector use w from now on.

@@ -1,40 +1,24 @@
 package model
 
 import (
-	"strings"
-
-	"github.com/margin/margin/internal/spelling"
 	"github.com/margin/margin/online"
 	"github.com/margin/margin/online/vec"
 	"github.com/margin/margin/point"
 )
 
-// maxBoundValues ends a [Bound] early. Narrow points can bind to wide ones.
+// maxBoundValues ends a bound early. Narrow points can bind to wide ones.
 const maxBoundValues = 1 << 17
 
-// A Prebinder splits learning in two, so that one goroutine can bind points while
-// another trains on the ones before. Nothing else may use the model meanwhile.
-// The model ends exactly as [Model.Learn] would leave it. After an error it must
-// be thrown away.
-type Prebinder struct {
-	model   *Model
-	known   spelling.Cache // each text's place in labels
-	labels  []string       // texts that name a class of the model
-	found   []int          // the place in labels of each point of the batch that was last asked about
-	columns int            // for which there is known to be room
-	open    *Bound
-	refused error // by Train, which then learns nothing more
-}
-
-// A Bound holds points that are ready for the learners. It shares no memory with
-// their batch. Its zero value is ready, and it can be used again.
-type Bound struct {
+// A bound holds points that are ready for the learners, so that one goroutine can bind
+// while another trains. Of their batch it shares only the labels. It can be used again.
+type bound struct {
+	model    *Model
+	first    int // the number of points[0] in its batch
 	points   []boundPoint
 	values   []float64 // of each point, the dense values and then the sparse ones
 	index    []int32
 	reshapes []reshape
-	repeat   bool
-	columns  int // how many the learners must first have room for, or 0
+	columns  int // the most that a point has
 }
 
 type boundPoint struct {
@@ -51,53 +35,19 @@ type reshape struct {
 	slot  int32 // the slot to forget, if zeros is 0
 }
 
-// NewPrebinder returns a Prebinder for m.
-func NewPrebinder(m *Model) *Prebinder { return &Prebinder{model: m} }
-
-// Knows reports whether the batch is sure to bring no new class. Only such a batch
-// can be bound ahead, since the limit on slots depends on the classes. Novelty
-// reads the binder while it learns, so with that none can.
-func (p *Prebinder) Knows(batch *point.Batch) bool {
-	if p.model.spec.Novelty {
-		return false
-	}
-	p.found = vec.Resize(p.found, len(batch.Points))
-	for i := range batch.Points {
-		if p.found[i] = p.known.Find(batch.Points[i].Label); p.found[i] < 0 {
-			return false
-		}
-	}
-	return true
-}
-
-// NoteLabels takes note of the labels of a batch that [Model.Learn] has just
-// learned. No [Prebinder.Train] may be under way.
-func (p *Prebinder) NoteLabels(batch *point.Batch) {
-	for i := range batch.Points {
-		if label := batch.Points[i].Label; p.known.Find(label) < 0 {
-			if _, ok := p.model.learner.Class(label); ok && p.known.Add(label, len(p.labels)) {
-				p.labels = append(p.labels, strings.Clone(label))
-			}
-		}
-	}
-}
-
-// Bind fills b with the points of the batch that [Prebinder.Knows] has just passed, from number first on, as many as
-// fit, and returns the number of the next.
-func (p *Prebinder) Bind(b *Bound, batch *point.Batch, first int, repeat bool) (next int, err error) {
-	*b = Bound{points: b.points[:0], values: b.values[:0], index: b.index[:0], reshapes: b.reshapes[:0], repeat: repeat}
-	p.open = b
+// bind fills b with as many of a batch's points from first up to end as fit, and returns the number of
+// the next. They must bring no new class, since the limit on slots depends on the classes.
+func (b *bound) bind(m *Model, batch *point.Batch, first, end int, lesson *Lesson) (next int, err error) {
+	*b = bound{model: m, first: first, points: b.points[:0], values: b.values[:0], index: b.index[:0], reshapes: b.reshapes[:0]}
 	var features online.Point
-	for next = first; next < len(batch.Points) && len(b.values)+len(b.index) <= maxBoundValues; next++ {
-		if err := p.model.binder.Bind(batch, next, (*deferredTarget)(p), &features); err != nil {
+	for next = first; next < end && len(b.values)+len(b.index) <= maxBoundValues; next++ {
+		if err := m.binder.Bind(batch, next, lesson.routine, b, &features); err != nil {
 			return next, err
 		}
-		if n := len(features.Dense); n > p.columns {
-			p.columns, b.columns = n, n
-		}
 		from, ones := &batch.Points[next], vec.IsShared(features.Value)
-		b.points = append(b.points, boundPoint{p.labels[p.found[next]], from.Importance, int32(len(features.Dense)), int32(len(features.Index)), ones})
-		if b.values = append(b.values, features.Dense...); len(features.Index) > 0 {
+		b.points = append(b.points, boundPoint{from.Label, from.Importance, int32(len(features.Dense)), int32(len(features.Index)), ones})
+		b.values, b.columns = append(b.values, features.Dense...), max(b.columns, len(features.Dense))
+		if len(features.Index) > 0 {
 			if b.index = append(b.index, features.Index...); !ones {
 				b.values = append(b.values, features.Value...)
 			}
@@ -106,20 +56,12 @@ func (p *Prebinder) Bind(b *Bound, batch *point.Batch, first int, repeat bool) (
 	return next, nil
 }
 
-// Train learns the points of b. Calls must come in the order of [Prebinder.Bind],
-// and may run beside it.
-func (p *Prebinder) Train(b *Bound) error {
-	m := p.model
-	if p.refused == nil && b.columns > m.learner.Columns() {
-		p.refused = m.checkGrowth(b.columns, len(m.learner.Classes()), 0)
-	}
-	if p.refused != nil {
-		return p.refused
-	}
-	defer m.unlock()
-	values, index, reshapes := b.values, b.index, b.reshapes
-	_, err := m.train(len(b.points), &Lesson{Repeat: b.repeat}, func(i int, e *online.Example) error {
-		for ; len(reshapes) > 0 && reshapes[0].point == i; reshapes = reshapes[1:] {
+// train learns the points. It lets no reader in, since the binder is further on.
+func (b *bound) train(lesson Lesson) error {
+	m, values, index, reshapes := b.model, b.values, b.index, b.reshapes
+	lesson.unbroken = true
+	_, err := m.train(b.first, b.first+len(b.points), &lesson, func(i int, e *online.Example) error {
+		for i -= b.first; len(reshapes) > 0 && reshapes[0].point == i; reshapes = reshapes[1:] {
 			if r := reshapes[0]; r.zeros > 0 {
 				(*target)(m).AddZeroColumns(r.zeros)
 			} else {
@@ -139,23 +81,21 @@ func (p *Prebinder) Train(b *Bound) error {
 		}
 		return nil
 	})
-	m.example.Point = online.Point{} // or the binder would write into b's memory
 	return err
 }
 
-// deferredTarget records what the binder tells its target, for [Prebinder.Train] to pass on.
-type deferredTarget Prebinder
+// A bound is its binder's target, and keeps what it is told for [bound.train].
 
-func (d *deferredTarget) AddZeroColumns(n int) {
-	d.open.reshapes = append(d.open.reshapes, reshape{point: len(d.open.points), zeros: n})
+func (b *bound) AddZeroColumns(n int) {
+	b.reshapes = append(b.reshapes, reshape{point: len(b.points), zeros: n})
 }
 
-func (d *deferredTarget) Forget(slot int32) {
-	d.open.reshapes = append(d.open.reshapes, reshape{point: len(d.open.points), slot: slot})
+func (b *bound) Forget(slot int32) {
+	b.reshapes = append(b.reshapes, reshape{point: len(b.points), slot: slot})
 }
 
-// Expect waits for [Prebinder.Train], which runs on another core.
-func (*deferredTarget) Expect([]int32) {}
+// Expect waits for [bound.train], which runs on another core.
+func (*bound) Expect([]int32) {}
 
 // SlotLimit reads nothing that the learners write, since they meet no new class.
-func (d *deferredTarget) SlotLimit() int { return (*target)(d.model).SlotLimit() }
+func (b *bound) SlotLimit() int { return (*target)(b.model).SlotLimit() }

@@ -17,8 +17,9 @@ import (
 // twins are two models of one spec, one bound a batch ahead of its learners and one taught in turn.
 type twins struct {
 	t             *testing.T
-	prebinder     *Prebinder
-	waiting       []*Bound
+	pipeline      *Pipeline
+	waiting       []*bound
+	lessons       []Lesson
 	ahead, inTurn *Model
 	batch         point.Batch // every message is decoded into this memory, as a file's are
 	bounds        int
@@ -33,7 +34,7 @@ func newTwins(t *testing.T, preset online.Preset) *twins {
 			t.Fatal(err)
 		}
 	}
-	w.prebinder = NewPrebinder(w.ahead)
+	w.pipeline = NewPipeline(w.ahead)
 	return w
 }
 
@@ -61,29 +62,29 @@ const fewPoints = 64
 
 // learnAhead binds a batch if it can, and leaves its training for later.
 func (w *twins) learnAhead(batch *point.Batch, lesson Lesson) (err error) {
-	if len(batch.Points) < fewPoints || !w.prebinder.Knows(batch) {
+	if len(batch.Points) < fewPoints || !w.pipeline.ownLabels(batch) {
 		w.catchUp()
 		if err = w.ahead.Learn(batch, lesson); err == nil {
-			w.prebinder.NoteLabels(batch)
+			w.pipeline.noteLabels(batch)
 		}
 		return err
 	}
 	for next := 0; next < len(batch.Points) && err == nil; w.bounds++ {
-		b := new(Bound)
-		next, err = w.prebinder.Bind(b, batch, next, lesson.Repeat)
-		w.waiting = append(w.waiting, b)
+		b := new(bound)
+		next, err = b.bind(w.ahead, batch, next, len(batch.Points), &lesson)
+		w.waiting, w.lessons = append(w.waiting, b), append(w.lessons, lesson)
 	}
 	return err
 }
 
 func (w *twins) catchUp() {
 	w.t.Helper()
-	for _, b := range w.waiting {
-		if err := w.prebinder.Train(b); err != nil {
+	for i, b := range w.waiting {
+		if err := b.train(w.lessons[i]); err != nil {
 			w.t.Fatal(err)
 		}
 	}
-	w.waiting = nil
+	w.waiting, w.lessons = nil, nil
 }
 
 // limitSlots makes slots scarce, until a new class has the limit worked out again.

@@ -232,7 +232,9 @@ func (g *Group) Successions(tell func(name string, s Succession)) {
 func (g *Group) Needs(m *entry.Message) string { return g.named(m.Model).Needs(m) }
 
 // Decode is [Unit.Decode] for the unit that the message is for.
-func (g *Group) Decode(m *entry.Message, d *Decoded) { g.named(m.Model).Decode(m, d) }
+func (g *Group) Decode(messages []entry.Message, first int, d *Decoded) {
+	g.named(messages[first].Model).Decode(messages, first, d)
+}
 
 // Usage is [Unit.Usage] for the group.
 func (g *Group) Usage() entry.Usage {

@@ -90,7 +90,7 @@ func (u *Unit) SnapshotDue() int64 {
 }
 
 func (u *Unit) snapshotIfDue(model *Model) {
-	if model.snapshotDue == 0 || u.turn.Time < model.snapshotDue {
+	if !model.isSnapshotDue(u.turn.Time) {
 		return
 	}
 	if !model.blank() {
@@ -98,6 +98,8 @@ func (u *Unit) snapshotIfDue(model *Model) {
 	}
 	model.snapshotDue, model.headUnsaved = u.turn.Time+int64(snapshotEvery), true
 }
+
+func (m *Model) isSnapshotDue(now int64) bool { return m.snapshotDue != 0 && now >= m.snapshotDue }
 
 // snapshotBefore keeps a model that a verb is about to discard, and returns the
 // snapshot's id. A model that has learned nothing gets none, so a slip made

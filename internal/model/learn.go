@@ -8,21 +8,27 @@ import (
 	"github.com/margin/margin/wire"
 )
 
-// Decoded is a learn that was read ahead of its turn. Its zero value is ready,
-// and it can be used again once its message is applied.
+// Decoded is a learn, or a run of them, that was read ahead of its turn. Its zero value
+// is ready, and it can be used again once its messages are applied.
 type Decoded struct {
-	batch   point.Batch
-	err     error
-	options *point.Options // those it was read with, which may have been replaced since
+	first, count int // of the turn's messages
+	batch        point.Batch
+	err          error
+	options      *point.Options // those it was read with, which may have been replaced since
 }
 
-// Decode reads a learn's points into d. It is safe beside the writer and beside itself.
-func (u *Unit) Decode(m *entry.Message, d *Decoded) {
-	d.options = &defaultOptions
+// Decode reads into d the learns from number first on that go [Together]. It is safe beside the writer and beside itself.
+func (u *Unit) Decode(messages []entry.Message, first int, d *Decoded) {
+	d.first, d.options = first, &defaultOptions
 	if model := u.Model(); model != nil {
 		d.options = model.options.Load()
 	}
-	d.err = decode(&d.batch, m.Data, m.ContentType, *d.options)
+	messages = messages[first:]
+	if d.count, _ = Together(messages); d.count > 1 {
+		d.batch.DecodeRecords(d.count, func(i int) []byte { return messages[i].Data }, *d.options)
+	} else {
+		d.err = decode(&d.batch, messages[0].Data, messages[0].ContentType, *d.options)
+	}
 }
 
 var defaultOptions = features.New(wire.Spec{}).Options("", false)
@@ -51,7 +57,7 @@ func (u *Unit) learn(m *entry.Message, decoded *Decoded) ([]byte, error) {
 
 	batch, options := &u.turn.batch, model.options.Load()
 	var err error
-	if decoded != nil && decoded.options == options {
+	if decoded != nil && decoded.count == 1 && decoded.options == options {
 		batch, err = &decoded.batch, decoded.err
 	} else {
 		err = decode(batch, m.Data, m.ContentType, *options)
@@ -94,11 +100,21 @@ func (u *Unit) reply(m *entry.Message, r receipt, duplicate bool) []byte {
 // teach learns a batch whole or not at all, and announces what it brought about.
 // The caller must touch the model.
 func (u *Unit) teach(model *Model, batch *point.Batch, lesson Lesson) error {
-	lesson.used, lesson.pause = u.used().Bytes, u.turn.Pause
-	if err := model.check(batch, lesson.used); err != nil {
+	lesson.used = u.used().Bytes
+	if err := model.check(batch, &lesson); err != nil {
 		return err
 	}
 	u.snapshotIfDue(model)
+	u.prepare(model, batch, &lesson)
+	u.turn.Result.Learned += len(batch.Points)
+	err := model.trainChecked(batch, &lesson)
+	model.refreshOptions()
+	return err
+}
+
+// prepare has a lesson share the turn's processor, and tell of what it brings about.
+func (u *Unit) prepare(model *Model, batch *point.Batch, lesson *Lesson) {
+	lesson.pause, lesson.overlap = u.turn.Pause, u.turn.Overlap
 	if model.beforeDrift == nil {
 		model.beforeDrift = func() { u.snapshot(model, beforeDrift, "") }
 	}
@@ -118,8 +134,4 @@ func (u *Unit) teach(model *Model, batch *point.Batch, lesson Lesson) error {
 			u.announce(wire.Event{Type: wire.NewChampion, Model: name, Seen: seen, Champion: learner.Champion()})
 		}
 	}
-	u.turn.Result.Learned += len(batch.Points)
-	err := model.trainBatch(batch, &lesson)
-	model.refreshOptions()
-	return err
 }

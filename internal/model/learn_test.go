@@ -160,7 +160,7 @@ func TestDecodingAheadGivesWayToANewSpec(t *testing.T) {
 	h := onFile(t)
 	learn := message(entry.Learn, "m", `{"a":1,"kind":"x","label":"y"}`)
 	var early Decoded
-	h.unit("m").Decode(&learn, &early)
+	h.unit("m").Decode([]entry.Message{learn}, 0, &early)
 	h.turn(h.unit("m"), []entry.Message{message(wire.Define, "m", `{"label":"kind"}`), learn}, map[int]*Decoded{1: &early})
 	equal(t, "classes", fmt.Sprint(h.info("m").Classes), "[x]")
 }

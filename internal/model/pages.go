@@ -162,7 +162,7 @@ func loadState(pages page.Set) (s *state, err error) {
 	if s.spec, err = wire.ParseSpec(pages[specKey]); err != nil {
 		return nil, fmt.Errorf("%w: %s", page.ErrDamaged, err.Error())
 	}
-	if s.learner, err = online.Load(pages.Sub(learnerPrefix)); err != nil {
+	if s.learner, err = online.LoadUpTo(pages.Sub(learnerPrefix), 2*wire.MaxModelSize); err != nil {
 		return nil, err
 	}
 	s.spec.Labels = s.learner.Config().Labels

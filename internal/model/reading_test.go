@@ -139,7 +139,7 @@ func TestALearnDecodedAheadIsReadByTheModelItMeets(t *testing.T) {
 	messages := []entry.Message{message(entry.Learn, "m", labelFirst), message(entry.Learn, "m", "1,-4,5")}
 	var decoded [2]Decoded
 	for i := range messages {
-		h.unit("m").Decode(&messages[i], &decoded[i])
+		h.unit("m").Decode(messages, i, &decoded[i])
 	}
 	h.turn(h.unit("m"), messages, map[int]*Decoded{0: &decoded[0], 1: &decoded[1]})
 	equal(t, "digest", h.info("m").Digest, taught(t, labelFirst, "1,-4,5").info("m").Digest)

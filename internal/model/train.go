@@ -27,27 +27,33 @@ type Lesson struct {
 
 	used  int64 // the bytes that all models take, without their windows
 	pause func()
+	// overlap, unless nil, reports whether a second core may be used, and readers kept waiting a little longer.
+	overlap func() bool
+
+	knownClasses bool // the batch brings no new class
+	routine      bool // it has had no check, and ends before the first point that needs one
+	unbroken     bool // no reader may get in
 }
 
 // Learn checks a batch whole, and then learns it.
 func (m *Model) Learn(batch *point.Batch, lesson Lesson) error {
-	if err := m.check(batch, lesson.used); err != nil {
+	if err := m.check(batch, &lesson); err != nil {
 		return err
 	}
 	defer m.unlock()
-	return m.trainBatch(batch, &lesson)
+	return m.trainChecked(batch, &lesson)
 }
 
 // check reports whether trainBatch can take every point, within every limit.
-func (m *Model) check(batch *point.Batch, used int64) error {
-	if used >= learningStopsAt {
+func (m *Model) check(batch *point.Batch, lesson *Lesson) error {
+	if lesson.used >= learningStopsAt {
 		return errFull
 	}
 	growth, err := m.binder.Check(batch)
 	if err != nil {
 		return err
 	}
-	if err = m.checkClasses(batch, growth, used); err != nil {
+	if err = m.checkClasses(batch, growth, lesson); err != nil {
 		m.binder.Abandon()
 	}
 	return err
@@ -55,7 +61,8 @@ func (m *Model) check(batch *point.Batch, used int64) error {
 
 // checkClasses reports whether the batch's labels are allowed, and whether there
 // is room for its classes and columns.
-func (m *Model) checkClasses(batch *point.Batch, growth features.Growth, used int64) error {
+func (m *Model) checkClasses(batch *point.Batch, growth features.Growth, lesson *Lesson) error {
+	used := lesson.used
 	if m.spec.Preset == online.Novelty {
 		return m.checkGrowth(max(growth.Columns, m.learner.Columns()), 0, used)
 	}
@@ -79,7 +86,7 @@ func (m *Model) checkClasses(batch *point.Batch, growth features.Growth, used in
 	if labels != nil {
 		return m.checkGrowth(growth.Columns, len(labels.keys), used)
 	}
-	if growth.Columns <= m.learner.Columns() {
+	if lesson.knownClasses = true; growth.Columns <= m.learner.Columns() {
 		return nil
 	}
 	return m.checkGrowth(growth.Columns, len(m.learner.Classes()), used)
@@ -98,28 +105,53 @@ func (m *Model) checkGrowth(columns, classes int, used int64) error {
 	return nil
 }
 
-// trainBatch binds and learns a batch that passed check. It leaves the model locked.
-func (m *Model) trainBatch(batch *point.Batch, lesson *Lesson) error {
+// trainChecked binds and learns a batch that passed check. It leaves the model locked.
+func (m *Model) trainChecked(batch *point.Batch, lesson *Lesson) error {
 	m.settleLabelRule(batch)
-	i, err := m.train(len(batch.Points), lesson, func(i int, e *online.Example) error {
-		p := &batch.Points[i]
-		e.Label, e.Importance = p.Label, p.Importance
-		return m.binder.Bind(batch, i, (*target)(m), &e.Point)
-	})
-	if err != nil {
-		return fmt.Errorf("line %d passed its check and then failed: %w", batch.Points[i].Line, err)
+	if i, err := m.trainBatch(batch, lesson); err != nil {
+		return fmt.Errorf("line %d passed its check and then failed: %w", batch.Points[min(i, len(batch.Points)-1)].Line, err)
 	}
 	return nil
 }
 
-// train is the one training loop. It gives n points to the learners and the
-// window, after fill has set each one's features, label and importance. It leaves
-// the model locked. With an error it returns the number of the point.
-func (m *Model) train(n int, lesson *Lesson, fill func(i int, e *online.Example) error) (int, error) {
-	m.lock()
+// trainBatch binds and learns a batch, and returns how many points it has done. It leaves the model locked.
+func (m *Model) trainBatch(batch *point.Batch, lesson *Lesson) (done int, err error) {
+	fill := func(i int, e *online.Example) error {
+		p := &batch.Points[i]
+		e.Label, e.Importance = p.Label, p.Importance
+		return m.binder.Bind(batch, i, lesson.routine, (*target)(m), &e.Point)
+	}
+	for m.lock(); done < len(batch.Points) && err == nil; {
+		if m.mayOverlap(lesson, len(batch.Points)-done) {
+			done, err = m.overlap(batch, done, lesson)
+			m.worked += stepWork
+		} else {
+			done, err = m.train(done, min(len(batch.Points), done+worthOverlap), lesson, fill)
+		}
+		if done < len(batch.Points) && m.worked >= stepWork {
+			m.letReadersIn(lesson)
+		}
+	}
+	return done, err
+}
+
+func (m *Model) letReadersIn(lesson *Lesson) {
+	m.worked = 0
+	m.step.Unlock()
+	if lesson.pause != nil {
+		lesson.pause()
+	}
+	m.step.Lock()
+}
+
+// train is the one training loop. It gives the points from first up to end to the learners and the window, after
+// fill has set each one's features, label and importance. It returns the number of the next. The model must be locked.
+func (m *Model) train(first, end int, lesson *Lesson, fill func(i int, e *online.Example) error) (int, error) {
 	e := &m.example
-	e.Repeat, e.Served = lesson.Repeat, ""
-	for i := range n {
+	// The example points into the message, which must not be kept alive.
+	defer func() { m.lastSlots, *e = len(e.Index), online.Example{} }()
+	e.Repeat = lesson.Repeat
+	for i := first; i < end; i++ {
 		if lesson.Served != nil {
 			e.Served = lesson.Served[i]
 		}
@@ -140,24 +172,18 @@ func (m *Model) train(n int, lesson *Lesson, fill func(i int, e *online.Example)
 		if lesson.Watch != nil && (lesson.WatchAll || outcome.NewClass || outcome.NewChampion || outcome.Drift) {
 			lesson.Watch(i, outcome, m.learner)
 		}
-		if m.worked += m.work(&e.Point); m.worked > stepWork && i+1 < n {
-			m.worked = 0
-			m.step.Unlock()
-			if lesson.pause != nil {
-				lesson.pause()
-			}
-			m.step.Lock()
+		if lesson.unbroken {
+			continue
+		}
+		if m.worked += m.work(len(e.Dense), len(e.Index)); m.worked > stepWork && i+1 < end {
+			m.letReadersIn(lesson)
 		}
 	}
-	// The example points into the message, which must not be kept alive.
-	e.Label, e.Dense = "", nil
-	return n, nil
+	return end, nil
 }
 
 // work estimates the cost of a point, in weights visited.
-func (m *Model) work(p *online.Point) int {
-	return (32 + len(p.Dense) + 8*len(p.Index)) * m.classCount()
-}
+func (m *Model) work(columns, slots int) int { return (32 + columns + 8*slots) * m.classCount() }
 
 func (m *Model) classCount() int {
 	if m.limit.classes == 0 {

@@ -3,7 +3,8 @@
 // A [Model] is the binder, the learners, the window, the recent message ids and
 // the points that wait for labels. A [Unit] is all that is kept under one name:
 // the model, if there is one, and what outlives it. Units share nothing outside
-// their [Group], so any two groups may run at once. The package has no I/O, clock or goroutine.
+// their [Group], so any two groups may run at once. The package has no I/O or clock,
+// and its only goroutines, which train while points are bound, change no result.
 //
 // One goroutine at a time, the writer, may change a unit. Methods that others
 // may call meanwhile say that they are safe beside the writer.
@@ -72,10 +73,14 @@ type Turn struct {
 	Copy *Copy
 	// Pause, unless nil, is called often during a long turn, when a classify could run.
 	Pause func()
+	// Overlap, unless nil, reports whether the turn may use a second core, and keep classifies waiting a little longer.
+	Overlap func() bool
 
 	Result Result
 
 	batch   point.Batch
+	runs    runs
+	paused  int // how many messages came before the last pause
 	dropped int // 1 more than the index of the turn's event of dropped points, or 0
 }
 
@@ -127,7 +132,7 @@ type Answer struct {
 
 // An Input is what the caller has fetched for one message.
 type Input struct {
-	// Decoded, unless nil, is the message as [Unit.Decode] read it.
+	// Decoded, unless nil, has the message as [Unit.Decode] read it.
 	Decoded *Decoded
 	// Stored holds the pages that [Unit.Needs] asked for, or Err says why not.
 	Stored page.Set
@@ -147,6 +152,7 @@ const (
 // for each of the turn's messages in order, and then [Unit.End].
 func (u *Unit) Begin(t *Turn) {
 	u.turn, u.before, t.Result, t.dropped = t, u.Usage(), Result{}, 0
+	t.paused, t.runs.decoded.count, t.runs.end, t.runs.options = 0, 0, 0, nil
 	u.endOverdue()
 }
 
@@ -161,7 +167,28 @@ func (u *Unit) endOverdue() {
 // Apply applies message i of the turn, and records its verdict.
 func (u *Unit) Apply(i int, in Input) {
 	t := u.turn
-	m := &t.Messages[i]
+	if i >= t.runs.end {
+		u.learnRun(i, in.Decoded)
+	}
+	if i >= t.runs.end {
+		u.applyAlone(&t.Messages[i], in)
+	} else if u.endRun(i); i+1 < t.runs.end {
+		return
+	}
+	u.showProgress()
+	pause := i+1-t.paused >= messagesPerPause
+	if pause || !u.mayStayLocked(t.Messages[i+1:]) {
+		u.unlock()
+	}
+	if pause {
+		if t.paused = i + 1; t.Pause != nil {
+			t.Pause()
+		}
+	}
+}
+
+func (u *Unit) applyAlone(m *entry.Message, in Input) {
+	t := u.turn
 	body, err := u.attend(m, in)
 	var refusal *wire.Error
 	if err != nil {
@@ -174,12 +201,6 @@ func (u *Unit) Apply(i int, in Input) {
 	}
 	if m.Awaited() && (m.Verb != wire.Promote || err != nil) {
 		t.Result.Verdicts = append(t.Result.Verdicts, Verdict{m.Verb, m.Model, m.Reply, body, refusal})
-	}
-	u.showProgress()
-	if pause := (i+1)%messagesPerPause == 0; pause || !u.mayStayLocked(t.Messages[i+1:]) {
-		if u.unlock(); pause && t.Pause != nil {
-			t.Pause()
-		}
 	}
 }
 

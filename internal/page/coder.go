@@ -165,6 +165,62 @@ func (c *Coder) RawArray(v []float64) {
 	}
 }
 
+// MostPacking is the most times smaller that [Coder.Packed] makes its numbers.
+const MostPacking = 64
+
+// Packed is [Coder.Array] for the end of a page, where many of the numbers may be the usual one.
+// If that is shorter, it writes the usual number, a bit for each of v, and the others.
+func (c *Coder) Packed(v []float64, usual float64) {
+	if c.reading {
+		c.unpack(v)
+		return
+	}
+	start, head := len(c.buf), 8+(len(v)+7)/8
+	c.Float(&usual)
+	page := slices.Grow(c.buf, head+8*len(v))[:start+head+8*len(v)]
+	size := head + pack(page[start+8:start+head], page[start+head:], v, math.Float64bits(usual))
+	if c.buf = page[:start+size]; size >= 8*len(v) {
+		c.buf = page[:start]
+		c.RawArray(v)
+	}
+}
+
+// pack marks and writes the numbers that are not usual, and returns their bytes. No branch could foresee which they are.
+func pack(marks, others []byte, v []float64, usual uint64) (size int) {
+	for i := range marks {
+		var mark int
+		for bit, x := range v[8*i : min(8*i+8, len(v))] {
+			differs := 0
+			if math.Float64bits(x) != usual {
+				differs = 1
+			}
+			binary.LittleEndian.PutUint64(others[size:size+8], math.Float64bits(x))
+			size, mark = size+8*differs, mark|differs<<(bit&7)
+		}
+		marks[i] = byte(mark)
+	}
+	return size
+}
+
+func (c *Coder) unpack(v []float64) {
+	if len(c.buf) >= 8*len(v) {
+		c.Array(v)
+		return
+	}
+	var usual float64
+	c.Float(&usual)
+	marks, _ := c.take((len(v) + 7) / 8)
+	for i := 0; i < len(v) && c.err == nil; i++ {
+		if v[i] = usual; marks[i/8]>>(i%8)&1 == 0 {
+			continue
+		}
+		if b, ok := c.take(8); ok {
+			v[i] = math.Float64frombits(binary.LittleEndian.Uint64(b))
+			c.Check(v[i]-v[i] == 0, "a number that is not finite")
+		}
+	}
+}
+
 // Shorts codes numbers of two bytes, whose count the reader already knows.
 func (c *Coder) Shorts(v []uint16) {
 	if !c.reading {

@@ -13,6 +13,7 @@ type Band struct {
 	Table  *SlotTable
 	number int
 	Slots  int          // how many the stored pages have room for
+	Usual  float64      // the number that most slots have, which takes least room
 	dirty  []page.Dirty // for each plane
 }
 
@@ -126,7 +127,10 @@ func (b *Band) Walk(w *Walker, prefix string, k int, size Shape, low, high float
 		for i := 0; i < len(lane) && !w.Loading(); i++ {
 			lane[i] = rows[i*width]
 		}
-		w.Visit(prefix+strconv.Itoa(n), func(c *page.Coder) { CodeArray(c, lane, low, high) })
+		w.Visit(prefix+strconv.Itoa(n), func(c *page.Coder) {
+			c.Packed(lane, b.Usual)
+			checkRange(c, lane, low, high)
+		})
 		for i := 0; i < len(lane) && w.Loading(); i++ {
 			rows[i*width] = lane[i]
 		}

@@ -24,7 +24,12 @@ func CodeFloats(p *page.Coder, low, high float64, values ...*float64) {
 
 // CodeArray is [CodeFloats] for a slice whose length the reader knows.
 func CodeArray(p *page.Coder, values []float64, low, high float64) {
-	if p.Array(values); p.Reading() {
+	p.Array(values)
+	checkRange(p, values, low, high)
+}
+
+func checkRange(p *page.Coder, values []float64, low, high float64) {
+	if p.Reading() {
 		p.Check(!slices.ContainsFunc(values, func(x float64) bool { return x < low || x > high }), "a number out of range")
 	}
 }

@@ -15,6 +15,7 @@ type Walker struct {
 	Format int
 
 	Pages page.Set
+	Most  int64    // unless 0, the most bytes that packed pages may come to
 	Keys  []string // of the pages loaded
 	Err   error
 
@@ -35,11 +36,19 @@ func (w *Walker) Visit(key string, code func(*page.Coder)) {
 
 // Need ends a load unless the pages come to so many bytes, so that no room is
 // made for slots that are only claimed.
-func (w *Walker) Need(bytes int64) {
+func (w *Walker) Need(bytes int64) { w.Check(bytes <= w.size(), "pages of slots are missing") }
+
+// NeedPacked is Need for numbers that may be packed.
+func (w *Walker) NeedPacked(bytes int64) {
+	w.Need(bytes / page.MostPacking)
+	w.Check(w.Most == 0 || bytes <= max(w.size(), w.Most), "more weights than a model may have")
+}
+
+func (w *Walker) size() (bytes int64) {
 	for _, data := range w.Pages {
-		bytes -= int64(len(data))
+		bytes += int64(len(data))
 	}
-	w.Check(bytes <= 0, "pages of slots are missing")
+	return bytes
 }
 
 // Check ends a load unless ok.

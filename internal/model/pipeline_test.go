@@ -1,11 +1,10 @@
-package fit
+package model
 
 import (
 	"fmt"
 	"math/rand/v2"
 	"testing"
 
-	"github.com/margin/margin/internal/model"
 	"github.com/margin/margin/online"
 	"github.com/margin/margin/point"
 	"github.com/margin/margin/wire"
@@ -14,9 +13,9 @@ import (
 func TestAPipelineLeavesWhatLearnWould(t *testing.T) {
 	for seed, preset := range []online.Preset{"", online.Textbook, online.Nonlinear} {
 		random, spec := rand.New(rand.NewPCG(uint64(seed), 7)), wire.Spec{Config: online.Config{Preset: preset}}
-		piped, _ := model.New("m", spec)
-		plain, _ := model.New("m", spec)
-		p, overlapped := newPipeline(piped), 0
+		piped, _ := New("m", spec)
+		plain, _ := New("m", spec)
+		p, overlapped := NewPipeline(piped), 0
 		var batch point.Batch // every batch is decoded into this memory, as a file's are
 		for round := range 24 {
 			var data []byte
@@ -24,20 +23,20 @@ func TestAPipelineLeavesWhatLearnWould(t *testing.T) {
 				class := random.IntN(2 + round/10)
 				data = fmt.Appendf(data, `{"a":%.3f,"n%d":1,"t":"w%d c%d","label":%[4]d}`+"\n", random.NormFloat64(), random.IntN(1+round), random.IntN(500), class)
 			}
-			lesson := model.Lesson{Repeat: round%7 == 6}
+			lesson := Lesson{Repeat: round%7 == 6}
 			err := batch.Decode(data, point.Options{})
 			if err == nil {
 				err = plain.Learn(&batch, lesson)
 			}
 			if err == nil {
-				err = p.learn(&batch, lesson)
+				err = p.Learn(&batch, lesson)
 			}
 			if err != nil {
 				t.Fatal(err)
 			}
 			overlapped = max(overlapped, len(p.running))
 		}
-		if err := p.wait(); err != nil || overlapped != maxStages {
+		if err := p.Wait(); err != nil || overlapped != maxStages {
 			t.Fatalf("%v, with at most %d batches under way", err, overlapped)
 		}
 		if got, want := piped.Info(true).Digest, plain.Info(true).Digest; got != want {
