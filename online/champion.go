@@ -38,20 +38,21 @@ func (m *Model) calibrate(class int) {
 // one before shows only who copies labels best, so it is no evidence. A steady
 // model never hands its answers to a learner that a few labels can upset.
 func (m *Model) challengeLeader(class int) {
-	if class == m.lastTrained {
-		return
-	}
-	var hold int64
-	if m.steady && m.watch.step > watchFrom { // a passing run must not decide it
-		hold = learner.HoldFor(m.watch.step)
-	}
 	leader := m.members[m.leader].speaker().answer == class
 	for i := range m.members {
 		l := &m.members[i]
 		if l.steady != m.steady || l.Defers != nil {
 			continue
 		}
-		if hit := l.speaker().answer == class; hit != leader && l.challenge.add(float64(2*vec.Count(hit)-1), m.watch.step, hold) && m.promote(i) {
+		hit := l.speaker().answer == class
+		if hit == leader || class == m.lastTrained {
+			continue
+		}
+		var hold int64
+		if m.steady && m.watch.step > watchFrom { // a passing run must not decide it
+			hold = learner.HoldFor(m.watch.step)
+		}
+		if l.challenge.add(float64(2*vec.Count(hit)-1), m.watch.step, hold) && m.promote(i) {
 			return
 		}
 	}

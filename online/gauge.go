@@ -19,6 +19,11 @@ type gauge struct {
 // add multiplies the odds, and reports whether they call for doubt. Doubt that
 // leads to no alarm ends with the hold, so that it cannot starve a model.
 func (g *gauge) add(factor float64, step, hold int64) (doubt bool) {
+	// Far from doubt, the odds come and go in no order, so they take no branch.
+	if odds := max(g.odds, 1) * factor; g.until == 0 && odds <= doubtOdds {
+		g.odds = odds * float64(vec.Count(odds > 1))
+		return false
+	}
 	if g.alarm != 0 && !g.held && step >= g.alarm+hold {
 		g.odds, g.held = min(g.odds, doubtOdds), true
 	}

@@ -38,6 +38,7 @@ type memory struct {
 	learned, queued, aside amount
 	holders                []holders // for each slot; nil until one is first forgotten
 	lastMark               uint16
+	dropped                Point // the latest to be, whose memory the next may take
 }
 
 // holders says how many points have a slot. Where that is one, marks is its mark.
@@ -75,9 +76,18 @@ func (m *memory) size() int64 { return int64(m.learned.bytes + m.queued.bytes + 
 
 // copyOf returns a point for the memory to own.
 func (m *memory) copyOf(p *Point, importance float64) keptPoint {
-	k := keptPoint{Point: Point{Dense: slices.Clone(p.Dense), Index: slices.Clone(p.Index), Value: slices.Clone(p.Value)}, importance: importance}
+	k := keptPoint{Point: Point{Dense: refill(m.dropped.Dense, p.Dense), Index: refill(m.dropped.Index, p.Index), Value: refill(m.dropped.Value, p.Value)}, importance: importance}
+	m.dropped = Point{}
 	m.countSlots(&k, 1)
 	return k
+}
+
+// refill returns a copy of values, in the memory of old if that is of about their size.
+func refill[T float64 | int32](old, values []T) []T {
+	if cap(old) < len(values) || cap(old) > 2*len(values) {
+		return slices.Clone(values)
+	}
+	return append(old[:0], values...)
 }
 
 func (m *memory) countSlots(p *keptPoint, sign int) {
@@ -174,7 +184,7 @@ func (m *memory) dropOldest(class int) {
 	p := c.points.Pop()
 	m.learned.add(&p, -1)
 	m.countSlots(&p, -1)
-	m.whole, m.dirty = false, true
+	m.whole, m.dirty, m.dropped = false, true, p.Point
 }
 
 // dropClass drops all the points of a class.

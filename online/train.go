@@ -43,20 +43,18 @@ func (m *Model) Learn(p Point, label string) (Outcome, error) {
 // Train tests every learner on the example, and then trains it. The model grows
 // to fit the point; columns that the point lacks are missing values. It keeps
 // none of the example's memory, and an error changes nothing.
-func (m *Model) Train(e *Example) (Outcome, error) {
+func (m *Model) Train(e *Example) (out Outcome, err error) {
 	if m.alone != nil && e.Repeat {
 		if out, done := m.trainAlone(e); done {
 			return out, nil
 		}
 	}
-	var out Outcome
 	if len(m.members) == 0 {
 		return out, m.trainUnlabelled(e)
 	}
 	class := m.classes.recall(e.Label)
 	var fresh Label
 	if !m.readFamiliar(e, class) {
-		var err error
 		if class, fresh, err = m.accept(e, class); err != nil {
 			return out, err
 		}
@@ -72,10 +70,11 @@ func (m *Model) Train(e *Example) (Outcome, error) {
 	}
 
 	m.score()
-	answer := m.champion().answer
+	champion := m.champion()
+	answer := champion.answer
 	if m.config.Decide.Class != nil {
-		m.champion().showBase(&m.view)
-		answer = m.judge(m.champion(), &m.view, m.champion().scores, answer).class
+		champion.showBase(&m.view)
+		answer = m.judge(champion, &m.view, champion.scores, answer).class
 	}
 	if class == learner.NoClass {
 		class, out.NewClass = m.addClass(fresh), true
@@ -93,8 +92,8 @@ func (m *Model) Train(e *Example) (Outcome, error) {
 	if sampled := m.scaler.Step(m.scales); m.observe(e, labelChanged, sampled) || out.NewClass {
 		m.view.Read(&m.scaler, &e.Point, m.scales)
 		m.score()
+		champion = m.champion()
 	}
-	champion := m.champion()
 	if m.learn(e, class, &out); !e.Repeat {
 		m.chart(out.Drift)
 	}
@@ -227,7 +226,11 @@ func (m *Model) score() {
 		l := &m.members[i]
 		l.showBase(&m.view)
 		l.Score(&m.view, l.scores)
-		l.answer = m.classes.choose(l.scores)
+		if sorted := m.classes.sorted; len(sorted) == 2 { // saves a call
+			l.answer = sorted[vec.Count(l.scores[0] >= 0)]
+		} else {
+			l.answer = m.classes.choose(l.scores)
+		}
 	}
 }
 

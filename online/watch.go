@@ -97,7 +97,9 @@ func (w *watch) add(class, answer int, lead float64, wild, steady bool) (doubted
 	if steady {
 		r.sure, wait = lead > vec.Clamp(w.typical, leastSure, alwaysSure), learner.HoldFor(w.step)
 	}
-	r.sure = r.sure && !wild // a faulty column says nothing of the classes
+	if wild { // a faulty column says nothing of the classes
+		r.sure = false
+	}
 	factor := unchanged
 	if answer != class && w.step > watchFrom {
 		if factor = 1; !steady || lead >= tossUp {
@@ -122,7 +124,7 @@ func (w *watch) add(class, answer int, lead float64, wild, steady bool) (doubted
 	} else {
 		w.noteUsual(r, lead)
 	}
-	if max(w.all.odds, c.odds) > doubtOdds {
+	if w.all.odds > doubtOdds || c.odds > doubtOdds {
 		w.trailUntil = w.step + trailFor
 	}
 	if w.step < w.trailUntil || len(w.trail.Items()) > 0 {

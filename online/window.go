@@ -11,7 +11,7 @@ type Window struct{ kept window.Window }
 func NewWindow(points int) *Window { return &Window{*window.New(points)} }
 
 // Add keeps a copy of a point, unless it alone would overfill the window.
-func (w *Window) Add(p Point, label Label) { w.kept.Add(p, label) }
+func (w *Window) Add(p Point, label Label) { w.kept.Add(&p, label) }
 
 // Len returns how many points the window holds.
 func (w *Window) Len() int { return w.kept.Len() }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/margin/margin/client"
 	"github.com/margin/margin/internal/config"
+	"github.com/margin/margin/internal/mem"
 )
 
 // The exit statuses.
@@ -58,6 +59,7 @@ func usage(format string, args ...any) error {
 }
 
 func main() {
+	mem.BoundGarbage()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	if err := run(ctx, os.Args[1:]); err != nil {

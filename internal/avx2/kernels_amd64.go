@@ -17,10 +17,20 @@ func Multiply(dst []float64, matrix []float64, stride int, x []float64)
 //go:noescape
 func AddScaled(dst []float64, alpha float64, x []float64)
 
-// AddOuter adds alpha × x xᵀ to a square matrix.
+// AddOuter adds alpha × x xᵀ to a square matrix whose rows are padded to a multiple of four.
 //
 //go:noescape
 func AddOuter(matrix []float64, alpha float64, x []float64)
+
+// Fade multiplies counts, eight at a time, and makes those that fall below least zero. It leaves any others.
+//
+//go:noescape
+func Fade(counts []float32, by float32, least float32)
+
+// Above returns a bit for each of x that is above floor. It needs from 4 to 64.
+//
+//go:noescape
+func Above(x []float64, floor float64) uint64
 
 // SumRows adds alpha × Σ x[i] × rows[i][from+k] to dst[k], four at a time. It leaves any others.
 //

@@ -35,13 +35,11 @@ TEXT ·Dot(SB), NOSPLIT, $0-56
 
 eight:
 	VMOVUPD (AX)(BX*8), Y2
-	VMOVUPD (DX)(BX*8), Y3
-	VMULPD  Y2, Y3, Y3
-	VADDPD  Y3, Y0, Y0
+	VMULPD  (DX)(BX*8), Y2, Y2
+	VADDPD  Y2, Y0, Y0
 	VMOVUPD 32(AX)(BX*8), Y2
-	VMOVUPD 32(DX)(BX*8), Y3
-	VMULPD  Y2, Y3, Y3
-	VADDPD  Y3, Y1, Y1
+	VMULPD  32(DX)(BX*8), Y2, Y2
+	VADDPD  Y2, Y1, Y1
 	ADDQ    $0x08, BX
 	CMPQ    BX, SI
 	JLE     eight
@@ -54,15 +52,17 @@ eightDone:
 	JGE        summed
 	VMOVUPD    64(SI)(DI*8), Y2
 	VMASKMOVPD (AX)(BX*8), Y2, Y3
+	VMOVUPD    Y3, Y3
 	VMASKMOVPD (DX)(BX*8), Y2, Y2
-	VMULPD     Y3, Y2, Y2
+	VMULPD     Y2, Y3, Y2
 	VADDPD     Y2, Y0, Y0
 	CMPQ       DI, $-4
 	JGE        summed
 	VMOVUPD    96(SI)(DI*8), Y2
 	VMASKMOVPD 32(AX)(BX*8), Y2, Y3
+	VMOVUPD    Y3, Y3
 	VMASKMOVPD 32(DX)(BX*8), Y2, Y2
-	VMULPD     Y3, Y2, Y2
+	VMULPD     Y2, Y3, Y2
 	VADDPD     Y2, Y1, Y1
 
 summed:
@@ -107,31 +107,23 @@ rows:
 
 eight:
 	VMOVUPD (BX)(R12*8), Y8
-	VMOVUPD (DI)(R12*8), Y9
-	VMULPD  Y8, Y9, Y9
+	VMULPD  (DI)(R12*8), Y8, Y9
 	VADDPD  Y9, Y0, Y0
-	VMOVUPD (R8)(R12*8), Y9
-	VMULPD  Y8, Y9, Y9
+	VMULPD  (R8)(R12*8), Y8, Y9
 	VADDPD  Y9, Y1, Y1
-	VMOVUPD (R9)(R12*8), Y9
-	VMULPD  Y8, Y9, Y9
+	VMULPD  (R9)(R12*8), Y8, Y9
 	VADDPD  Y9, Y2, Y2
-	VMOVUPD (R10)(R12*8), Y9
-	VMULPD  Y8, Y9, Y9
-	VADDPD  Y9, Y3, Y3
+	VMULPD  (R10)(R12*8), Y8, Y8
+	VADDPD  Y8, Y3, Y3
 	VMOVUPD 32(BX)(R12*8), Y8
-	VMOVUPD 32(DI)(R12*8), Y9
-	VMULPD  Y8, Y9, Y9
+	VMULPD  32(DI)(R12*8), Y8, Y9
 	VADDPD  Y9, Y4, Y4
-	VMOVUPD 32(R8)(R12*8), Y9
-	VMULPD  Y8, Y9, Y9
+	VMULPD  32(R8)(R12*8), Y8, Y9
 	VADDPD  Y9, Y5, Y5
-	VMOVUPD 32(R9)(R12*8), Y9
-	VMULPD  Y8, Y9, Y9
+	VMULPD  32(R9)(R12*8), Y8, Y9
 	VADDPD  Y9, Y6, Y6
-	VMOVUPD 32(R10)(R12*8), Y9
-	VMULPD  Y8, Y9, Y9
-	VADDPD  Y9, Y7, Y7
+	VMULPD  32(R10)(R12*8), Y8, Y8
+	VADDPD  Y8, Y7, Y7
 	ADDQ    $0x08, R12
 	CMPQ    R12, R13
 	JLE     eight
@@ -144,33 +136,35 @@ eightDone:
 	JGE        summed
 	VMOVUPD    64(R13)(R14*8), Y8
 	VMASKMOVPD (BX)(R12*8), Y8, Y9
+	VMOVUPD    Y9, Y9
 	VMASKMOVPD (DI)(R12*8), Y8, Y10
-	VMULPD     Y9, Y10, Y10
+	VMULPD     Y10, Y9, Y10
 	VADDPD     Y10, Y0, Y0
 	VMASKMOVPD (R8)(R12*8), Y8, Y10
-	VMULPD     Y9, Y10, Y10
+	VMULPD     Y10, Y9, Y10
 	VADDPD     Y10, Y1, Y1
 	VMASKMOVPD (R9)(R12*8), Y8, Y10
-	VMULPD     Y9, Y10, Y10
+	VMULPD     Y10, Y9, Y10
 	VADDPD     Y10, Y2, Y2
 	VMASKMOVPD (R10)(R12*8), Y8, Y8
-	VMULPD     Y9, Y8, Y8
+	VMULPD     Y8, Y9, Y8
 	VADDPD     Y8, Y3, Y3
 	CMPQ       R14, $-4
 	JGE        summed
 	VMOVUPD    96(R13)(R14*8), Y8
 	VMASKMOVPD 32(BX)(R12*8), Y8, Y9
+	VMOVUPD    Y9, Y9
 	VMASKMOVPD 32(DI)(R12*8), Y8, Y10
-	VMULPD     Y9, Y10, Y10
+	VMULPD     Y10, Y9, Y10
 	VADDPD     Y10, Y4, Y4
 	VMASKMOVPD 32(R8)(R12*8), Y8, Y10
-	VMULPD     Y9, Y10, Y10
+	VMULPD     Y10, Y9, Y10
 	VADDPD     Y10, Y5, Y5
 	VMASKMOVPD 32(R9)(R12*8), Y8, Y10
-	VMULPD     Y9, Y10, Y10
+	VMULPD     Y10, Y9, Y10
 	VADDPD     Y10, Y6, Y6
 	VMASKMOVPD 32(R10)(R12*8), Y8, Y8
-	VMULPD     Y9, Y8, Y8
+	VMULPD     Y8, Y9, Y8
 	VADDPD     Y8, Y7, Y7
 
 summed:
@@ -262,68 +256,211 @@ TEXT ·AddOuter(SB), NOSPLIT, $0-56
 	MOVQ         x_base+32(FP), CX
 	MOVQ         x_len+40(FP), DX
 	XORQ         BX, BX
-	LEAQ         -1(DX), SI
-	CMPQ         BX, SI
-	JG           rowsDone
+	LEAQ         3(DX), SI
+	ANDQ         $-4, SI
+	LEAQ         -32(DX), DI
+	CMPQ         BX, DI
+	JG           by8Done
 
-rows:
-	VBROADCASTSD (CX)(BX*8), Y1
-	VMULPD       Y0, Y1, Y1
-	XORQ         DI, DI
-	LEAQ         -16(DX), R8
-	CMPQ         DI, R8
-	JG           sixteenDone
+by8:
+	VMOVDQU (CX)(BX*8), Y1
+	VMOVDQU 32(CX)(BX*8), Y2
+	VMOVDQU 64(CX)(BX*8), Y3
+	VMOVDQU 96(CX)(BX*8), Y4
+	VMOVDQU 128(CX)(BX*8), Y5
+	VMOVDQU 160(CX)(BX*8), Y6
+	VMOVDQU 192(CX)(BX*8), Y7
+	VMOVDQU 224(CX)(BX*8), Y8
+	XORQ    R9, R9
+	LEAQ    (AX)(BX*8), R8
+	LEAQ    -1(DX), R10
+	CMPQ    R9, R10
+	JG      rows8Done
 
-sixteen:
-	VMULPD  (CX)(DI*8), Y1, Y2
-	VADDPD  (AX)(DI*8), Y2, Y2
-	VMOVUPD Y2, (AX)(DI*8)
-	VMULPD  32(CX)(DI*8), Y1, Y2
-	VADDPD  32(AX)(DI*8), Y2, Y2
-	VMOVUPD Y2, 32(AX)(DI*8)
-	VMULPD  64(CX)(DI*8), Y1, Y2
-	VADDPD  64(AX)(DI*8), Y2, Y2
-	VMOVUPD Y2, 64(AX)(DI*8)
-	VMULPD  96(CX)(DI*8), Y1, Y2
-	VADDPD  96(AX)(DI*8), Y2, Y2
-	VMOVUPD Y2, 96(AX)(DI*8)
-	ADDQ    $0x10, DI
-	CMPQ    DI, R8
-	JLE     sixteen
+rows8:
+	VBROADCASTSD (CX)(R9*8), Y9
+	VMULPD       Y0, Y9, Y9
+	VMULPD       Y1, Y9, Y10
+	VADDPD       (R8), Y10, Y10
+	VMOVUPD      Y10, (R8)
+	VMULPD       Y2, Y9, Y10
+	VADDPD       32(R8), Y10, Y10
+	VMOVUPD      Y10, 32(R8)
+	VMULPD       Y3, Y9, Y10
+	VADDPD       64(R8), Y10, Y10
+	VMOVUPD      Y10, 64(R8)
+	VMULPD       Y4, Y9, Y10
+	VADDPD       96(R8), Y10, Y10
+	VMOVUPD      Y10, 96(R8)
+	VMULPD       Y5, Y9, Y10
+	VADDPD       128(R8), Y10, Y10
+	VMOVUPD      Y10, 128(R8)
+	VMULPD       Y6, Y9, Y10
+	VADDPD       160(R8), Y10, Y10
+	VMOVUPD      Y10, 160(R8)
+	VMULPD       Y7, Y9, Y10
+	VADDPD       192(R8), Y10, Y10
+	VMOVUPD      Y10, 192(R8)
+	VMULPD       Y8, Y9, Y9
+	VADDPD       224(R8), Y9, Y9
+	VMOVUPD      Y9, 224(R8)
+	LEAQ         (R8)(SI*8), R8
+	ADDQ         $0x01, R9
+	CMPQ         R9, R10
+	JLE          rows8
 
-sixteenDone:
-	LEAQ -4(DX), R8
-	CMPQ DI, R8
-	JG   fourDone
+rows8Done:
+	ADDQ $0x20, BX
+	CMPQ BX, DI
+	JLE  by8
 
-four:
-	VMULPD  (CX)(DI*8), Y1, Y2
-	VADDPD  (AX)(DI*8), Y2, Y2
-	VMOVUPD Y2, (AX)(DI*8)
-	ADDQ    $0x04, DI
-	CMPQ    DI, R8
-	JLE     four
+by8Done:
+	LEAQ -8(DX), DI
+	CMPQ BX, DI
+	JG   by2Done
 
-fourDone:
-	LEAQ -1(DX), R8
-	CMPQ DI, R8
-	JG   oneDone
+by2:
+	VMOVDQU (CX)(BX*8), Y1
+	VMOVDQU 32(CX)(BX*8), Y2
+	XORQ    R9, R9
+	LEAQ    (AX)(BX*8), R8
+	LEAQ    -1(DX), R10
+	CMPQ    R9, R10
+	JG      rows2Done
 
-one:
-	VMULSD (CX)(DI*8), X1, X2
-	VADDSD (AX)(DI*8), X2, X2
-	VMOVSD X2, (AX)(DI*8)
-	ADDQ   $0x01, DI
-	CMPQ   DI, R8
-	JLE    one
+rows2:
+	VBROADCASTSD (CX)(R9*8), Y3
+	VMULPD       Y0, Y3, Y3
+	VMULPD       Y1, Y3, Y4
+	VADDPD       (R8), Y4, Y4
+	VMOVUPD      Y4, (R8)
+	VMULPD       Y2, Y3, Y3
+	VADDPD       32(R8), Y3, Y3
+	VMOVUPD      Y3, 32(R8)
+	LEAQ         (R8)(SI*8), R8
+	ADDQ         $0x01, R9
+	CMPQ         R9, R10
+	JLE          rows2
 
-oneDone:
-	LEAQ (AX)(DX*8), AX
-	ADDQ $0x01, BX
-	CMPQ BX, SI
-	JLE  rows
+rows2Done:
+	ADDQ $0x08, BX
+	CMPQ BX, DI
+	JLE  by2
 
-rowsDone:
+by2Done:
+	LEAQ -4(DX), DI
+	CMPQ BX, DI
+	JG   by1Done
+
+by1:
+	VMOVDQU (CX)(BX*8), Y1
+	XORQ    R9, R9
+	LEAQ    (AX)(BX*8), R8
+	LEAQ    -1(DX), R10
+	CMPQ    R9, R10
+	JG      rows1Done
+
+rows1:
+	VBROADCASTSD (CX)(R9*8), Y2
+	VMULPD       Y0, Y2, Y2
+	VMULPD       Y1, Y2, Y2
+	VADDPD       (R8), Y2, Y2
+	VMOVUPD      Y2, (R8)
+	LEAQ         (R8)(SI*8), R8
+	ADDQ         $0x01, R9
+	CMPQ         R9, R10
+	JLE          rows1
+
+rows1Done:
+	ADDQ $0x04, BX
+	CMPQ BX, DI
+	JLE  by1
+
+by1Done:
+	MOVQ       BX, R8
+	SUBQ       DX, R8
+	JEQ        done
+	LEAQ       masks<>+0(SB), DI
+	VMOVDQU    64(DI)(R8*8), Y1
+	VMASKMOVPD (CX)(BX*8), Y1, Y1
+	XORQ       DI, DI
+	LEAQ       (AX)(BX*8), AX
+	LEAQ       -1(DX), DX
+	CMPQ       DI, DX
+	JG         lastRowsDone
+
+lastRows:
+	VBROADCASTSD (CX)(DI*8), Y2
+	VMULPD       Y0, Y2, Y2
+	VMULPD       Y1, Y2, Y2
+	VADDPD       (AX), Y2, Y2
+	VMOVUPD      Y2, (AX)
+	LEAQ         (AX)(SI*8), AX
+	ADDQ         $0x01, DI
+	CMPQ         DI, DX
+	JLE          lastRows
+
+lastRowsDone:
+done:
+	VZEROUPPER
+	RET
+
+// func Fade(counts []float32, by float32, least float32)
+// Requires: AVX, AVX2, SSE
+TEXT ·Fade(SB), NOSPLIT, $0-32
+	MOVQ         counts_base+0(FP), AX
+	XORQ         CX, CX
+	MOVSS        by+24(FP), X0
+	VBROADCASTSS X0, Y0
+	MOVSS        least+28(FP), X1
+	VBROADCASTSS X1, Y1
+	MOVQ         counts_len+8(FP), DX
+	LEAQ         -8(DX), DX
+	CMPQ         CX, DX
+	JG           countsDone
+
+counts:
+	VMULPS  (AX)(CX*4), Y0, Y2
+	VCMPPS  $0x05, Y1, Y2, Y3
+	VANDPS  Y3, Y2, Y2
+	VMOVUPS Y2, (AX)(CX*4)
+	ADDQ    $0x08, CX
+	CMPQ    CX, DX
+	JLE     counts
+
+countsDone:
+	VZEROUPPER
+	RET
+
+// func Above(x []float64, floor float64) uint64
+// Requires: AVX, AVX2, BMI2, SSE2
+TEXT ·Above(SB), NOSPLIT, $0-40
+	MOVQ         x_base+0(FP), AX
+	MOVQ         x_len+8(FP), CX
+	MOVSD        floor+24(FP), X0
+	VBROADCASTSD X0, Y0
+	XORQ         DX, DX
+	XORQ         BX, BX
+	LEAQ         -4(CX), SI
+	CMPQ         DX, SI
+	JG           valuesDone
+
+values:
+	VCMPPD    $0x01, (AX)(DX*8), Y0, Y1
+	VMOVMSKPD Y1, DI
+	SHLXQ     DX, DI, DI
+	ORQ       DI, BX
+	ADDQ      $0x04, DX
+	CMPQ      DX, SI
+	JLE       values
+
+valuesDone:
+	LEAQ      -4(CX), DX
+	VCMPPD    $0x01, (AX)(DX*8), Y0, Y0
+	VMOVMSKPD Y0, AX
+	SHLXQ     DX, AX, AX
+	ORQ       AX, BX
+	MOVQ      BX, ret+32(FP)
 	VZEROUPPER
 	RET
 

@@ -16,3 +16,5 @@ func ScanPairs([]float64, []int32, string) (_, _ int)        { panic("no AVX2") 
 func Highest([]float64, int) (_, _ int32)                    { panic("no AVX2") }
 func Locate(_ []int32, _, _ *uint64, _ int, _ *[2]uint64)    { panic("no AVX2") }
 func Probe(_, _, _ []int32, _, _ *uint64) int                { panic("no AVX2") }
+func Fade(_ []float32, _, _ float32)                         { panic("no AVX2") }
+func Above([]float64, float64) uint64                        { panic("no AVX2") }

@@ -13,7 +13,6 @@ import (
 
 	"github.com/margin/margin/internal/config"
 	"github.com/margin/margin/internal/logging"
-	"github.com/margin/margin/internal/mem"
 )
 
 // A Service is a daemon as a process runs it.
@@ -41,7 +40,6 @@ func Serve(ctx context.Context, s Service) error {
 		notify("STATUS=waiting for NATS")
 	}
 	defer runtime.KeepAlive(make([]byte, heapFloor))
-	mem.BoundGarbage()
 	d, err := Start(ctx, s.Options)
 	if err != nil {
 		return err

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// partSize keeps a part's text and points within a core's cache.
-	partSize = 128 << 10
+	// A part has at most about partSize bytes and partLines lines, which keeps its text and points within a core's cache.
+	partSize, partLines = 128 << 10, 2048
 	// maxParts bounds the parts in flight. More decoders would only wait for the
 	// one consumer.
 	maxParts = 6
@@ -40,7 +40,7 @@ func (r *reader) cut(ctx context.Context, parts chan<- *part, free <-chan *part)
 	defer close(parts)
 	var rest []byte
 	closed := false // the text so far ends with a bracket that closes a list
-	for line := r.form.Line; !r.src.done() || len(rest) > 0; {
+	for line, size := r.form.Line, partSize; !r.src.done() || len(rest) > 0; {
 		var p *part
 		select {
 		case p = <-free:
@@ -50,7 +50,7 @@ func (r *reader) cut(ctx context.Context, parts chan<- *part, free <-chan *part)
 		if p.busy != nil {
 			<-p.busy
 		}
-		n, err := r.fillPart(ctx, p, rest, line)
+		n, err := r.fillPart(ctx, p, rest, line, size)
 		if text := bytes.TrimRight(p.text, " \t\r\n\x1a"); len(text) > 0 {
 			closed = text[len(text)-1] == ']'
 		}
@@ -66,6 +66,9 @@ func (r *reader) cut(ctx context.Context, parts chan<- *part, free <-chan *part)
 		}
 		p.line = line
 		line += bytes.Count(p.text, []byte{r.form.LineEnd})
+		if line-p.line > partLines/4 {
+			size = min(partSize, len(p.text)/(line-p.line)*partLines)
+		}
 		go r.decode(p)
 		parts <- p
 	}
@@ -73,7 +76,7 @@ func (r *reader) cut(ctx context.Context, parts chan<- *part, free <-chan *part)
 
 // fillPart reads until p.text, which starts with rest, has a whole point, and
 // returns the length of the whole points in it.
-func (r *reader) fillPart(ctx context.Context, p *part, rest []byte, line int) (n int, err error) {
+func (r *reader) fillPart(ctx context.Context, p *part, rest []byte, line, size int) (n int, err error) {
 	patience := time.Duration(forever)
 	if r.live {
 		patience = livePatience
@@ -92,7 +95,7 @@ func (r *reader) fillPart(ctx context.Context, p *part, rest []byte, line int) (
 		if len(p.text) == cap(p.text) {
 			p.text = slices.Grow(p.text, min(len(p.text), 1<<20))
 		}
-		if p.text, err = r.src.fill(ctx, p.text, patience); err != nil || r.src.done() {
+		if p.text, err = r.fillTo(ctx, p.text, size, patience); err != nil || r.src.done() {
 			return len(p.text), err
 		}
 		if n = r.form.Cut(p.text); n > 0 {
@@ -102,6 +105,15 @@ func (r *reader) fillPart(ctx context.Context, p *part, rest []byte, line int) (
 			return 0, r.tooLong(line)
 		}
 	}
+}
+
+// fillTo fills text up to so many bytes, or if it has those, up to its capacity.
+func (r *reader) fillTo(ctx context.Context, text []byte, size int, patience time.Duration) ([]byte, error) {
+	if len(text) >= size {
+		size = cap(text)
+	}
+	filled, err := r.src.fill(ctx, text[:len(text):min(size, cap(text))], patience)
+	return text[:len(filled)], err
 }
 
 func (r *reader) tooLong(line int) error {

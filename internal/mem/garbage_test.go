@@ -22,5 +22,5 @@ func TestGarbageGetsLessRoomWhileTheHeapIsLarge(t *testing.T) {
 	large := make([]byte, 256<<20) // never touched, so it takes no memory
 	testenv.Eventually(t, "half as much room", func() bool { return percent() <= 50 })
 	runtime.KeepAlive(large)
-	testenv.Eventually(t, "the usual room", func() bool { return percent() == 100 })
+	testenv.Eventually(t, "room for more than is in use", func() bool { return percent() > 100 })
 }

@@ -1,6 +1,8 @@
 package model
 
 import (
+	"slices"
+
 	"github.com/margin/margin/online"
 	"github.com/margin/margin/online/vec"
 	"github.com/margin/margin/point"
@@ -45,7 +47,9 @@ func (b *bound) bind(m *Model, batch *point.Batch, first, end int, lesson *Lesso
 			return next, err
 		}
 		from, ones := &batch.Points[next], vec.IsShared(features.Value)
-		b.points = append(b.points, boundPoint{from.Label, from.Importance, int32(len(features.Dense)), int32(len(features.Index)), ones})
+		b.points = slices.Grow(b.points, 1)[:len(b.points)+1] // filled in place, which is much quicker than a copy
+		to := &b.points[len(b.points)-1]
+		to.label, to.importance, to.dense, to.sparse, to.ones = from.Label, from.Importance, int32(len(features.Dense)), int32(len(features.Index)), ones
 		b.values, b.columns = append(b.values, features.Dense...), max(b.columns, len(features.Dense))
 		if len(features.Index) > 0 {
 			if b.index = append(b.index, features.Index...); !ones {

@@ -37,8 +37,7 @@ type Model struct {
 	newClass    bool   // since options was made
 	worked      int    // since readers last had a chance
 	example     online.Example
-	lastSlots   int   // of the last point
-	refused     error // by a stage of a [Pipeline], after which nothing more is learned
+	lastSlots   int // of the last point
 	reader      features.Reader
 	limit       slotLimit
 	size        int64 // without the window

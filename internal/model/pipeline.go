@@ -23,7 +23,9 @@ const (
 // stages has the learners train on another core, on points that were bound before. They get
 // the same points in the same order, so the model ends exactly as it would without.
 type stages struct {
-	running []*stage // oldest first
+	running int
+	// The trainer takes the running stages from queue, and gives them back through learned.
+	queue, learned chan *stage
 	// calmUntil is the number of the first point that could bring a drift, as far as is known.
 	calmUntil int
 	err       error
@@ -32,9 +34,9 @@ type stages struct {
 // A stage is a bound on its way through the learners.
 type stage struct {
 	bound
-	done chan struct{}
-	calm int // how many points after it are sure to bring no drift
-	err  error
+	lesson Lesson
+	calm   int // how many points after it are sure to bring no drift
+	err    error
 }
 
 var spareStages = sync.Pool{New: func() any { return new(stage) }}
@@ -42,57 +44,52 @@ var spareStages = sync.Pool{New: func() any { return new(stage) }}
 // add binds a batch's points from first up to end, or fewer, and has them learned after those before. It returns the
 // number of the next. The model must be locked, and may be looked at only after wait, which may be the first to tell of an error.
 func (p *stages) add(m *Model, batch *point.Batch, first, end int, lesson *Lesson) (int, error) {
-	if len(p.running) == 0 {
+	if p.queue == nil {
 		(*target)(m).SlotLimit() // the first call reads the learners
-	} else if len(p.running) == maxStages {
+		p.queue, p.learned = make(chan *stage, maxStages), make(chan *stage, maxStages)
+		go trainAll(p.queue, p.learned)
+	} else if p.running == maxStages {
 		p.awaitOldest()
 	}
 	s, _ := spareStages.Get().(*stage)
 	next, err := s.bind(m, batch, first, end, lesson)
-	var before *stage
-	if n := len(p.running); n > 0 {
-		before = p.running[n-1]
-	}
-	s.done, s.err, p.running = make(chan struct{}), nil, append(p.running, s)
-	go s.run(before.ended(), *lesson)
+	s.lesson = *lesson
+	p.running++
+	p.queue <- s
 	return next, cmp.Or(err, p.err)
 }
 
-// ended returns what closes when the stage is learned, or nil for no stage.
-func (s *stage) ended() chan struct{} {
-	if s == nil {
-		return nil
-	}
-	return s.done
-}
-
-func (s *stage) run(before chan struct{}, lesson Lesson) {
-	defer close(s.done)
-	if before != nil {
-		<-before
-	}
-	m := s.model
-	if m.refused == nil && s.columns > m.learner.Columns() {
-		m.refused = m.checkGrowth(s.columns, len(m.learner.Classes()), 0)
-	}
-	if s.err = m.refused; s.err == nil {
-		s.err, s.calm = s.train(lesson), m.learner.Hosted().Calm()
+// trainAll learns stages until there are no more. After an error it learns nothing.
+func trainAll(queue <-chan *stage, learned chan<- *stage) {
+	var err error
+	for s := range queue {
+		m := s.model
+		if err == nil && s.columns > m.learner.Columns() {
+			err = m.checkGrowth(s.columns, len(m.learner.Classes()), 0)
+		}
+		if err == nil {
+			err = s.train(s.lesson)
+		}
+		s.err, s.calm = err, m.learner.Hosted().Calm()
+		learned <- s
 	}
 }
 
 func (p *stages) awaitOldest() {
-	s := p.running[0]
-	<-s.done
-	p.running, p.calmUntil, p.err = p.running[1:], max(p.calmUntil, s.first+len(s.points)+s.calm), cmp.Or(p.err, s.err)
-	clear(s.points) // a label may lie in a message
-	s.model = nil
+	s := <-p.learned
+	p.running, p.calmUntil, p.err = p.running-1, max(p.calmUntil, s.first+len(s.points)+s.calm), cmp.Or(p.err, s.err)
+	s.model, s.lesson = nil, Lesson{}
 	spareStages.Put(s)
 }
 
 // wait returns once all that was added is learned.
 func (p *stages) wait() error {
-	for len(p.running) > 0 {
+	for p.running > 0 {
 		p.awaitOldest()
+	}
+	if p.queue != nil {
+		close(p.queue)
+		p.queue = nil
 	}
 	return p.err
 }
@@ -112,7 +109,7 @@ func (m *Model) overlap(batch *point.Batch, first int, lesson *Lesson) (next int
 	end := min(len(batch.Points), first+max(2*worthOverlap, overlapWork/m.work(0, m.lastSlots)))
 	for next = first; next < end && err == nil && (next == first || lesson.overlap()); {
 		until := min(end, next+step)
-		for until > p.calmUntil && len(p.running) > 0 {
+		for until > p.calmUntil && p.running > 0 {
 			p.awaitOldest()
 		}
 		if until > p.calmUntil {
@@ -149,9 +146,7 @@ func (p *Pipeline) Learn(batch *point.Batch, lesson Lesson) (err error) {
 		}
 		return err
 	}
-	if len(p.running) == 0 {
-		p.model.lock()
-	}
+	p.model.lock()
 	for next := 0; next < len(batch.Points) && err == nil; {
 		next, err = p.add(p.model, batch, next, len(batch.Points), &lesson)
 	}

@@ -34,7 +34,7 @@ func TestAPipelineLeavesWhatLearnWould(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			overlapped = max(overlapped, len(p.running))
+			overlapped = max(overlapped, p.running)
 		}
 		if err := p.Wait(); err != nil || overlapped != maxStages {
 			t.Fatalf("%v, with at most %d batches under way", err, overlapped)

@@ -164,7 +164,7 @@ func (m *Model) train(first, end int, lesson *Lesson, fill func(i int, e *online
 			return i, err
 		}
 		if !e.Repeat && !e.CountOnly && m.spec.Preset != online.Novelty {
-			m.window.Add(e.Point, outcome.Class)
+			m.window.Add(&e.Point, outcome.Class)
 		}
 		if outcome.NewClass {
 			m.limit.classes = 0

@@ -11,6 +11,7 @@ import (
 type Queue[T any] struct {
 	first int // the number of items[0]
 	items []T
+	room  []T // the array that items lies at the end of
 	// The store holds the items from savedFirst up to savedEnd, and changed has the
 	// number of one in each stretch of queueGrain that was set since.
 	savedFirst, savedEnd int
@@ -53,6 +54,17 @@ func (q *Queue[T]) Set(n int, item T) {
 
 // Push adds an item, and returns its number.
 func (q *Queue[T]) Push(item T) int {
+	if n := len(q.items); n == cap(q.items) {
+		// Where most of the room is that of popped items, it is used again.
+		if old := q.items; 2*n >= len(q.room) || 4*n+queueGrain < len(q.room) {
+			q.room = slices.Grow(q.items, n+n/4+1)
+			q.room = q.room[:cap(q.room)]
+		} else {
+			copy(q.room, old)
+			clear(old)
+		}
+		q.items = q.room[:n]
+	}
 	q.items = append(q.items, item)
 	return q.end() - 1
 }
@@ -67,7 +79,7 @@ func (q *Queue[T]) Pop() T {
 }
 
 // Compact frees the memory of the items that were popped.
-func (q *Queue[T]) Compact() { q.items = append([]T(nil), q.items...) }
+func (q *Queue[T]) Compact() { q.items, q.room = append([]T(nil), q.items...), nil }
 
 // span returns the items of page n.
 func (q *Queue[T]) span(n, perPage int) []T {

@@ -90,14 +90,16 @@ func (w *Window) byteLimit() int64 {
 func bytesOf(dense, sparse int) int { return rowBytes + 8*dense + 12*sparse }
 
 // Add keeps a copy of a point, unless it alone would overfill the window.
-func (w *Window) Add(p plain.Point, label plain.Label) {
+func (w *Window) Add(p *plain.Point, label plain.Label) {
 	size := bytesOf(len(p.Dense), len(p.Index))
 	if w.points == 0 || int64(size) > w.byteLimit() {
 		return
 	}
 	b := w.open(size)
 	ones := vec.IsShared(p.Value)
-	b.rows = append(b.rows, blockRow{label, int32(len(p.Dense)), int32(len(p.Index)), ones})
+	b.rows = slices.Grow(b.rows, 1)[:len(b.rows)+1] // filled in place, which is much quicker than a copy
+	row := &b.rows[len(b.rows)-1]
+	row.label, row.dense, row.sparse, row.ones = label, int32(len(p.Dense)), int32(len(p.Index)), ones
 	b.values = append(b.values, p.Dense...)
 	if len(p.Index) > 0 {
 		if b.index = append(b.index, p.Index...); !ones {
@@ -200,7 +202,7 @@ func (w *Window) Refilled(points int, relabel func(plain.Label) (label plain.Lab
 	next := New(points)
 	for _, sample := range w.Samples() {
 		if label, keep := relabel(sample.Label); keep {
-			next.Add(sample.Point, label)
+			next.Add(&sample.Point, label)
 		}
 	}
 	return next

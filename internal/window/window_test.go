@@ -36,8 +36,8 @@ func TestWindowMatchesAList(t *testing.T) {
 					for _, slot := range slots {
 						s.Value = append(s.Value, serial+float64(slot))
 					}
-					w.Add(s.Point, s.Label)
-					twin.Add(s.Point, s.Label)
+					w.Add(&s.Point, s.Label)
+					twin.Add(&s.Point, s.Label)
 					list = append(list, s)
 				}
 				list = list[max(0, len(list)-size):]
@@ -91,10 +91,10 @@ func TestWindowMatchesAList(t *testing.T) {
 func TestWindowCommitWritesOnlyWhatChanged(t *testing.T) {
 	w, p := New(2000), plain.Point{Dense: []float64{1, 2}}
 	for range 5000 {
-		w.Add(p, plain.ParseLabel("a"))
+		w.Add(&p, plain.ParseLabel("a"))
 	}
 	w.Save(page.Set{}.Put, false)
-	w.Add(p, plain.ParseLabel("a"))
+	w.Add(&p, plain.ParseLabel("a"))
 	written := page.Set{}
 	w.Save(written.Put, false)
 	if len(written) != 1 {
@@ -106,12 +106,12 @@ func TestWindowIsBoundedInBytes(t *testing.T) {
 	w, label := New(2000), plain.ParseLabel("a")
 	wide := plain.Point{Dense: make([]float64, 1024)}
 	for range 3000 {
-		w.Add(wide, label)
+		w.Add(&wide, label)
 	}
 	if w.Size() > 1<<20 || w.Len() < 120 {
 		t.Errorf("holds %d points in %d bytes", w.Len(), w.Size())
 	}
-	if n := testing.AllocsPerRun(1000, func() { w.Add(wide, label) }); n > 0 {
+	if n := testing.AllocsPerRun(1000, func() { w.Add(&wide, label) }); n > 0 {
 		t.Errorf("%v allocations for a point", n)
 	}
 	for slot := range int32(200_000) {
@@ -124,10 +124,10 @@ func TestWindowIsBoundedInBytes(t *testing.T) {
 
 func FuzzLoadWindow(f *testing.F) {
 	w := New(10)
-	w.Add(plain.Point{Dense: []float64{1, math.NaN()}, Index: []int32{4}, Value: []float64{2}}, plain.ParseLabel("a"))
+	w.Add(&plain.Point{Dense: []float64{1, math.NaN()}, Index: []int32{4}, Value: []float64{2}}, plain.ParseLabel("a"))
 	w.Forget(3)
 	w.AddZeroColumns(2, 2)
-	w.Add(plain.Point{Dense: []float64{5, 6, 7, 8}}, plain.ParseLabel("b"))
+	w.Add(&plain.Point{Dense: []float64{5, 6, 7, 8}}, plain.ParseLabel("b"))
 	pages := windowPages(w)
 	f.Add(pages[headKey], pages["0"])
 	f.Fuzz(func(t *testing.T, head, block []byte) {
@@ -135,7 +135,7 @@ func FuzzLoadWindow(f *testing.F) {
 		if err != nil {
 			return
 		}
-		w.Add(plain.Point{Dense: []float64{1}}, plain.ParseLabel("a"))
+		w.Add(&plain.Point{Dense: []float64{1}}, plain.ParseLabel("a"))
 		if n := len(w.Samples()); n > w.Len() {
 			t.Errorf("%d samples from a window of %d", n, w.Len())
 		}
@@ -148,6 +148,6 @@ func FuzzLoadWindow(f *testing.F) {
 func BenchmarkWindowAdd(b *testing.B) {
 	w, p, label := New(2000), plain.Point{Dense: []float64{1, 2}}, plain.ParseLabel("a")
 	for b.Loop() {
-		w.Add(p, label)
+		w.Add(&p, label)
 	}
 }

@@ -144,16 +144,21 @@ func (h *History) Add(scores []float64, above, class int, typical float64, s Sig
 func (h *History) markEach(scores []float64, class int, typical float64, s Sighting) {
 	answer, next := vec.TopTwo(scores)
 	best, floor := scores[answer], scores[answer]+farBehind*typical
-	// Listing the near classes first takes no branch on the scores.
-	near, n := vec.Resize(h.near, len(scores)), 0
-	for k, score := range scores {
-		near[n] = k
-		n += (vec.Count(score > floor) | vec.Count(k == class) | vec.Count(len(scores) <= fewClasses || h.watches(k))) & vec.Count(k != answer)
+	if len(scores) <= fewClasses {
+		floor = math.Inf(-1)
 	}
-	for _, k := range near[:n] {
-		h.mark(k, PlaceOf(scores[k]-best, typical).bin(), class, s)
+	h.near = vec.AppendAbove(h.near[:0], scores, floor)
+	if class != learner.NoClass && !(scores[class] > floor) {
+		h.near = append(h.near, class)
 	}
-	h.near = near
+	if h.rule != nil && h.watched != class && !(scores[h.watched] > floor) {
+		h.near = append(h.near, h.watched)
+	}
+	for _, k := range h.near {
+		if k != answer {
+			h.mark(k, PlaceOf(scores[k]-best, typical).bin(), class, s)
+		}
+	}
 	h.mark(answer, PlaceOf(best-next, typical).bin(), class, s)
 }
 

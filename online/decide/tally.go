@@ -45,10 +45,7 @@ func (h *histogram) above(cut Place) (sum float64) {
 func (h *histogram) scale(by float64) {
 	// A number that fades for ever becomes subnormal, which is slow to compute with.
 	const least = 1e-3
-	for bin, n := range h {
-		n = float32(n * float32(by))
-		h[bin] = math.Float32frombits(math.Float32bits(n) & -uint32(vec.Count(n >= least)))
-	}
+	vec.Fade(h[:], float32(by), least)
 }
 
 func (h *histogram) code(p *page.Coder) {

@@ -15,11 +15,11 @@ import (
 type covariance struct {
 	prior    float64
 	side     int       // of the block
-	block    []float64 // Σ for the leading weights, by rows
+	block    []float64 // Σ for the leading weights, by rows that are padded
 	diagonal []float64 // the variances of the others
 }
 
-func (c *covariance) row(i int) []float64 { return c.block[i*c.side : (i+1)*c.side] }
+func (c *covariance) row(i int) []float64 { return c.block[i*vec.Padded(c.side):][:c.side] }
 
 func (c *covariance) variance(i int) *float64 {
 	if i < c.side {
@@ -30,7 +30,7 @@ func (c *covariance) variance(i int) *float64 {
 
 // times writes Σg to dst.
 func (c *covariance) times(dst, g []float64) {
-	vec.Multiply(dst[:c.side], c.block, c.side, g[:c.side])
+	vec.Multiply(dst[:c.side], c.block, vec.Padded(c.side), g[:c.side])
 	floats.MulTo(dst[c.side:], c.diagonal, g[c.side:])
 }
 
@@ -53,9 +53,9 @@ func (c *covariance) narrowBlock(u []float64, by float64) {
 func (c *covariance) widen(factor float64) {
 	// Nothing narrows the rounding that makes Σ lopsided, so it must not be widened.
 	for i := range c.side {
-		for k := range i + 1 {
-			v := factor * c.block[i*c.side+k]
-			c.block[i*c.side+k], c.block[k*c.side+i] = v, v
+		for k, stride := 0, vec.Padded(c.side); k <= i; k++ {
+			v := factor * c.block[i*stride+k]
+			c.block[i*stride+k], c.block[k*stride+i] = v, v
 		}
 	}
 	floats.Scale(factor, c.diagonal)
@@ -130,10 +130,11 @@ func (c *covariance) reset(i int) {
 // grow makes room for n weights, of which at most limit are in the block.
 func (c *covariance) grow(n, limit int) {
 	if side := min(n, limit); side > c.side {
-		block := make([]float64, side*side)
+		stride := vec.Padded(side)
+		block := make([]float64, side*stride)
 		for i := range side {
-			if block[i*side+i] = c.prior; i < c.side {
-				copy(block[i*side:], c.row(i))
+			if block[i*stride+i] = c.prior; i < c.side {
+				copy(block[i*stride:], c.row(i))
 			}
 		}
 		c.side, c.block = side, block
@@ -144,8 +145,14 @@ func (c *covariance) grow(n, limit int) {
 func (c *covariance) code(p *page.Coder, n, limit int) {
 	if p.Reading() {
 		c.side = min(n, limit)
+		c.block = make([]float64, c.side*vec.Padded(c.side))
 	}
 	learner.CodeFloats(p, minPrior, maxPrior, &c.prior)
-	learner.CodeVector(p, &c.block, c.side*c.side, -maxPrior*maxPrior, maxPrior*maxPrior)
+	size := c.side * c.side
+	p.Count(&size, size)
+	p.Check(size == c.side*c.side, "a list of the wrong length")
+	for i := range c.side {
+		learner.CodeArray(p, c.row(i), -maxPrior*maxPrior, maxPrior*maxPrior)
+	}
 	learner.CodeVector(p, &c.diagonal, n-c.side, 0, 2*maxPrior)
 }

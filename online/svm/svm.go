@@ -134,12 +134,8 @@ func (a *SVM) Descend(in *learner.Input, scores []float64, l *learner.Lesson) bo
 // findRivals finds the threshold such that the scores above best + threshold
 // exceed it by 1 in all, and leaves their classes in a.rivals (Michelot, 1986).
 func (a *SVM) findRivals(scores []float64, best float64) (threshold float64) {
-	rivals := vec.Resize(a.rivals, len(scores))
-	n := 0
-	for k, s := range scores {
-		rivals[n] = k
-		n += vec.Count(s-best > -1)
-	}
+	rivals := vec.AppendAbove(a.rivals[:0], scores, best-max(1, vec.Abs(best)*0x1p-52)) // the best is among them, however large
+	n := len(rivals)
 	for before := 0; n != before; {
 		sum := -1.0
 		for _, k := range rivals[:n] {

@@ -2,6 +2,7 @@ package vec
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/margin/margin/internal/avx2"
 )
@@ -52,12 +53,14 @@ func Multiply(dst, matrix []float64, stride int, x []float64) {
 		}
 		return
 	}
-	done := 0
-	if avx2.Present && len(dst) >= lanes {
-		avx2.Multiply(dst, matrix[:(len(dst)-1)*stride+len(x)], stride, x)
-		done = len(dst) / lanes * lanes
+	if last := len(dst) - lanes; last >= 0 && avx2.Present {
+		matrix = matrix[:(len(dst)-1)*stride+len(x)]
+		if avx2.Multiply(dst, matrix, stride, x); last%lanes != 0 {
+			avx2.Multiply(dst[last:], matrix[last*stride:], stride, x)
+		}
+		return
 	}
-	for i := done; i < len(dst); i++ {
+	for i := range dst {
 		dst[i] = Dot(x, matrix[i*stride:])
 	}
 }
@@ -73,15 +76,49 @@ func AddScaled(dst []float64, alpha float64, x []float64) {
 	}
 }
 
-// AddOuter adds alpha × x xᵀ to a square matrix.
+// Padded returns the room for a row of n numbers, in a matrix that [AddOuter] takes.
+func Padded(n int) int { return (n + lanes - 1) &^ (lanes - 1) }
+
+// AddOuter adds alpha × x xᵀ to a square matrix with [Padded] rows, whose padding it may change.
 func AddOuter(matrix []float64, alpha float64, x []float64) {
-	if matrix = matrix[:len(x)*len(x)]; avx2.Present {
+	stride := Padded(len(x))
+	if matrix = matrix[:len(x)*stride]; avx2.Present {
 		avx2.AddOuter(matrix, alpha, x)
 		return
 	}
 	for i, v := range x {
-		AddScaled(matrix[i*len(x):], alpha*v, x)
+		AddScaled(matrix[i*stride:], alpha*v, x)
 	}
+}
+
+// Fade multiplies counts, and makes those that fall below least zero. Their number must be a multiple of eight.
+func Fade(counts []float32, by, least float32) {
+	if avx2.Present {
+		avx2.Fade(counts, by, least)
+		return
+	}
+	for i, n := range counts {
+		n = float32(n * by)
+		counts[i] = math.Float32frombits(math.Float32bits(n) & -uint32(Count(n >= least)))
+	}
+}
+
+// AppendAbove appends, in order, the index of each of x that is above floor.
+func AppendAbove(list []int, x []float64, floor float64) []int {
+	for first := 0; first < len(x); first += 64 {
+		var above uint64
+		if part := x[first:min(first+64, len(x))]; len(part) >= ShortVector && avx2.Present {
+			above = avx2.Above(part, floor)
+		} else {
+			for i, v := range part {
+				above |= uint64(Count(v > floor)) << (i & 63)
+			}
+		}
+		for ; above != 0; above &= above - 1 {
+			list = append(list, first+bits.TrailingZeros64(above))
+		}
+	}
+	return list
 }
 
 // Standardise writes (x − centre) × inverse to dst. It stops at a result

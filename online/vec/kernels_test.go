@@ -39,10 +39,27 @@ func runKernels(n, rows int) (got, want []float64) {
 		}
 	})
 	both(n, func(dst []float64) { AddScaled(dst, alpha, x) }, func(dst []float64) { floats.AddScaled(dst, alpha, x) })
-	both(n*n, func(dst []float64) { AddOuter(dst, alpha, x) }, func(dst []float64) {
-		m, v := mat.NewDense(n, n, dst), mat.NewVecDense(n, x)
+	both(n*Padded(n), func(dst []float64) { AddOuter(dst, alpha, x) }, func(dst []float64) {
+		m, v := mat.NewDense(n, Padded(n), dst).Slice(0, n, 0, n).(*mat.Dense), mat.NewVecDense(n, x)
 		m.RankOne(m, alpha, v, v)
 	})
+	for _, k := range AppendAbove(nil, matrix, alpha) {
+		got = append(got, float64(k))
+	}
+	for k, v := range matrix {
+		if v > alpha {
+			want = append(want, float64(k))
+		}
+	}
+	faded := make([]float32, n/8*8)
+	for i := range faded {
+		faded[i] = float32(math.Abs(x[i]))
+		want = append(want, float64(faded[i]/2)*float64(Count(faded[i] >= 0.5)))
+	}
+	Fade(faded, 0.5, 0.25)
+	for _, count := range faded {
+		got = append(got, float64(count))
+	}
 	centre, inverse := draw(n)[:n], draw(n)[:n]
 	both(n, func(dst []float64) {
 		if Standardise(dst, x, centre, inverse, 9) < n {

@@ -103,8 +103,6 @@ func TowardMedian(median, x, step float64) float64 {
 		return median
 	case median == 0:
 		return x
-	case x > median:
-		return median * (1 + step)
 	}
-	return median / (1 + step)
+	return [2]float64{median / (1 + step), median * (1 + step)}[Count(x > median)]
 }

@@ -4,6 +4,8 @@
 package main
 
 import (
+	"fmt"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	. "github.com/mmcloughlin/avo/reg"
@@ -24,6 +26,8 @@ func main() {
 	multiply()
 	addScaled()
 	addOuter()
+	fade()
+	above()
 	sumRows()
 	standardise()
 	sumAbove()
@@ -38,19 +42,16 @@ func main() {
 // products returns, for each row, four sums that add up to its product with x.
 func products(x, n Register, rows ...Register) []VecVirtual {
 	i, sums := zero(), [2][]VecVirtual{zeros(len(rows)), zeros(len(rows))}
-	add := func(half int, load func(Mem, VecVirtual)) {
+	add := func(half int, load func(Mem) Op) {
 		values := YMM()
-		load(at(x, i, half*width), values)
+		VMOVUPD(load(at(x, i, half*width)), values)
 		for r, row := range rows {
-			product := YMM()
-			load(at(row, i, half*width), product)
-			VMULPD(values, product, product)
-			VADDPD(product, sums[half][r], sums[half][r])
+			VADDPD(apply(VMULPD, load(at(row, i, half*width)), values), sums[half][r], sums[half][r])
 		}
 	}
 	loop("eight", i, n, 2*lanes, func() {
 		for half := range 2 {
-			add(half, func(from Mem, to VecVirtual) { VMOVUPD(from, to) })
+			add(half, func(from Mem) Op { return from })
 		}
 	})
 	table, past := GP64(), GP64()
@@ -62,7 +63,11 @@ func products(x, n Register, rows ...Register) []VecVirtual {
 		JGE(LabelRef("summed"))
 		mask := YMM()
 		VMOVUPD(at(table, past, (2+half)*width), mask)
-		add(half, func(from Mem, to VecVirtual) { VMASKMOVPD(from, mask, to) })
+		add(half, func(from Mem) Op {
+			to := YMM()
+			VMASKMOVPD(from, mask, to)
+			return to
+		})
 	}
 	Label("summed")
 	for r := range rows {
@@ -106,9 +111,11 @@ func multiply() {
 	end()
 }
 
-// addTo adds alpha times the n numbers of x to dst.
-func addTo(dst Register, alpha VecVirtual, x, n Register) {
-	i := zero()
+func addScaled() {
+	TEXT("AddScaled", NOSPLIT, "func(dst []float64, alpha float64, x []float64)")
+	Doc("AddScaled adds alpha × x to dst.")
+	Pragma("noescape")
+	dst, alpha, x, n, i := base("dst"), broadcast("alpha"), base("x"), length("x"), zero()
 	vectors := func(count int) {
 		for v := range count {
 			sum := YMM()
@@ -125,28 +132,84 @@ func addTo(dst Register, alpha VecVirtual, x, n Register) {
 		VADDSD(at(dst, i, 0), sum, sum)
 		VMOVSD(sum, at(dst, i, 0))
 	})
-}
-
-func addScaled() {
-	TEXT("AddScaled", NOSPLIT, "func(dst []float64, alpha float64, x []float64)")
-	Doc("AddScaled adds alpha × x to dst.")
-	Pragma("noescape")
-	addTo(base("dst"), broadcast("alpha"), base("x"), length("x"))
 	end()
 }
 
 func addOuter() {
 	TEXT("AddOuter", NOSPLIT, "func(matrix []float64, alpha float64, x []float64)")
-	Doc("AddOuter adds alpha × x xᵀ to a square matrix.")
+	Doc("AddOuter adds alpha × x xᵀ to a square matrix whose rows are padded to a multiple of four.")
 	Pragma("noescape")
-	row, alpha, x, n, k := base("matrix"), broadcast("alpha"), base("x"), length("x"), zero()
-	loop("rows", k, n, 1, func() {
-		factor := YMM()
-		VBROADCASTSD(at(x, k, 0), factor)
-		VMULPD(alpha, factor, factor)
-		addTo(row, factor, x, n)
-		LEAQ(at(row, n, 0), row)
+	matrix, alpha, x, n, i, stride := base("matrix"), broadcast("alpha"), base("x"), length("x"), zero(), GP64()
+	LEAQ(Mem{Base: n, Disp: lanes - 1}, stride)
+	ANDQ(I8(-lanes), stride)
+	// Some columns of x stay in registers while all rows pass.
+	columns := func(name string, values ...VecVirtual) {
+		row, k := GP64(), zero()
+		LEAQ(at(matrix, i, 0), row)
+		loop(name, k, n, 1, func() {
+			factor := YMM()
+			VBROADCASTSD(at(x, k, 0), factor)
+			VMULPD(alpha, factor, factor)
+			for v, value := range values {
+				to := Mem{Base: row, Disp: v * width}
+				VMOVUPD(apply(VADDPD, to, apply(VMULPD, value, factor)), to)
+			}
+			LEAQ(at(row, stride, 0), row)
+		})
+	}
+	for _, count := range []int{8, 2, 1} {
+		loop(fmt.Sprint("by", count), i, n, count*lanes, func() {
+			var values []VecVirtual
+			for v := range count {
+				values = append(values, loaded(at(x, i, v*width)))
+			}
+			columns(fmt.Sprint("rows", count), values...)
+		})
+	}
+	table, past, last := GP64(), GP64(), YMM()
+	MOVQ(i, past)
+	SUBQ(n, past)
+	JEQ(LabelRef("done"))
+	LEAQ(masks, table)
+	VMASKMOVPD(at(x, i, 0), loaded(at(table, past, 2*width)), last)
+	columns("lastRows", last)
+	Label("done")
+	end()
+}
+
+func fade() {
+	TEXT("Fade", NOSPLIT, "func(counts []float32, by, least float32)")
+	Doc("Fade multiplies counts, eight at a time, and makes those that fall below least zero. It leaves any others.")
+	Pragma("noescape")
+	const notLess = 5
+	counts, i, by, least := base("counts"), zero(), YMM(), YMM()
+	VBROADCASTSS(Load(Param("by"), XMM()), by)
+	VBROADCASTSS(Load(Param("least"), XMM()), least)
+	loop("counts", i, length("counts"), 2*lanes, func() {
+		faded, kept := apply(VMULPS, item(counts, i), by), YMM()
+		VCMPPS(Imm(notLess), least, faded, kept)
+		VMOVUPS(apply(VANDPS, kept, faded), item(counts, i))
 	})
+	end()
+}
+
+func above() {
+	TEXT("Above", NOSPLIT, "func(x []float64, floor float64) uint64")
+	Doc("Above returns a bit for each of x that is above floor. It needs from 4 to 64.")
+	Pragma("noescape")
+	const less = 1
+	x, n, floor, i, all := base("x"), length("x"), broadcast("floor"), zero(), zero()
+	four := func() {
+		higher, bits := YMM(), GP64()
+		VCMPPD(Imm(less), at(x, i, 0), floor, higher)
+		VMOVMSKPD(higher, bits.As32())
+		SHLXQ(i, bits, bits)
+		ORQ(bits, all)
+	}
+	loop("values", i, n, lanes, four)
+	LEAQ(Mem{Base: n, Disp: -lanes}, i) // the last four may overlap those before them
+	four()
+	Store(all, ReturnIndex(0))
 	end()
 }
 

@@ -15,6 +15,9 @@ func at(base, index Register, offset int) Mem {
 	return Mem{Base: base, Index: index, Scale: 8, Disp: offset}
 }
 
+// item is [at] for a list of 32-bit numbers.
+func item(list, i Register) Mem { return Mem{Base: list, Index: i, Scale: 4} }
+
 func zero() Register {
 	r := GP64()
 	XORQ(r, r)

@@ -9,8 +9,6 @@ import (
 // The kernels of this file search the code table of package features, whose table.go gives the layout.
 const codeBytes, bucketBits, rests, numberBits = 16, 6, 32, 23
 
-func item(list, i Register) Mem { return Mem{Base: list, Index: i, Scale: 4} }
-
 func locate() {
 	const spreader = 0xD6E8FEB86659FD93
 	TEXT("Locate", NOSPLIT, "func(homes []int32, codes, buckets *uint64, shift int, salts *[2]uint64)")
