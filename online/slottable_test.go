@@ -45,7 +45,9 @@ func TestLoadMakesNoRoomForSlotsThatAreOnlyClaimed(t *testing.T) {
 	m := trained(t, online.Config{}, 100, texts(1, 3))
 	teach(t, m, online.Point{Index: []int32{200_000}, Value: []float64{1}}, "0")
 	pages := pagesOf(m)
-	maps.DeleteFunc(pages, func(key string, _ []byte) bool { return strings.Contains(key, "/w") || strings.Contains(key, "/i") })
+	maps.DeleteFunc(pages, func(key string, _ []byte) bool {
+		return strings.Contains(key, "/w") || strings.Contains(key, "/i") || strings.HasPrefix(key, "slots/")
+	})
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	_, err := online.Load(pages)

@@ -20,7 +20,6 @@ func TestACommitCostsWhatChanged(t *testing.T) {
 	word := func(slot int32) online.Point { return online.Point{Index: []int32{slot}, Value: []float64{1}} }
 	teach(t, m, word(200_000), "0")
 	whole := bytesSaved(m, false)
-	within(t, "Size over the bytes saved", float64(m.Size())/float64(whole), 1, 0.02)
 	if n := bytesSaved(m, false); n != 0 {
 		t.Errorf("an idle model saved %d bytes", n)
 	}

@@ -47,7 +47,7 @@ func train(t *testing.T, spec wire.Spec, format point.Format, data string, rng *
 	}
 	for i, p := range batch.Points {
 		e := online.Example{Label: p.Label, Importance: p.Importance}
-		if err := m.binder.Bind(batch, i, false, m, &e.Point); err != nil {
+		if err := m.binder.Bind(batch, i, m, &e.Point); err != nil {
 			t.Fatal(err)
 		}
 		if _, err := m.Train(&e); err != nil {

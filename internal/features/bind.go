@@ -30,10 +30,17 @@ var ErrNotRoutine = errors.New("the point is not routine")
 //
 // A batch's points must be bound in order. One of importance 0 changes nothing,
 // nor does one that would not pass [Binder.Check], whose fault is returned.
-//
-// With routine, the batch need have had no check. A point that would fail one, or change more than
-// slots and counts, gives [ErrNotRoutine] and changes nothing. [Binder.Abandon] must then follow.
-func (b *Binder) Bind(batch *point.Batch, i int, routine bool, to Target, out *online.Point) (err error) {
+func (b *Binder) Bind(batch *point.Batch, i int, to Target, out *online.Point) error {
+	return b.bind(batch, i, false, to, out)
+}
+
+// BindRoutine is [Binder.Bind] for a batch that has had no check. A point that would fail one, or change
+// more than slots and counts, gives [ErrNotRoutine] and changes nothing. [Binder.Abandon] must then follow.
+func (b *Binder) BindRoutine(batch *point.Batch, i int, to Target, out *online.Point) error {
+	return b.bind(batch, i, true, to, out)
+}
+
+func (b *Binder) bind(batch *point.Batch, i int, routine bool, to Target, out *online.Point) (err error) {
 	p, w := &batch.Points[i], &b.work
 	b.words = b.words[:0]
 	switch {

@@ -48,7 +48,7 @@ func (r *rig) decode(message string, unlabelled bool) *point.Batch {
 }
 
 func (r *rig) bindPoint(batch *point.Batch, i int, out *online.Point) {
-	if err := r.Bind(batch, i, false, r, out); err != nil {
+	if err := r.Bind(batch, i, r, out); err != nil {
 		r.tb.Fatalf("binding point %d: %v", i, err)
 	}
 }

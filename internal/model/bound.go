@@ -43,7 +43,7 @@ func (b *bound) bind(m *Model, batch *point.Batch, first, end int, lesson *Lesso
 	*b = bound{model: m, first: first, points: b.points[:0], values: b.values[:0], index: b.index[:0], reshapes: b.reshapes[:0]}
 	var features online.Point
 	for next = first; next < end && len(b.values)+len(b.index) <= maxBoundValues; next++ {
-		if err := m.binder.Bind(batch, next, lesson.routine, b, &features); err != nil {
+		if err := m.bind(lesson, batch, next, b, &features); err != nil {
 			return next, err
 		}
 		from, ones := &batch.Points[next], vec.IsShared(features.Value)

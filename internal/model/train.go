@@ -119,7 +119,7 @@ func (m *Model) trainBatch(batch *point.Batch, lesson *Lesson) (done int, err er
 	fill := func(i int, e *online.Example) error {
 		p := &batch.Points[i]
 		e.Label, e.Importance = p.Label, p.Importance
-		return m.binder.Bind(batch, i, lesson.routine, (*target)(m), &e.Point)
+		return m.bind(lesson, batch, i, (*target)(m), &e.Point)
 	}
 	for m.lock(); done < len(batch.Points) && err == nil; {
 		if m.mayOverlap(lesson, len(batch.Points)-done) {
@@ -133,6 +133,13 @@ func (m *Model) trainBatch(batch *point.Batch, lesson *Lesson) (done int, err er
 		}
 	}
 	return done, err
+}
+
+func (m *Model) bind(lesson *Lesson, batch *point.Batch, i int, to features.Target, out *online.Point) error {
+	if lesson.routine {
+		return m.binder.BindRoutine(batch, i, to, out)
+	}
+	return m.binder.Bind(batch, i, to, out)
 }
 
 func (m *Model) letReadersIn(lesson *Lesson) {

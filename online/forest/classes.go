@@ -19,7 +19,8 @@ func (f *forest) removeClass(r learner.Removal) {
 	if r.Into == learner.NoClass {
 		f.memory.refill(f.shape, r.Class)
 		for g := range f.groves {
-			f.groves[g].job = job{}
+			f.groves[g].job.cancel()
+			f.groves[g].earlier.cancel()
 		}
 	}
 	f.renumber(r.Renumber)
@@ -27,6 +28,7 @@ func (f *forest) removeClass(r learner.Removal) {
 
 // renumber gives the points and the votes other classes. A vote for [learner.NoClass] counts for nothing.
 func (f *forest) renumber(to func(class int) int) {
+	f.stopGrowing()
 	for i, class := range f.memory.classes {
 		f.memory.classes[i] = uint16(to(int(class)))
 	}

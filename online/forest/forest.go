@@ -200,9 +200,8 @@ func (f *forest) Reshape(c learner.Change) {
 			return
 		}
 	case learner.SlotForgotten:
-		if !f.forget(c.Slot) {
-			return
-		}
+		f.forget(c.Slot)
+		return
 	case learner.ClassesSwapped:
 		f.swap(c.Pair[0], c.Pair[1])
 	case learner.ClassRemoved:
@@ -219,6 +218,11 @@ func (f *forest) Reshape(c learner.Change) {
 	case learner.ClassAdded, learner.ClassRenamed, learner.Afresh: // trees do not depend on the order of their points
 		return
 	}
+	f.stopGrowing()
+}
+
+// stopGrowing must come before any point of the memory is changed in place.
+func (f *forest) stopGrowing() {
 	for g := range f.groves {
 		f.groves[g].stopGrowing()
 	}
@@ -236,14 +240,16 @@ func (f *forest) configure(tracks, noRoom bool) {
 	}
 }
 
-// forget removes a slot from the points and the trees, and reports whether any had it.
-func (f *forest) forget(slot int32) (had bool) {
+// forget removes a slot from the points and the trees.
+func (f *forest) forget(slot int32) {
 	if slot >= knownSlots {
-		return false
+		return
 	}
-	had = f.memory.forget(slot)
+	if f.memory.holds(slot) {
+		f.stopGrowing()
+		f.memory.forget(slot)
+	}
 	f.eachTree(func(t *tree) { t.forget(^feature(slot)) })
-	return had
 }
 
 func (f *forest) eachTree(visit func(*tree)) {

@@ -23,8 +23,9 @@ const (
 	// hurry is how many times as fast a young grove turns over while its points come
 	// sorted, since most of its trees have not met the latest class.
 	hurry, youngUntil = 3, 2000
-	// rowsPerPart is how many of a tree's rows one point pays for.
-	rowsPerPart = 256
+	// A steady long grove's tree of leastAside rows or more is grown on another core. It takes its place when
+	// the next but one starts, and at the latest once one more point has come for each lateShare of its own.
+	leastAside, lateShare = 896, 32
 )
 
 // A grove is a set of trees that are replaced in turn.
@@ -33,32 +34,20 @@ type grove struct {
 	turn  int // the tree that is replaced next, once there are enough
 	bytes int
 
-	job    job
-	grower *grower // nil unless a tree is half grown
-	stored int     // how many trees have pages in the store
+	job     job
+	earlier job // is still under way only where trees are grown aside
+	stored  int // how many trees have pages in the store
 }
 
-// A job is the growing of one tree. It is spread over a few lessons, and none is under way if it has no rows.
-type job struct {
-	end         int64 // the number of the point after the last that it takes
-	rows        int
-	seed        int64
-	parts, left int
-	// wait is how many lessons are to pass before the next job.
-	wait int
-}
-
-// stopGrowing drops the half-grown tree, if there is one.
+// stopGrowing drops the half-grown trees.
 func (g *grove) stopGrowing() {
-	if g.grower != nil {
-		g.grower.tree, g.grower.memory = nil, nil
-		growers.Put(g.grower)
-		g.grower = nil
-	}
+	g.job.stop()
+	g.earlier.stop()
 }
 
 // keep drops all but the first n trees, and any job.
 func (g *grove) keep(n int) {
+	g.stopGrowing()
 	*g = grove{trees: slices.Clone(g.trees[:min(n, len(g.trees))]), stored: g.stored}
 	g.measure()
 }
@@ -72,29 +61,34 @@ func (g *grove) measure() {
 
 // tend does one lesson's share of a grove's work.
 func (f *forest) tend(number int, inRuns bool) {
-	g, m := &f.groves[number], &f.memory
-	j := &g.job
-	m.headDirty = true
-	if j.wait = max(0, j.wait-1); j.wait+j.left == 0 {
+	g := &f.groves[number]
+	f.memory.headDirty = true
+	if g.job.wait = max(0, g.job.wait-1); g.job.wait == 0 && (g.job.left == 0 || g.earlier.left == 0 && f.growsAside(number, g.job.rows)) {
 		f.startJob(number, inRuns)
 	}
-	if j.left == 0 {
+	for _, j := range [...]*job{&g.earlier, &g.job} {
+		if j.left > 0 {
+			f.advance(number, j)
+		}
+	}
+}
+
+func (f *forest) growsAside(number, rows int) bool {
+	return number == long && !f.tracks && rows >= leastAside
+}
+
+// advance does one lesson's part of a job, and puts its tree in the grove.
+func (f *forest) advance(number int, j *job) {
+	g, m := &f.groves[number], &f.memory
+	// The memory may have been cleared or shortened since the job began, and the next point must not take the place of its first.
+	if j.end > m.count || j.end-int64(j.rows) < m.count-int64(min(m.len(), m.room-1)) {
+		j.cancel()
 		return
 	}
-	// The memory may have been cleared or shortened since the job began.
-	if j.end > m.count || j.end-int64(j.rows) < m.count-int64(m.len()) {
-		*j = job{}
-		g.stopGrowing()
+	t := j.advance(m, f.shape.Classes, f.growsAside(number, j.rows))
+	if t == nil {
 		return
 	}
-	if g.grower == nil {
-		g.grower = growers.Get().(*grower)
-	}
-	t := g.grower.work(m, j, j.left, f.shape.Classes)
-	if j.left--; t == nil {
-		return
-	}
-	g.stopGrowing()
 	if len(g.trees) < f.plan(number).trees {
 		g.trees = append(g.trees, t)
 	} else {
@@ -105,9 +99,8 @@ func (f *forest) tend(number int, inRuns bool) {
 
 func (f *forest) startJob(number int, inRuns bool) {
 	g, m, p := &f.groves[number], &f.memory, f.plan(number)
-	// The ring must not reach a job's rows before it ends.
-	rows := min(m.len(), p.window, m.room-m.room/rowsPerPart-1)
-	if f.shape.Classes < 2 || m.count < max(p.from, 4) || !f.trial.allows(m, len(g.trees), number) {
+	rows := min(m.len(), p.window)
+	if f.shape.Classes < 2 || m.count < max(p.from, 4) || !f.trial.allows(m, len(g.trees)+min(g.job.left, 1), number) {
 		return
 	}
 	// A tree is not replaced by the same again, nor, as after an import, by one that knows far less.
@@ -126,8 +119,15 @@ func (f *forest) startJob(number int, inRuns bool) {
 	case !f.tracks && f.blend.weights[votesOf+recent] < idleWeight*f.blend.weights[votesOf+long]:
 		turnover *= idleFactor
 	}
-	parts := max(1, rows/rowsPerPart)
-	g.job = job{end: m.count, rows: rows, seed: 2*f.trial.lessons + int64(number), parts: parts, left: parts, wait: int(float64(rows) * turnover / float64(p.trees))}
+	parts, wait := max(1, rows/rowsPerPart), int(float64(rows)*turnover/float64(p.trees))
+	if f.growsAside(number, rows) {
+		parts = max(parts, min(2*wait, rows/lateShare))
+	}
+	if g.job.left > 0 {
+		g.earlier = g.job
+	}
+	// The ring must not reach a job's rows before it ends.
+	g.job = job{end: m.count, rows: min(rows, m.room-parts-1), seed: 2*f.trial.lessons + int64(number), parts: parts, left: parts, wait: wait}
 }
 
 // catchUp bounds the lessons in which later passes renew the trees, as a multiple of the points.

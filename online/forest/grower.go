@@ -25,8 +25,7 @@ const (
 	mostVotes, leastVote = 4, 0.01
 )
 
-// A grower grows one tree, a node at a time. The tree depends only on the
-// memory and the job, and not on when the work is done, so none of this is stored.
+// A grower grows one tree, a node at a time. None of this is stored.
 type grower struct {
 	splitter
 	tree *tree
@@ -59,19 +58,19 @@ func (s *shares) offer(v vote) {
 // growers are shared by all forests, since each of many small ones seldom needs one.
 var growers = sync.Pool{New: func() any { return new(grower) }}
 
-// work does about one of so many parts of a job. With 1 it returns the tree.
-func (g *grower) work(m *memory, j *job, parts, classes int) *tree {
+// work grows nodes that hold about so many rows in all. To finish, it grows all that are left and returns the tree.
+func (g *grower) work(m *memory, j *job, rows, classes int, finish bool) *tree {
 	g.memory, g.local, g.weights = m, vec.Extend(g.local, classes, 0), vec.Extend(g.weights, classes, 0)
 	if g.tree == nil {
 		g.start(j)
 	}
-	for left := j.rows * bits.Len(uint(j.rows)) / j.parts; len(g.open) > 0 && (left > 0 || parts == 1); {
+	for len(g.open) > 0 && (rows > 0 || finish) {
 		b := g.open[len(g.open)-1]
 		g.open = g.open[:len(g.open)-1]
 		g.grow(&b)
-		left -= b.to - b.from
+		rows -= b.to - b.from
 	}
-	if parts > 1 {
+	if !finish {
 		return nil
 	}
 	t := g.tree
@@ -84,7 +83,7 @@ func (g *grower) work(m *memory, j *job, parts, classes int) *tree {
 }
 
 func (g *grower) start(j *job) {
-	g.random = *rand.NewPCG(uint64(j.seed), uint64(j.rows))
+	g.random = random(rand.NewPCG(uint64(j.seed), uint64(j.rows)).Uint64())
 	g.rows, g.right = vec.Resize(g.rows, j.rows), vec.Resize(g.right, j.rows)
 	for i := range g.rows {
 		g.rows[i] = int32(g.memory.place(j.end - int64(j.rows-i)))

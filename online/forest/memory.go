@@ -168,11 +168,11 @@ func (m *memory) refill(size learner.Shape, without int) {
 	}
 }
 
-// forget removes a slot from every point, and reports whether any had it.
-func (m *memory) forget(slot int32) bool {
-	if int(slot) >= len(m.holders) || m.holders[slot] == 0 {
-		return false
-	}
+// holds reports whether any point has a slot.
+func (m *memory) holds(slot int32) bool { return int(slot) < len(m.holders) && m.holders[slot] > 0 }
+
+// forget removes a slot from every point.
+func (m *memory) forget(slot int32) {
 	for at := range m.slots {
 		s := &m.slots[at]
 		for i := slices.Index(s.index, slot); i >= 0; i = slices.Index(s.index, slot) {
@@ -181,5 +181,4 @@ func (m *memory) forget(slot int32) bool {
 			m.dirty.Mark(at / pageRows)
 		}
 	}
-	return true
 }

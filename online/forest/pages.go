@@ -114,6 +114,9 @@ func (f *forest) walkPoints(w *learner.Walker, name string) {
 	if w.Loading() && w.Pages[head] == nil {
 		return
 	}
+	if earlier := name + "/job"; (w.All || m.headDirty) && !w.Loading() || w.Pages[earlier] != nil {
+		w.Visit(earlier, f.groves[long].earlier.code)
+	}
 	w.VisitIf(&m.headDirty, head, func(p *page.Coder) {
 		p.Bool(&f.noRoom)
 		learner.CodeCounts(p, &m.count)
@@ -130,14 +133,6 @@ func (f *forest) walkPoints(w *learner.Walker, name string) {
 	if w.Drop(&m.storedPages, pages, key); w.Loading() {
 		m.dirty = page.Dirty{}
 	}
-}
-
-func (j *job) code(p *page.Coder) {
-	learner.CodeCounts(p, &j.end, &j.seed)
-	p.Count(&j.rows, mostRows)
-	p.Count(&j.parts, j.rows)
-	p.Count(&j.left, j.parts)
-	p.Count(&j.wait, math.MaxInt32)
 }
 
 func (m *memory) codeRows(p *page.Coder, from, to int, size learner.Shape) {

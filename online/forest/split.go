@@ -2,7 +2,7 @@ package forest
 
 import (
 	"math"
-	"math/rand/v2"
+	"math/bits"
 
 	"github.com/margin/margin/online/vec"
 )
@@ -13,7 +13,7 @@ const (
 	// many would fit its noise.
 	smallTries, largeTries, largeNode = 1.3, 3.9, 48
 	// Each feature is tried at one threshold, and at one more for each pointsPerCut, up to mostCuts.
-	pointsPerCut, mostCuts = 16, 7
+	pointsPerCut, mostCuts = 16, 8
 )
 
 // A count of up to mostJudged takes a field of countBits.
@@ -28,7 +28,7 @@ var inf = math.Inf(1)
 // Wehenkel, 2006): the best by Gini's impurity among a few at random.
 type splitter struct {
 	memory *memory
-	random rand.PCG
+	random random
 
 	// Of the node in hand.
 	sample  []int32
@@ -50,7 +50,16 @@ type split struct {
 	gain      float64 // the fall in impurity
 }
 
-func (s *splitter) intN(n int) int { return int((s.random.Uint64() >> 32) * uint64(n) >> 32) }
+// A random is the generator wyrand. Those of the standard library cost a call, which is a fifth of a tree's time.
+type random uint64
+
+func (r *random) next() uint64 {
+	*r += 0xA0761D6478BD642F
+	hi, lo := bits.Mul64(uint64(*r), uint64(*r)^0xE7037ED1A0B428DB)
+	return hi ^ lo
+}
+
+func (s *splitter) intN(n int) int { return int((s.random.next() >> 32) * uint64(n) >> 32) }
 
 // choose returns a split that leaves points of the sample on both sides, if it finds one.
 func (s *splitter) choose(sample []int32) (best split, ok bool) {
@@ -109,7 +118,7 @@ func (s *splitter) try(sample []int32, f feature) (threshold, purity float64) {
 	n := len(sample)
 	values := s.values[:n]
 	s.memory.gather(values, sample, f)
-	room := [mostCuts + 1]float64{inf, inf, inf, inf, inf, inf, inf, inf}
+	room := [mostCuts]float64{inf, inf, inf, inf, inf, inf, inf, inf}
 	cuts := room[:min(mostCuts, 1+n/pointsPerCut)]
 	if f < 0 {
 		cuts = cuts[:1] // a slot is mostly there or not
@@ -125,7 +134,7 @@ func (s *splitter) try(sample []int32, f feature) (threshold, purity float64) {
 }
 
 // purest returns the best, and among equals the lowest, of the first so many cuts of the n values in hand.
-func (s *splitter) purest(room *[mostCuts + 1]float64, cuts, n int) (threshold, purity float64) {
+func (s *splitter) purest(room *[mostCuts]float64, cuts, n int) (threshold, purity float64) {
 	var best uint64 // the bits of a purity, which is above 0, compare with no branch
 	at := 0
 	for first := 0; first < cuts; first += 4 {
@@ -164,11 +173,12 @@ func (s *sides) add(sum uint64, total int32) uint64 {
 
 // cut returns a threshold at random between two different values, or NaN if all are the same.
 func (s *splitter) cut(values []float64) float64 {
-	a, at := values[s.intN(len(values))], s.intN(len(values))
+	drawn := s.random.next() // 16 bits are ample for a place in a sample
+	a, at := values[int(uint16(drawn))*len(values)>>16], int(uint16(drawn>>16))*len(values)>>16
 	for range values {
 		if b := values[at]; a != b {
 			low, high := min(a, b), max(a, b)
-			cut := low + float64((high-low)*float64(s.random.Uint64()>>11)/(1<<53))
+			cut := low + float64((high-low)*float64(int64(drawn>>32))/(1<<32))
 			if cut >= high { // by rounding
 				cut = low
 			}

@@ -70,9 +70,11 @@ func findLeaves(trees []*tree, r row, leaves []int32) {
 			}
 		}
 	}
+	var votes [mostTrees]mem.Address
 	for i, t := range trees {
-		mem.Prefetch(mem.AddressOf(t.votes, int(leaves[i])))
+		votes[i] = mem.AddressOf(t.votes, int(leaves[i]))
 	}
+	mem.PrefetchAll(votes[:len(trees)])
 }
 
 func (t *tree) addVotes(sums []float64, leaf int32) {
