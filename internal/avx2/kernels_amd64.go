@@ -75,3 +75,9 @@ func Locate(homes []int32, codes *uint64, buckets *uint64, shift int, salts *[2]
 //
 //go:noescape
 func Probe(numbers []int32, homes []int32, missed []int32, codes *uint64, buckets *uint64) int
+
+// Classify gives each mask a bit for each ASCII byte of text that is in its set. A set has
+// a byte for the low half of a character, with a bit for the high half.
+//
+//go:noescape
+func Classify(masks *[5]uint64, text *[64]byte, sets *[5][16]byte)

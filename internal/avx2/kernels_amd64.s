@@ -1206,3 +1206,94 @@ searchDone:
 	MOVQ R9, ret+88(FP)
 	VZEROUPPER
 	RET
+
+// func Classify(masks *[5]uint64, text *[64]byte, sets *[5][16]byte)
+// Requires: AVX, AVX2
+TEXT ·Classify(SB), NOSPLIT, $0-24
+	MOVQ           masks+0(FP), AX
+	MOVQ           text+8(FP), CX
+	MOVQ           sets+16(FP), DX
+	VMOVDQU        (CX), Y0
+	VPSRLW         $0x04, Y0, Y1
+	VPAND          xf0f0f0f0f0f0f0f<>+0(SB), Y1, Y1
+	VMOVDQU        x8040201008040201<>+0(SB), Y2
+	VPSHUFB        Y1, Y2, Y1
+	VMOVDQU        32(CX), Y2
+	VPSRLW         $0x04, Y2, Y3
+	VPAND          xf0f0f0f0f0f0f0f<>+0(SB), Y3, Y3
+	VMOVDQU        x8040201008040201<>+0(SB), Y4
+	VPSHUFB        Y3, Y4, Y3
+	VBROADCASTI128 (DX), Y4
+	VPSHUFB        Y0, Y4, Y5
+	VPAND          Y1, Y5, Y5
+	VPCMPEQB       Y1, Y5, Y5
+	VPMOVMSKB      Y5, CX
+	VPSHUFB        Y2, Y4, Y4
+	VPAND          Y3, Y4, Y4
+	VPCMPEQB       Y3, Y4, Y4
+	VPMOVMSKB      Y4, BX
+	SHLQ           $0x20, BX
+	ORQ            BX, CX
+	MOVQ           CX, (AX)
+	VBROADCASTI128 16(DX), Y4
+	VPSHUFB        Y0, Y4, Y5
+	VPAND          Y1, Y5, Y5
+	VPCMPEQB       Y1, Y5, Y5
+	VPMOVMSKB      Y5, CX
+	VPSHUFB        Y2, Y4, Y4
+	VPAND          Y3, Y4, Y4
+	VPCMPEQB       Y3, Y4, Y4
+	VPMOVMSKB      Y4, BX
+	SHLQ           $0x20, BX
+	ORQ            BX, CX
+	MOVQ           CX, 8(AX)
+	VBROADCASTI128 32(DX), Y4
+	VPSHUFB        Y0, Y4, Y5
+	VPAND          Y1, Y5, Y5
+	VPCMPEQB       Y1, Y5, Y5
+	VPMOVMSKB      Y5, CX
+	VPSHUFB        Y2, Y4, Y4
+	VPAND          Y3, Y4, Y4
+	VPCMPEQB       Y3, Y4, Y4
+	VPMOVMSKB      Y4, BX
+	SHLQ           $0x20, BX
+	ORQ            BX, CX
+	MOVQ           CX, 16(AX)
+	VBROADCASTI128 48(DX), Y4
+	VPSHUFB        Y0, Y4, Y5
+	VPAND          Y1, Y5, Y5
+	VPCMPEQB       Y1, Y5, Y5
+	VPMOVMSKB      Y5, CX
+	VPSHUFB        Y2, Y4, Y4
+	VPAND          Y3, Y4, Y4
+	VPCMPEQB       Y3, Y4, Y4
+	VPMOVMSKB      Y4, BX
+	SHLQ           $0x20, BX
+	ORQ            BX, CX
+	MOVQ           CX, 24(AX)
+	VBROADCASTI128 64(DX), Y4
+	VPSHUFB        Y0, Y4, Y0
+	VPAND          Y1, Y0, Y0
+	VPCMPEQB       Y1, Y0, Y0
+	VPMOVMSKB      Y0, CX
+	VPSHUFB        Y2, Y4, Y0
+	VPAND          Y3, Y0, Y0
+	VPCMPEQB       Y3, Y0, Y0
+	VPMOVMSKB      Y0, DX
+	SHLQ           $0x20, DX
+	ORQ            DX, CX
+	MOVQ           CX, 32(AX)
+	VZEROUPPER
+	RET
+
+DATA xf0f0f0f0f0f0f0f<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA xf0f0f0f0f0f0f0f<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA xf0f0f0f0f0f0f0f<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA xf0f0f0f0f0f0f0f<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
+GLOBL xf0f0f0f0f0f0f0f<>(SB), RODATA|NOPTR, $32
+
+DATA x8040201008040201<>+0(SB)/8, $0x8040201008040201
+DATA x8040201008040201<>+8(SB)/8, $0x8040201008040201
+DATA x8040201008040201<>+16(SB)/8, $0x8040201008040201
+DATA x8040201008040201<>+24(SB)/8, $0x8040201008040201
+GLOBL x8040201008040201<>(SB), RODATA|NOPTR, $32

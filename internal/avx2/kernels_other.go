@@ -18,3 +18,4 @@ func Locate(_ []int32, _, _ *uint64, _ int, _ *[2]uint64)    { panic("no AVX2") 
 func Probe(_, _, _ []int32, _, _ *uint64) int                { panic("no AVX2") }
 func Fade(_ []float32, _, _ float32)                         { panic("no AVX2") }
 func Above([]float64, float64) uint64                        { panic("no AVX2") }
+func Classify(*[5]uint64, *[64]byte, *[5][16]byte)           { panic("no AVX2") }

@@ -34,14 +34,15 @@ func codeOf(key string) code {
 // made from the codes of its words.
 func valueCode(value string) code {
 	if at := strings.IndexByte(value, ' '); at >= 0 {
-		return pairCode(textCode(value[:at]), textCode(value[at+1:]))
+		return textCode(value[:at]).pairStem().with(textCode(value[at+1:]))
 	}
 	return textCode(value)
 }
 
-// pairCode scrambles otherwise than [code.stem], or a=b c would be b=a c.
-func pairCode(first, second code) code {
-	return code{first.scramble(salts[2], salts[0]), uint32(first.scramble(salts[3], salts[1]))}.with(second)
+// pairStem is [code.stem] for the first word of a pair. It scrambles otherwise, or a=b c would be b=a c.
+func (c code) pairStem() code {
+	hi, lo := bits.Mul64(c.low^salts[2], uint64(c.high)^salts[0])
+	return code{hi ^ lo, uint32(c.scramble(salts[3], salts[1]))}
 }
 
 // nameCode is codeOf for a key that has no = in it.

@@ -49,7 +49,7 @@ func (c *clock) markAgain(slots []int32) {
 // admit marks the slots of a point as seen again, and adds a slot for each of its
 // newcomers. Where the limit is reached and the point has every slot, the rest get none.
 func (d *dictionary) admit(fresh []newcomer, point *slotList, to Target) {
-	if d.recurring < d.count {
+	if d.recurring < d.count && !point.allIn(d.again) {
 		d.markAgain(point.index)
 	}
 	if len(fresh) == 0 {

@@ -276,16 +276,15 @@ func (b *Binder) codeColumn(c *page.Coder, i int) {
 }
 
 func (d *dictionary) codeName(c *page.Coder, slot int) {
-	var key string
+	var name []byte
 	if !c.Reading() {
-		key = view(d.name(slot))
+		name = d.name(slot)
 	}
-	c.Text(&key)
-	if !c.Reading() || !c.Check(len(key) <= maxKey, "a long name") {
+	if c.View(&name); !c.Reading() || !c.Check(len(name) <= maxKey, "a long name") {
 		return
 	}
-	if code := codeOf(key); c.Check(d.find(code) == none, "a name given twice") {
-		d.push(key, code)
+	if code := codeOf(view(name)); c.Check(d.find(code) == none, "a name given twice") {
+		d.push(view(name), code)
 	}
 }
 

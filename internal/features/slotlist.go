@@ -40,6 +40,17 @@ func (l *slotList) held() bitset {
 	return held
 }
 
+// allIn reports whether a set has all the slots. On the way it takes their marks off, which saves a pass.
+func (l *slotList) allIn(set bitset) bool {
+	marks, all := l.marks[1:], uint64(1)
+	for _, slot := range l.index {
+		marks[slot>>6] = 0
+		all &= set[slot>>6] >> (slot & 63)
+	}
+	l.marked = 0
+	return all != 0
+}
+
 // add adds a slot unless the list has it.
 func (l *slotList) add(slot int32, value float64) {
 	if !l.held().has(int(slot)) {

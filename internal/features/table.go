@@ -153,7 +153,7 @@ func (t *codeTable) finish(s *search, i int) {
 
 // add gives c, which the table lacks, a number.
 func (t *codeTable) add(c code, number int32) {
-	if t.count++; 2*t.count > places*len(t.buckets) {
+	if t.count++; 8*t.count > 5*places*len(t.buckets) {
 		t.rebuild(max(2, 2*len(t.buckets)))
 	}
 	t.place(c, number)

@@ -1,12 +1,10 @@
 package features
 
 import (
-	"encoding/binary"
-	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/margin/margin/internal/fold"
-	"github.com/margin/margin/online/vec"
 )
 
 // richWords is how many of a text's words give pairs and parts. Later ones give
@@ -35,12 +33,13 @@ func (b *Binder) seekWords(w *scratch, cell int32, text string, rich int) {
 	start := len(w.keys)
 	w.keys = fold.Append(w.keys, text)
 	end := len(w.keys)
-	w.keys = append(w.keys, padding...)
+	w.keys = append(w.keys, padding[:]...)
 	s := view(w.keys[:end])
-	r := wordReader{cell: cell, stem: w.cells[cell].code.stem(), at: start, rich: rich, last: none}
+	r := wordReader{cell: cell, stem: w.cells[cell].code.stem(), at: start, rich: rich}
 	for ; r.at < len(s); r.rich-- {
-		if s[min(r.at+1, len(s)-1)] < utf8.RuneSelf && len(s)-start > longestPlain { // so that no word is alone
-			w.seekPlainWords(&r, w.keys[:end+len(padding)])
+		// A text of one word is left to the rules below.
+		if s[min(r.at+1, len(s)-1)] < utf8.RuneSelf && (r.at > start || strings.IndexByte(s[start:], ' ') >= 0) {
+			w.seekPlainWords(&r, end)
 		}
 		from, to := nextWord(s, r.at)
 		if from >= to {
@@ -49,7 +48,7 @@ func (b *Binder) seekWords(w *scratch, cell int32, text string, rich int) {
 		to = marksEnd(s, to)
 		if r.at = to; to-from > maxWord || s[from] == '=' {
 			w.seekOddWord(cell, s[from:to])
-			r.last = none
+			r.pairRoom = 0
 			continue
 		}
 		w.seekMask(cell, s[from:to])
@@ -68,83 +67,23 @@ func (b *Binder) seekWords(w *scratch, cell int32, text string, rich int) {
 			}
 		}
 		p := w.pieceOf(word)
-		if p.print = printOf(s[from:to]); r.last != none && w.pieces[r.last].word.size()+len(" ")+to-from <= maxWord {
-			p.before = r.last
-			w.list(r.stem.with(pairCode(r.lastCode, c)), word|asPair)
+		if p.print, p.before = printOf(s[from:to]), r.last; to-from <= r.pairRoom {
+			w.list(r.pairStem.with(c), word|asPair)
 		}
-		r.last, r.lastCode = int32(len(w.pieces)-1), c
+		r.last, r.pairRoom, r.pairStem = int32(len(w.pieces)-1), maxWord-len(" ")-(to-from), r.stem.with(c.pairStem())
 	}
 }
-
-// padding follows a folded text, so that eight bytes can be read from any place in it.
-const padding = "\x00\x00\x00\x00\x00\x00\x00\x00\x00"
-
-// longestPlain is the most bytes in a word that [plainWord] reads.
-const longestPlain = 7
 
 // A wordReader is how far the words of a cell have been listed.
 type wordReader struct {
-	cell     int32
-	stem     code
-	at       int   // in the folded text
-	rich     int   // how many more words give pairs and parts
-	last     int32 // the piece of the word before, if it can be in a pair, or none
-	lastCode code
-}
-
-// seekPlainWords is the quick way through the words after r.last that [plainWord] reads.
-func (w *scratch) seekPlainWords(r *wordReader, padded []byte) {
-	if r.last != none && w.pieces[r.last].word.size() > maxWord-1-longestPlain || r.rich <= 0 {
-		return
-	}
-	first, room := len(w.pieces), min(r.rich, (len(padded)-r.at)/2)
-	w.pieces = slices.Grow(w.pieces, room)
-	n, at := cutPlainWords(w.pieces[first:first+room], padded, r.at)
-	if n == 0 {
-		return
-	}
-	w.pieces, r.at, r.rich = w.pieces[:first+n], at, r.rich-n
-	w.listPlainWords(r, first)
-}
-
-// cutPlainWords gives pieces the place and print of the plain words from text[at] on. It returns how many there are, and their end.
-func cutPlainWords(pieces []piece, text []byte, at int) (n, end int) {
-	for n = range pieces {
-		for text[at] == ' ' { // a folded text does not end with one
-			at++
-		}
-		bytes, size := plainWord(binary.LittleEndian.Uint64(text[at:]))
-		if size == 0 {
-			return n, at
-		}
-		pieces[n].word, pieces[n].print = span{int32(at), int32(at + size)}, print(bytes)
-		at += size + 1
-	}
-	return len(pieces), at
-}
-
-// listPlainWords lists the features of the pieces from first on. It has no branch on their
-// lengths: a part that a word is too short for is written, and then overwritten.
-func (w *scratch) listPlainWords(r *wordReader, first int) {
-	const mostPerWord = 4
-	pieces, n := w.pieces[first:], len(w.sought)
-	room := n + mostPerWord*len(pieces)
-	list, codes := slices.Grow(w.sought, room-n)[:room], slices.Grow(w.search.codes, room-n)[:room]
-	for i := range pieces {
-		p, word := &pieces[i], soughtIn(first+i)
-		bytes, size := uint64(p.print), p.word.size()
-		c, letters := shortCode(bytes, size), size*vec.Count(!hasDigit(bytes))
-		l, cs := (*[mostPerWord]sought)(list[n:]), (*[mostPerWord]code)(codes[n:])
-		l[0], cs[0] = word, r.stem.with(c)
-		l[1], cs[1] = word|asShortPart, r.stem.with(shortPartCode(bytes, shortPart))
-		l[2], cs[2] = word|asLongPart, r.stem.with(shortPartCode(bytes, longPart))
-		k := (1 + vec.Count(letters >= shortPart) + vec.Count(letters >= longPart)) & 3
-		l[k], cs[k] = word|asPair, r.stem.with(pairCode(r.lastCode, c))
-		n += k + vec.Count(r.last != none)
-		p.cell, p.before = r.cell, max(r.last, 0)
-		r.last, r.lastCode = int32(first+i), c
-	}
-	w.sought, w.search.codes = list[:n], codes[:n]
+	cell int32
+	stem code
+	at   int // in the folded text
+	rich int // how many more words give pairs and parts
+	// The word before: its piece, the most bytes of a word that makes a pair with it, and what that word's code is added to.
+	last     int32
+	pairRoom int
+	pairStem code
 }
 
 // shortPartCode is the code of the first n of up to eight bytes, with a * after them.

@@ -2,7 +2,6 @@ package features
 
 import (
 	"math"
-	"math/bits"
 	"strconv"
 	"unicode"
 	"unicode/utf8"
@@ -118,30 +117,6 @@ func partSizes(word string) (sizes [2]int) {
 	}
 	return sizes
 }
-
-// plainWord is nextWord for the commonest case, without a branch on the word's
-// length: text starts with up to seven ASCII letters and digits, the first a
-// letter, and a gap follows, or a full stop or comma and a gap. Text and word hold
-// bytes as [firstBytes] gives them. In any other case n is 0.
-func plainWord(text uint64) (word uint64, n int) {
-	// Each sum carries into a byte's top bit where the byte has reached a bound.
-	ascii := text &^ tops
-	lower := ascii | 0x20*ones
-	letters := (lower + (0x80-'a')*ones) &^ (lower + (0x7F-'z')*ones) &^ text
-	digits := (ascii + (0x80-'0')*ones) &^ (ascii + (0x7F-'9')*ones) &^ text
-	end := uint(bits.TrailingZeros64(^(letters|digits)&tops)) &^ 7
-	after := text >> (end & 63)
-	if byte(after)|2 == '.' && end < 56 { // a full stop or a comma
-		after >>= 8
-	}
-	if letters&0x80 == 0 || end == 64 || byte(after) >= utf8.RuneSelf || asciiRoles[after&0x7F] != gap {
-		return 0, 0
-	}
-	return text & (1<<(end&63) - 1), int(end / 8)
-}
-
-// hasDigit is for a word that [plainWord] gave. Letters have the bit 0x40, and digits only 0x20.
-func hasDigit(word uint64) bool { return word<<1&^word&0x4040404040404040 != 0 }
 
 // wordEnd returns the end of the word that starts at s[i]. A word runs on
 // through a joiner beside a digit, so that a time or an address is one word

@@ -41,8 +41,10 @@ func (m *Model) Info(brief bool) wire.Info {
 }
 
 func (m *Model) info(brief bool) wire.Info {
+	digest := make(chan string, 1)
+	go func() { digest <- m.digest() }() // both read every weight
 	info := m.scores(!brief, strongest)
-	info.Digest = m.digest()
+	info.Digest = <-digest
 	if !brief {
 		info.Features = append(info.Features, m.binder.Names()...)
 	}

@@ -4,7 +4,7 @@
 // the points that wait for labels. A [Unit] is all that is kept under one name:
 // the model, if there is one, and what outlives it. Units share nothing outside
 // their [Group], so any two groups may run at once. The package has no I/O or clock,
-// and its only goroutines, which train while points are bound, change no result.
+// and the goroutines that it starts only share out work, and change no result.
 //
 // One goroutine at a time, the writer, may change a unit. Methods that others
 // may call meanwhile say that they are safe beside the writer.

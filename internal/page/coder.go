@@ -245,10 +245,10 @@ func (c *Coder) Bytes(v *[]byte) {
 
 // View is [Coder.Bytes] with no copy: what it reads is a part of the page.
 func (c *Coder) View(v *[]byte) {
-	if n := c.length(len(*v), 1); !c.reading {
-		c.buf = append(c.buf, *v...)
-	} else if b, ok := c.take(n); ok {
-		*v = b[:n:n]
+	if !c.reading {
+		c.buf = append(binary.AppendVarint(c.buf, int64(len(*v))), *v...)
+	} else if b, ok := c.take(c.length(0, 1)); ok {
+		*v = slices.Clip(b)
 	}
 }
 

@@ -57,9 +57,7 @@ func Load(pages map[string][]byte, rule plain.LabelRule) (*Window, error) {
 		if err := page.Set(pages).Decode(blockKey(w.first+i), b.code); err != nil {
 			return nil, fmt.Errorf("window: %w", err)
 		}
-		for k := range b.rows {
-			b.rows[k].label = rule.Parse(b.rows[k].label.String())
-		}
+		b.labels = rule.Apply(b.labels)
 		w.blocks = append(w.blocks, b)
 		w.rows += len(b.rows)
 		w.bytes += b.bytes
@@ -77,12 +75,15 @@ func (w *Window) codeHead(c *page.Coder, blocks *int) {
 
 func (b *block) code(c *page.Coder) {
 	page.List(c, &b.rows, func(c *page.Coder, r *blockRow) {
-		text := r.label.String()
+		var text string
+		if !c.Reading() {
+			text = b.labels[r.label].String()
+		}
 		c.Text(&text)
 		page.Int(c, &r.dense)
 		page.Int(c, &r.sparse)
-		if c.Reading() && c.Check(len(text) <= plain.MaxLabel && r.dense >= 0 && r.dense <= plain.MaxColumns && r.sparse >= 0, "a bad point") {
-			r.label = plain.AsWritten.Parse(text)
+		if c.Reading() && c.Check(len(text) <= plain.MaxLabel && r.dense >= 0 && r.dense <= plain.MaxColumns && r.sparse >= 0 && len(b.rows) <= blockRows, "a bad point") {
+			r.label = b.placeOf(plain.AsWritten.Parse(text))
 		}
 	})
 	values := b.allValues()

@@ -42,11 +42,24 @@ type Window struct {
 // A block is a run of points, with their features laid end to end.
 type block struct {
 	rows   []blockRow
+	labels []plain.Label
 	values []float64 // of each row, the dense values and then the sparse ones
 	index  []int32
 	notes  []note
 	bytes  int
 	saved  bool
+}
+
+// placeOf returns the place of a label in b.labels, and adds it if need be. Labels come in no order, so the search takes no branch.
+func (b *block) placeOf(label plain.Label) uint8 {
+	at := len(b.labels)
+	for i, known := range b.labels {
+		at += (i - at) & -vec.Count(known == label)
+	}
+	if at == len(b.labels) {
+		b.labels = append(b.labels, label)
+	}
+	return uint8(at)
 }
 
 // allValues returns the values with those that rows leave out.
@@ -64,9 +77,9 @@ func (b *block) allValues() []float64 {
 }
 
 type blockRow struct {
-	label         plain.Label
 	dense, sparse int32
-	ones          bool // the sparse values are all 1, and are left out of the block's
+	label         uint8 // its place in the block's labels, so that rows cost the garbage collector nothing
+	ones          bool  // the sparse values are all 1, and are left out of the block's
 }
 
 // A note amends every point that came before it. Notes are applied when
@@ -99,7 +112,7 @@ func (w *Window) Add(p *plain.Point, label plain.Label) {
 	ones := vec.IsShared(p.Value)
 	b.rows = slices.Grow(b.rows, 1)[:len(b.rows)+1] // filled in place, which is much quicker than a copy
 	row := &b.rows[len(b.rows)-1]
-	row.label, row.dense, row.sparse, row.ones = label, int32(len(p.Dense)), int32(len(p.Index)), ones
+	row.label, row.dense, row.sparse, row.ones = b.placeOf(label), int32(len(p.Dense)), int32(len(p.Index)), ones
 	b.values = append(b.values, p.Dense...)
 	if len(p.Index) > 0 {
 		if b.index = append(b.index, p.Index...); !ones {
@@ -161,7 +174,7 @@ func (w *Window) addBlock() {
 		return
 	}
 	b := w.spare[n-1]
-	*b = block{rows: b.rows[:0], values: b.values[:0], index: b.index[:0], notes: b.notes[:0]}
+	*b = block{rows: b.rows[:0], labels: b.labels[:0], values: b.values[:0], index: b.index[:0], notes: b.notes[:0]}
 	w.blocks, w.spare = append(w.blocks, b), w.spare[:n-1]
 }
 
@@ -238,7 +251,7 @@ func (w *Window) Latest(n int) []plain.Sample {
 			p = amend.apply(p)
 			room -= int64(bytesOf(len(p.Dense), len(p.Index)))
 			if room >= 0 && len(samples) < n {
-				samples = append(samples, plain.Sample{Point: p, Label: row.label})
+				samples = append(samples, plain.Sample{Point: p, Label: kept.labels[row.label]})
 			} else {
 				slices.Reverse(samples)
 				return samples

@@ -36,6 +36,7 @@ func main() {
 	scanPairs()
 	locate()
 	probe()
+	classify()
 	Generate()
 }
 

@@ -6,7 +6,7 @@ import (
 	. "github.com/mmcloughlin/avo/reg"
 )
 
-// The kernels of this file search the code table of package features, whose table.go gives the layout.
+// The kernels of this file serve package features, whose table.go gives this layout.
 const codeBytes, bucketBits, rests, numberBits = 16, 6, 32, 23
 
 func locate() {
@@ -72,5 +72,32 @@ func probe() {
 		ADDQ(Imm(codeBytes), code)
 	})
 	Store(count, ReturnIndex(0))
+	end()
+}
+
+func classify() {
+	const sets, bytes = 5, 64
+	TEXT("Classify", NOSPLIT, "func(masks *[5]uint64, text *[64]byte, sets *[5][16]byte)")
+	Doc("Classify gives each mask a bit for each ASCII byte of text that is in its set. A set has",
+		"a byte for the low half of a character, with a bit for the high half.")
+	Pragma("noescape")
+	masks, text, table := Load(Param("masks"), GP64()), Load(Param("text"), GP64()), Load(Param("sets"), GP64())
+	var values, highs [bytes / width]VecVirtual
+	for half := range values {
+		values[half] = loaded(Mem{Base: text, Disp: half * width})
+		high := apply(three(VPAND), eachByte(0x0F), apply(VPSRLW, Imm(4), values[half]))
+		highs[half] = apply(VPSHUFB, high, loaded(each(0x8040201008040201)))
+	}
+	for set := range sets {
+		members, mask := YMM(), [2]GPVirtual{GP64(), GP64()}
+		VBROADCASTI128(Mem{Base: table, Disp: 16 * set}, members)
+		for half, value := range values {
+			found := apply(three(VPAND), highs[half], apply(VPSHUFB, value, members)) // none for a byte past ASCII
+			VPMOVMSKB(apply(VPCMPEQB, highs[half], found), mask[half].As32())
+		}
+		SHLQ(Imm(width), mask[1])
+		ORQ(mask[1], mask[0])
+		MOVQ(mask[0], Mem{Base: masks, Disp: 8 * set})
+	}
 	end()
 }
