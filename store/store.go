@@ -22,8 +22,6 @@ import (
 	"sync/atomic"
 
 	bolt "go.etcd.io/bbolt"
-
-	"github.com/margin/margin/internal/mem"
 )
 
 // Format is the version of the file's layout and of the pages in it.
@@ -75,14 +73,6 @@ type Commit struct {
 	// Erase then leaves no byte in the file of any page that was ever deleted or
 	// replaced, and makes the file smaller if much of it is free.
 	Erase bool
-}
-
-// size returns the bytes of the commit's pages as they are stored.
-func (c *Commit) size() (bytes int) {
-	for _, data := range c.Pages {
-		bytes += checksumSize + len(data)
-	}
-	return bytes
 }
 
 // trimBytes is how much one [Commit.Trim] deletes. A page counts as at least leastTrimmed.
@@ -181,12 +171,14 @@ func (s *Store) commit(c Commit) error {
 }
 
 func (s *Store) write(c Commit) error {
+	var sealed arena
+	defer sealed.free()
 	return s.db.Update(func(tx *bolt.Tx) error {
 		total, err := readTally(tx)
 		if err != nil {
 			return err
 		}
-		w := writer{tx.Bucket(pagesBucket), total, mem.Table[byte](c.size())[:0]}
+		w := writer{tx.Bucket(pagesBucket), total, &sealed}
 		w.pages.FillPercent = fill
 		for _, prefix := range c.Drop {
 			if err := w.drop([]byte(prefix), math.MaxInt64); err != nil {
@@ -217,10 +209,9 @@ func (s *Store) write(c Commit) error {
 
 // writer changes pages and keeps their tally in step.
 type writer struct {
-	pages *bolt.Bucket
-	total tally
-	// sealed has room for all that is put, which bbolt needs until it commits.
-	sealed []byte
+	pages  *bolt.Bucket
+	total  tally
+	sealed *arena // holds what is put, which bbolt needs until it has committed
 }
 
 func (w *writer) put(key, data []byte) error {
@@ -230,9 +221,7 @@ func (w *writer) put(key, data []byte) error {
 	if data == nil {
 		return w.pages.Delete(key)
 	}
-	start := len(w.sealed)
-	w.sealed = appendSealed(w.sealed, key, data)
-	value := w.sealed[start:]
+	value := appendSealed(w.sealed.room(checksumSize+len(data)), key, data)
 	w.total.add(storedChecksum(value))
 	return w.pages.Put(key, value)
 }

@@ -1,7 +1,6 @@
 package daemon
 
 import (
-	"os"
 	"runtime"
 	"time"
 
@@ -81,7 +80,7 @@ func (w *worker) saved(u *model.Unit, purged bool) {
 
 // mayOverlap reports whether a core is free of workers, and no classify is expected.
 func (w *worker) mayOverlap() bool {
-	return os.Getenv("NOO") == "" && !w.s.everyCore.Load() && !w.yielder.expects(time.Now())
+	return !w.s.everyCore.Load() && !w.yielder.expects(time.Now())
 }
 
 // pause lets others run during a long task. With a worker on every core, Go would

@@ -4,16 +4,9 @@ package mem
 
 import "unsafe"
 
-// HugePage is the size of the system's large pages, in bytes.
-const HugePage = 2 << 20
-
-// Table returns n zero items. Where they can fill large pages it asks for those,
-// which saves most page faults and most misses in translating addresses.
+// Table returns n zero items, for a table that is read at random.
 func Table[T any](n int) []T {
 	items := make([]T, n)
-	if size := n * int(unsafe.Sizeof(*new(T))); size >= HugePage {
-		adviseHuge(unsafe.Slice((*byte)(unsafe.Pointer(&items[0])), size))
-	}
 	clear(items) // new memory that is first read and then written costs two page faults
 	return items
 }

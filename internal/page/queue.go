@@ -55,13 +55,14 @@ func (q *Queue[T]) Set(n int, item T) {
 // Push adds an item, and returns its number.
 func (q *Queue[T]) Push(item T) int {
 	if n := len(q.items); n == cap(q.items) {
-		// Where most of the room is that of popped items, it is used again.
-		if old := q.items; 2*n >= len(q.room) || 4*n+queueGrain < len(q.room) {
-			q.room = slices.Grow(q.items, n+n/4+1)
-			q.room = q.room[:cap(q.room)]
+		// The room of popped items is used again, unless it is too little to be worth the move, or too much to keep.
+		if popped := len(q.room) - n; popped > n/8 && popped <= n+queueGrain {
+			copy(q.room, q.items)
+			clear(q.room[n:])
 		} else {
-			copy(q.room, old)
-			clear(old)
+			q.room = slices.Grow([]T(nil), n+n/2+1)
+			q.room = q.room[:cap(q.room)]
+			copy(q.room, q.items)
 		}
 		q.items = q.room[:n]
 	}

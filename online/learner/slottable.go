@@ -16,7 +16,6 @@ const pageSlots = mem.PageRows
 // The last band is the scaler's, and has one lane.
 type SlotTable struct {
 	pages  [][]float64 // of pageSlots rows each, so that growing copies nothing
-	spare  []float64   // the memory for the next pages
 	slots  int         // how many have a row
 	Bands  int
 	planes int // how many each band has room for
@@ -60,30 +59,17 @@ func (t *SlotTable) grow(planes, slots int) {
 		n := t.slots / pageSlots
 		rows := min(room-n*pageSlots, pageSlots)
 		t.pages = vec.Extend(t.pages, n+1, nil)
-		longer := t.newPage(n, rows*t.width)
+		longer := mem.Table[float64](rows * t.width)
 		copy(longer, t.pages[n])
 		t.pages[n] = longer
 		t.slots = n*pageSlots + rows
 	}
 }
 
-// newPage returns the memory of page n. The table takes it in blocks that grow with it,
-// until they are worth the system's large pages.
-func (t *SlotTable) newPage(n, size int) []float64 {
-	const mostFloats = 4 * mem.HugePage / 8
-	if len(t.spare) < size {
-		t.spare = mem.Table[float64](size * max(1, min(n/2, mostFloats/size)))
-	}
-	page := t.spare[:size:size]
-	t.spare = t.spare[size:]
-	return page
-}
-
 func (t *SlotTable) widen(planes int) {
 	width := (t.Bands-1)*planes + 1
-	t.spare = nil
 	for n, old := range t.pages {
-		t.pages[n] = t.newPage(n, len(old)/t.width*width)
+		t.pages[n] = mem.Table[float64](len(old) / t.width * width)
 		for to := t.pages[n]; len(old) > 0; old, to = old[t.width:], to[width:] {
 			for b := range t.Bands {
 				copy(to[b*planes:], old[b*t.planes:min((b+1)*t.planes, t.width)])
