@@ -211,3 +211,26 @@ func TestACurveThatMovesIsFollowed(t *testing.T) {
 		atLeast(t, string(preset), trained(t, online.Config{Preset: preset}, 20_000, moving).Info(false).RecentAccuracy, map[bool]float64{true: 0.9, false: 0.78}[preset == online.Default])
 	}
 }
+
+// Large trees grow on another goroutine, which a restart and a forgotten slot both cut short.
+func TestTreesThatGrowAsideDoNotDependOnWhenTheyGrew(t *testing.T) {
+	next := curvedStreams["a number and a category"](2)
+	steady, restarted := newModel(t, online.Config{}), newModel(t, online.Config{})
+	for i := range 4000 {
+		p, label := next()
+		for _, m := range []*online.Model{steady, restarted} {
+			if teach(t, m, p, label); i%301 == 0 {
+				m.Forget(int32(4 + i%50))
+			}
+		}
+		if i%97 == 0 {
+			var err error
+			if restarted, err = online.Load(pagesOf(restarted)); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	if trees(steady) == 0 || digest(steady) != digest(restarted) {
+		t.Errorf("with %d trees, the restarts changed the model", trees(steady))
+	}
+}

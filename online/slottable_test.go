@@ -59,3 +59,17 @@ func TestLoadMakesNoRoomForSlotsThatAreOnlyClaimed(t *testing.T) {
 		t.Errorf("the load took %d bytes, for a model of %d", took, m.Size())
 	}
 }
+
+func TestPackedWeightsLoadOnlyUpToTheLimitGiven(t *testing.T) {
+	m := trained(t, online.Config{}, 100, texts(1, 3))
+	teach(t, m, online.Point{Index: []int32{200_000}, Value: []float64{1}}, "0")
+	if saved := int64(bytesSaved(m, true)); saved > m.Size()/4 {
+		t.Errorf("weights that are nearly all zero take %d of their %d bytes", saved, m.Size())
+	}
+	if _, err := online.LoadUpTo(pagesOf(m), m.Size()/2); !errors.Is(err, page.ErrDamaged) {
+		t.Errorf("with half the room, got %v", err)
+	}
+	if loaded, err := online.LoadUpTo(pagesOf(m), m.Size()); err != nil || digest(loaded) != digest(m) {
+		t.Errorf("with enough room, got another model or %v", err)
+	}
+}

@@ -2,8 +2,10 @@ package point_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/margin/margin/point"
@@ -88,4 +90,27 @@ func FuzzFrame(f *testing.F) {
 		frameOf([]string{"a", "t"}, point.Vector(1, 2).Labelled("1"), point.Vector(1, math.NaN()).Labelled("u").WithID("k").WithImportance(2)),
 		frameOf(nil, point.SparseVector(map[int32]float64{3: 1, 1: 2}).Labelled("u"),
 			point.Record(point.BoolField("a.b", true), point.ItemField("t", "v")).Labelled("u")))
+}
+
+// Records that are read together, the quick way, are those that are read alone and the slow way.
+func FuzzRecords(f *testing.F) {
+	f.Add(`{"a":1,"b": 2.5, "c3":-1e3,"Label":1,"z":4}`, `{"x":{"f1":1,"f2":2,"id":3,"y":4},"Label":2}`, "")
+	f.Add(`{"a":1,"b":2,"k9":3,"c":"\u00e9"}`, `{"a":1,"b":1e999,"k9":1}`, "K9")
+	f.Add(`{"a":1,"":2,"y":3,"importance":2,"label":1}{`, `{"a":1,"b":2,"class":"u"} `, "")
+	f.Add(`{"a":1,"label":1}`, `{"a":1,"class":1}`, "")
+	f.Fuzz(func(t *testing.T, first, second, label string) {
+		messages, labelName := []string{first, second, first}, ""
+		var together, alone point.Batch
+		together.DecodeRecords(len(messages), func(i int) []byte { return []byte(messages[i]) }, point.Options{LabelColumn: label})
+		for i, message := range messages {
+			err := alone.Decode([]byte(message), point.Options{Format: point.JSON, LabelColumn: label, Keep: func(string) bool { return true }})
+			want := point.Point{Importance: 1, Line: 1}
+			if err == nil && alone.Single && strings.HasPrefix(strings.TrimLeft(message, " \t\r\n\x1a"), "{") && (labelName == "" || alone.LabelName == labelName) {
+				want, labelName = alone.Points[0], alone.LabelName
+			}
+			if got := together.Points[i]; fmt.Sprintf("%#v", got) != fmt.Sprintf("%#v", want) {
+				t.Fatalf("%q is read as %#v, want %#v", message, got, want)
+			}
+		}
+	})
 }

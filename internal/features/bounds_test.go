@@ -166,3 +166,29 @@ func TestWidestVector(t *testing.T) {
 		t.Errorf("%d columns and %d slots", len(p.Dense), len(p.Index))
 	}
 }
+
+func TestOnceSlotsAreReusedAPairMustComeTwice(t *testing.T) {
+	const long = "a1 b1 c1 d1 e1 f1 g1 h1 i1 j1"
+	record := func(text string) string { return `{"t":"` + text + `","label":1}` }
+	r := newRig(t, wire.Spec{})
+	r.limit = 40
+	if got := r.learn(record("a1 b1")); got != "| t=a1 t=a1 b1 t=b1" {
+		t.Fatalf("at first, got %q", got)
+	}
+	for i := 0; len(r.forgotten) == 0; i++ {
+		r.learn(record(fmt.Sprintf("v%d w%[1]d", i)))
+	}
+	r.limit = 1000
+	for text, pair := range map[string]string{"k1 m1": "t=k1 m1", long: "t=i1 j1"} {
+		if got := r.learn(record(text)); strings.Contains(got, pair) || !strings.Contains(got, "t="+text[:2]) {
+			t.Errorf("the first time, got %q", got)
+		}
+		r.restart()
+		if got := r.learn(record(text)); !strings.Contains(got, pair) {
+			t.Errorf("the second time, got %q", got)
+		}
+	}
+	if got := r.learn(`{"u":"k1 m1","label":1}`); got != "| u=k1 u=m1" {
+		t.Errorf("in another field, got %q", got)
+	}
+}

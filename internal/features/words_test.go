@@ -1,6 +1,7 @@
 package features
 
 import (
+	"math/rand/v2"
 	"regexp"
 	"slices"
 	"strings"
@@ -92,7 +93,8 @@ var textPiece = rapid.OneOf(rapid.StringMatching(`[azAZ09]{1,9} ?`), rapid.Strin
 func TestQuickWordsAgreeWithSlowOnes(t *testing.T) {
 	name := rapid.StringMatching(`[ xXt=É0-2]{0,10}`)
 	rapid.Check(t, func(t *rapid.T) {
-		checkWords(t, name.Draw(t, "name"), strings.Join(rapid.SliceOf(textPiece).Draw(t, "text"), ""))
+		name, text := name.Draw(t, "name"), strings.Join(rapid.SliceOf(textPiece).Draw(t, "text"), "")
+		eitherWay(func() { checkWords(t, name, text) })
 	})
 }
 
@@ -105,10 +107,25 @@ func TestQuickWordsReadEveryByteInEveryPlace(t *testing.T) {
 					s[at] = byte(c)
 					checkWords(t, "t", string(s))
 					checkWords(t, "t", string(s)+" 7")
+					checkWords(t, "t", "a "+string(s))
 				}
 			}
 		}
 	}
+}
+
+// Words, joiners and other scripts fall on every side of a stretch's end.
+func TestQuickWordsReadAcrossStretches(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	pieces := []string{" ", " ", " ", "a", "word", "longerword", "7", "2024", ".", "-", "@", "!", "=", "é", "\u0301", strings.Repeat("z", 30)}
+	for range 3000 {
+		var text strings.Builder
+		for kinds, size := 4+random.IntN(len(pieces)-3), random.IntN(200); text.Len() < size; {
+			text.WriteString(pieces[random.IntN(kinds)])
+		}
+		eitherWay(func() { checkWords(t, "t", text.String()) })
+	}
+	checkWords(t, "t", strings.Repeat("one more word ", richWords))
 }
 
 func FuzzWords(f *testing.F) {

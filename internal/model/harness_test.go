@@ -48,6 +48,7 @@ type harness struct {
 	events  []wire.Event
 	answers []Answer
 	result  Result // of the last turn
+	overlap func() bool
 }
 
 // onFile returns a harness over a real data file.
@@ -85,7 +86,7 @@ func (h *harness) usage() (total entry.Usage) {
 // turn gives a unit a turn, with the messages that were decoded ahead.
 func (h *harness) turn(u *Unit, messages []entry.Message, decoded map[int]*Decoded) []Verdict {
 	h.now = h.now.Add(time.Millisecond)
-	t := &Turn{Messages: messages, Time: h.now.UnixNano(), Usage: h.usage().Moved(entry.Usage{}, h.others)}
+	t := &Turn{Messages: messages, Time: h.now.UnixNano(), Usage: h.usage().Moved(entry.Usage{}, h.others), Overlap: h.overlap}
 	if len(messages) > 0 && Lender(&messages[0]) != "" {
 		t.Copy = h.unit(Lender(&messages[0])).Lend()
 	}

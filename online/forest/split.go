@@ -13,7 +13,7 @@ const (
 	// many would fit its noise.
 	smallTries, largeTries, largeNode = 1.3, 3.9, 48
 	// Each feature is tried at one threshold, and at one more for each pointsPerCut, up to mostCuts.
-	pointsPerCut, mostCuts = 16, 8
+	pointsPerCut, mostCuts = 16, 7
 )
 
 // A count of up to mostJudged takes a field of countBits.
@@ -118,7 +118,7 @@ func (s *splitter) try(sample []int32, f feature) (threshold, purity float64) {
 	n := len(sample)
 	values := s.values[:n]
 	s.memory.gather(values, sample, f)
-	room := [mostCuts]float64{inf, inf, inf, inf, inf, inf, inf, inf}
+	room := [mostCuts + 1]float64{inf, inf, inf, inf, inf, inf, inf, inf}
 	cuts := room[:min(mostCuts, 1+n/pointsPerCut)]
 	if f < 0 {
 		cuts = cuts[:1] // a slot is mostly there or not
@@ -134,7 +134,7 @@ func (s *splitter) try(sample []int32, f feature) (threshold, purity float64) {
 }
 
 // purest returns the best, and among equals the lowest, of the first so many cuts of the n values in hand.
-func (s *splitter) purest(room *[mostCuts]float64, cuts, n int) (threshold, purity float64) {
+func (s *splitter) purest(room *[mostCuts + 1]float64, cuts, n int) (threshold, purity float64) {
 	var best uint64 // the bits of a purity, which is above 0, compare with no branch
 	at := 0
 	for first := 0; first < cuts; first += 4 {
