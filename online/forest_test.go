@@ -216,14 +216,14 @@ func TestACurveThatMovesIsFollowed(t *testing.T) {
 func TestTreesThatGrowAsideDoNotDependOnWhenTheyGrew(t *testing.T) {
 	next := curvedStreams["a number and a category"](2)
 	steady, restarted := newModel(t, online.Config{}), newModel(t, online.Config{})
-	for i := range 4000 {
+	for i := range 11_000 {
 		p, label := next()
 		for _, m := range []*online.Model{steady, restarted} {
 			if teach(t, m, p, label); i%301 == 0 {
 				m.Forget(int32(4 + i%50))
 			}
 		}
-		if i%97 == 0 {
+		if i > 8000 && i%197 == 0 {
 			var err error
 			if restarted, err = online.Load(pagesOf(restarted)); err != nil {
 				t.Fatal(err)

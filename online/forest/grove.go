@@ -25,7 +25,7 @@ const (
 	hurry, youngUntil = 3, 2000
 	// A steady long grove's tree of leastAside rows or more is grown on another core. It takes its place when
 	// the next but one starts, and at the latest once one more point has come for each lateShare of its own.
-	leastAside, lateShare = 896, 32
+	leastAside, lateShare = 8192, 32
 )
 
 // A grove is a set of trees that are replaced in turn.
@@ -99,7 +99,8 @@ func (f *forest) advance(number int, j *job) {
 
 func (f *forest) startJob(number int, inRuns bool) {
 	g, m, p := &f.groves[number], &f.memory, f.plan(number)
-	rows := min(m.len(), p.window)
+	// The ring must not reach a job's rows before it ends.
+	rows := min(m.len(), p.window, m.room-m.room/rowsPerPart-1)
 	if f.shape.Classes < 2 || m.count < max(p.from, 4) || !f.trial.allows(m, len(g.trees)+min(g.job.left, 1), number) {
 		return
 	}
@@ -126,7 +127,6 @@ func (f *forest) startJob(number int, inRuns bool) {
 	if g.job.left > 0 {
 		g.earlier = g.job
 	}
-	// The ring must not reach a job's rows before it ends.
 	g.job = job{end: m.count, rows: min(rows, m.room-parts-1), seed: 2*f.trial.lessons + int64(number), parts: parts, left: parts, wait: wait}
 }
 

@@ -83,7 +83,7 @@ func (g *grower) work(m *memory, j *job, rows, classes int, finish bool) *tree {
 }
 
 func (g *grower) start(j *job) {
-	g.random = random(rand.NewPCG(uint64(j.seed), uint64(j.rows)).Uint64())
+	g.random = *rand.NewPCG(uint64(j.seed), uint64(j.rows))
 	g.rows, g.right = vec.Resize(g.rows, j.rows), vec.Resize(g.right, j.rows)
 	for i := range g.rows {
 		g.rows[i] = int32(g.memory.place(j.end - int64(j.rows-i)))

@@ -2,7 +2,7 @@ package forest
 
 import (
 	"math"
-	"math/bits"
+	"math/rand/v2"
 
 	"github.com/margin/margin/online/vec"
 )
@@ -28,7 +28,7 @@ var inf = math.Inf(1)
 // Wehenkel, 2006): the best by Gini's impurity among a few at random.
 type splitter struct {
 	memory *memory
-	random random
+	random rand.PCG
 
 	// Of the node in hand.
 	sample  []int32
@@ -50,16 +50,7 @@ type split struct {
 	gain      float64 // the fall in impurity
 }
 
-// A random is the generator wyrand. Those of the standard library cost a call, which is a fifth of a tree's time.
-type random uint64
-
-func (r *random) next() uint64 {
-	*r += 0xA0761D6478BD642F
-	hi, lo := bits.Mul64(uint64(*r), uint64(*r)^0xE7037ED1A0B428DB)
-	return hi ^ lo
-}
-
-func (s *splitter) intN(n int) int { return int((s.random.next() >> 32) * uint64(n) >> 32) }
+func (s *splitter) intN(n int) int { return int((s.random.Uint64() >> 32) * uint64(n) >> 32) }
 
 // choose returns a split that leaves points of the sample on both sides, if it finds one.
 func (s *splitter) choose(sample []int32) (best split, ok bool) {
@@ -173,12 +164,11 @@ func (s *sides) add(sum uint64, total int32) uint64 {
 
 // cut returns a threshold at random between two different values, or NaN if all are the same.
 func (s *splitter) cut(values []float64) float64 {
-	drawn := s.random.next() // 16 bits are ample for a place in a sample
-	a, at := values[int(uint16(drawn))*len(values)>>16], int(uint16(drawn>>16))*len(values)>>16
+	a, at := values[s.intN(len(values))], s.intN(len(values))
 	for range values {
 		if b := values[at]; a != b {
 			low, high := min(a, b), max(a, b)
-			cut := low + float64((high-low)*float64(int64(drawn>>32))/(1<<32))
+			cut := low + float64((high-low)*float64(s.random.Uint64()>>11)/(1<<53))
 			if cut >= high { // by rounding
 				cut = low
 			}
