@@ -85,7 +85,7 @@ func (d *dictionary) admit(fresh []newcomer, point *slotList, to Target) {
 		ownOnces += vec.Count(!wanted)
 		point.push(int32(slot), n.value)
 	}
-	if reused && slices.ContainsFunc(fresh, func(n newcomer) bool { return n.print != 0 }) {
+	if reused && slices.ContainsFunc(fresh, func(n newcomer) bool { return n.imprint != 0 }) {
 		d.pairs.begin()
 	}
 }

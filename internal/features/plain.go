@@ -68,7 +68,7 @@ func (w *scratch) seekPlainWords(r *wordReader, end int) {
 	}
 }
 
-// cutPlainWords gives pieces the places of the words in the stretch from text[at] on, and their first bytes for a print.
+// cutPlainWords gives pieces the places of the words in the stretch from text[at] on, and their first bytes for an imprint.
 // It sets before to the count of their letters, or 0 if they have anything else. It returns how many they are.
 func cutPlainWords(pieces []piece, text []byte, at int) int {
 	stretch := (*[stretchBytes + 8]byte)(text[at:])
@@ -84,7 +84,7 @@ func cutPlainWords(pieces []piece, text []byte, at int) int {
 			return i
 		}
 		p := &pieces[i]
-		p.word, p.print, p.before = span{int32(at + from), int32(at + last + 1)}, print(bytes), int32(size*vec.Count(allLetters))
+		p.word, p.imprint, p.before = span{int32(at + from), int32(at + last + 1)}, imprint(bytes), int32(size*vec.Count(allLetters))
 	}
 	return len(pieces)
 }
@@ -100,10 +100,10 @@ func (w *scratch) listPlainWords(r *wordReader, first int) {
 	list, codes := slices.Grow(w.sought, room-n)[:room], slices.Grow(w.search.codes, room-n)[:room]
 	for i := range pieces {
 		p, word := &pieces[i], soughtIn(first+i)
-		bytes, size, letters := uint64(p.print), p.word.size(), p.before
+		bytes, size, letters := uint64(p.imprint), p.word.size(), p.before
 		c := shortCode(bytes, size)
 		if size > 8 {
-			c, p.print = textCode(w.text(p.word)), printOf(w.text(p.word))
+			c, p.imprint = textCode(w.text(p.word)), imprintOf(w.text(p.word))
 		}
 		l, cs := (*[mostPerWord]sought)(list[n:]), (*[mostPerWord]code)(codes[n:])
 		l[0], cs[0] = word, r.stem.with(c)

@@ -36,11 +36,11 @@ type scratch struct {
 	fetched int // never read: keeps the compiler from dropping the reads that fill the cache
 
 	// What gathering builds.
-	dense  []float64
-	prints []print // of each of search.codes that is absent
-	hits   []hit
-	fresh  []newcomer
-	slots  slotList
+	dense    []float64
+	imprints []imprint // of each of search.codes that is absent
+	hits     []hit
+	fresh    []newcomer
+	slots    slotList
 }
 
 // A look is what is known of a point before any of its slots is.

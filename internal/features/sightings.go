@@ -19,30 +19,30 @@ const (
 // Most pairs never come again, and this costs far less than a slot that is soon reused.
 // It is empty until the model first reuses a slot.
 type sightings struct {
-	marks []uint16 // at a place that a pair's print decides, more bits of that
+	marks []uint16 // at a place that a pair's imprint decides, more bits of that
 	dirty page.Dirty
 }
 
-// A print is a hash that is the same in every process, as a code is not, so the state may depend on it.
-type print uint64
+// An imprint is a hash that is the same in every process, as a code is not, so the state may depend on it.
+type imprint uint64
 
-func printOf(text string) print {
+func imprintOf(text string) imprint {
 	if len(text) <= 8 {
-		return print(firstBytes(text))
+		return imprint(firstBytes(text))
 	}
-	return print(xxhash.Sum64String(text))
+	return imprint(xxhash.Sum64String(text))
 }
 
-// pairPrint is never 0.
-func pairPrint(field, first, second print) print {
-	mix := func(a, b print) print {
+// pairImprint is never 0.
+func pairImprint(field, first, second imprint) imprint {
+	mix := func(a, b imprint) imprint {
 		hi, lo := bits.Mul64(uint64(a)^0xA0761D6478BD642F, uint64(b)^0xE7037ED1A0B428DB)
-		return print(hi ^ lo)
+		return imprint(hi ^ lo)
 	}
 	return mix(mix(field, first), second)*0xD6E8FEB86659FD93 | 1
 }
 
-func (p print) place() int { return int(p >> (64 - sightingBits)) }
+func (p imprint) place() int { return int(p >> (64 - sightingBits)) }
 
 func (s *sightings) inUse() bool { return len(s.marks) > 0 }
 
@@ -55,10 +55,10 @@ func (s *sightings) begin() {
 	}
 }
 
-func (s *sightings) address(p print) mem.Address { return mem.AddressOf(s.marks, p.place()) }
+func (s *sightings) address(p imprint) mem.Address { return mem.AddressOf(s.marks, p.place()) }
 
 // again notes a pair, and reports whether it had been noted.
-func (s *sightings) again(p print) bool {
+func (s *sightings) again(p imprint) bool {
 	at, mark := p.place(), uint16(p>>(48-sightingBits))
 	had := s.marks[at]
 	s.marks[at] = mark

@@ -14,9 +14,9 @@ import (
 
 // A piece is a word or a whole value of a cell, which gives one or more sparse features.
 type piece struct {
-	word  span  // in scratch.keys; empty for a number
-	print print // of word, if it may be in a pair
-	cell  int32
+	word    span    // in scratch.keys; empty for a number
+	imprint imprint // of word, if it may be in a pair
+	cell    int32
 	// before is the piece of the word before, if the two make a pair.
 	before int32
 }
@@ -58,11 +58,11 @@ func (w *scratch) since(start int) span { return span{int32(start), int32(len(w.
 
 // A newcomer is a sparse feature that has no slot.
 type newcomer struct {
-	key   string // it may be left out for a LIBSVM index
-	code  code
-	value float64
-	print print // of a pair, or else 0
-	again bool  // it is known to have come before
+	key     string // it may be left out for a LIBSVM index
+	code    code
+	value   float64
+	imprint imprint // of a pair, or else 0
+	again   bool    // it is known to have come before
 }
 
 // longText is the least number of features of a text that keeps their order.
@@ -118,7 +118,7 @@ func (b *Binder) gatherSlots(w *scratch, p *point.Point, learning bool) {
 	}
 	if len(w.sought) > 0 {
 		if b.slots.findLocated(&w.search); learning {
-			w.printAbsent(&b.slots.pairs)
+			w.imprintAbsent(&b.slots.pairs)
 		}
 		w.takeShort(learning)
 		w.takeTexts()
@@ -195,18 +195,18 @@ func (w *scratch) takeTexts() {
 	}
 }
 
-// printAbsent finds the print of each pair that has no slot, and starts to fetch its sighting.
-func (w *scratch) printAbsent(pairs *sightings) {
+// imprintAbsent finds the imprint of each pair that has no slot, and starts to fetch its sighting.
+func (w *scratch) imprintAbsent(pairs *sightings) {
 	find := &w.search
-	w.prints, find.addresses = vec.Resize(w.prints, len(w.sought)), vec.Resize(find.addresses, len(find.absent))
-	cell, field := int32(none), print(0)
+	w.imprints, find.addresses = vec.Resize(w.imprints, len(w.sought)), vec.Resize(find.addresses, len(find.absent))
+	cell, field := int32(none), imprint(0)
 	for n, i := range find.absent {
 		p := w.pieceOf(w.sought[i])
 		if p.cell != cell {
-			cell, field = p.cell, printOf(w.cells[p.cell].key)
+			cell, field = p.cell, imprintOf(w.cells[p.cell].key)
 		}
-		w.prints[i] = pairPrint(field, w.pieces[p.before].print, p.print) * print(vec.Count(w.sought[i].form() == asPair))
-		find.addresses[n] = pairs.address(w.prints[i])
+		w.imprints[i] = pairImprint(field, w.pieces[p.before].imprint, p.imprint) * imprint(vec.Count(w.sought[i].form() == asPair))
+		find.addresses[n] = pairs.address(w.imprints[i])
 	}
 	mem.PrefetchAll(find.addresses)
 }
@@ -217,7 +217,7 @@ func (b *Binder) listNewcomers(w *scratch) {
 	if pairs.inUse() {
 		kept := w.fresh[:0]
 		for _, n := range w.fresh {
-			if n.again = n.print != 0 && pairs.again(n.print); n.again || n.print == 0 {
+			if n.again = n.imprint != 0 && pairs.again(n.imprint); n.again || n.imprint == 0 {
 				kept = append(kept, n)
 			}
 		}
@@ -230,7 +230,7 @@ func (b *Binder) listNewcomers(w *scratch) {
 			if int(i) >= t.to {
 				break
 			}
-			if waits := w.prints[i] != 0 && pairs.inUse(); !waits || pairs.again(w.prints[i]) {
+			if waits := w.imprints[i] != 0 && pairs.inUse(); !waits || pairs.again(w.imprints[i]) {
 				w.addNewcomer(int(i), waits)
 			}
 		}
@@ -239,7 +239,7 @@ func (b *Binder) listNewcomers(w *scratch) {
 
 func (w *scratch) addNewcomer(i int, again bool) {
 	if s := w.sought[i]; s&ifKnown == 0 {
-		w.fresh = append(w.fresh, newcomer{w.spell(s), w.search.codes[i], w.valueOf(s), w.prints[i], again})
+		w.fresh = append(w.fresh, newcomer{w.spell(s), w.search.codes[i], w.valueOf(s), w.imprints[i], again})
 	}
 }
 

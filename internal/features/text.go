@@ -67,7 +67,7 @@ func (b *Binder) seekWords(w *scratch, cell int32, text string, rich int) {
 			}
 		}
 		p := w.pieceOf(word)
-		if p.print, p.before = printOf(s[from:to]), r.last; to-from <= r.pairRoom {
+		if p.imprint, p.before = imprintOf(s[from:to]), r.last; to-from <= r.pairRoom {
 			w.list(r.pairStem.with(c), word|asPair)
 		}
 		r.last, r.pairRoom, r.pairStem = int32(len(w.pieces)-1), maxWord-len(" ")-(to-from), r.stem.with(c.pairStem())

@@ -76,7 +76,7 @@ func (j *job) startAside(m *memory, classes int) {
 func (j *job) stop() {
 	if a := j.aside; a != nil {
 		a.stopped.Store(true)
-		for range a.grown { //nolint:revive // it only waits for the end
+		for range a.grown { // until it has ended
 		}
 	}
 	if g := j.grower; g != nil {
