@@ -6,8 +6,8 @@
 // Gathering turns the values into an [online.Point]. [Binder.Check] extends
 // a draft that it throws away, and [Binder.Read] extends nothing.
 //
-// One writer calls [Binder.Check], [Binder.Abandon], [Binder.Bind] and a Save of
-// changes. Every other method may run beside the others, and beside the first two.
+// One writer calls [Binder.Check], [Binder.Abandon], [Binder.Bind], [Binder.BindRoutine]
+// and a Save of changes. Every other method may run beside the others, and beside the first two.
 //
 // docs/features.md is the users' guide. The rules below are the finer ones.
 //
@@ -78,4 +78,6 @@
 // a new feature takes one of those in turn. A feature that has come twice keeps its
 // slot, as does every LIBSVM index, until the model is at its limit and under a quarter
 // of its slots hold one-off features. Then those that have not come lately go too.
+// Once a point with a new pair of words has reused a slot, a pair gets one only if it
+// comes again before about 262,144 other pairs have.
 package features

@@ -15,6 +15,8 @@
 // million more, and at any drift but a swap. Under the tracking preset, half of the
 // trees are grown from the latest 64 points, and each leaf also votes for the class
 // that it saw last.
+//
+// A tree of 8,192 points or more is grown by a goroutine, which ends by itself.
 package forest
 
 import (
