@@ -35,6 +35,7 @@ type job struct {
 type aside struct {
 	grown   chan *tree // nil for each stretch but the last; closed at the end
 	taken   int        // from grown
+	lessons int        // that were left when it started
 	stopped atomic.Bool
 }
 
@@ -48,8 +49,8 @@ func (j *job) advance(m *memory, classes int, useAside bool) (t *tree) {
 	if j.left--; j.aside == nil {
 		t = j.grower.work(m, j, j.effort()/j.parts, classes, j.left == 0)
 	}
-	// The goroutine must keep up with the second half of the lessons, so that none of them waits long.
-	for a := j.aside; a != nil && (stretches-1-a.taken)*j.parts >= 2*stretches*j.left; a.taken++ {
+	// The goroutine must keep up with the second half of its lessons, so that none of them waits long.
+	for a := j.aside; a != nil && (stretches-1-a.taken)*a.lessons >= 2*stretches*j.left; a.taken++ {
 		t = <-a.grown
 	}
 	if t != nil {
@@ -62,7 +63,7 @@ func (j *job) advance(m *memory, classes int, useAside bool) (t *tree) {
 func (j *job) effort() int { return j.rows * bits.Len(uint(j.rows)) }
 
 func (j *job) startAside(m *memory, classes int) {
-	a, g, still, order := &aside{grown: make(chan *tree, stretches)}, j.grower, *m, *j
+	a, g, still, order := &aside{grown: make(chan *tree, stretches), lessons: j.left}, j.grower, *m, *j
 	j.aside, still.columns = a, slices.Clone(m.columns)
 	go func() {
 		defer close(a.grown)
