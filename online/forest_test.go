@@ -234,3 +234,24 @@ func TestTreesThatGrowAsideDoNotDependOnWhenTheyGrew(t *testing.T) {
 		t.Errorf("with %d trees, the restarts changed the model", trees(steady))
 	}
 }
+
+// Whether the trees answer in a sorted first batch depends on the count of slots, which mostly grows with no reshape.
+func TestARestartAmongNewSlotsDoesNotChangeWhenTheTreesAnswer(t *testing.T) {
+	steady, restarted := newModel(t, online.Config{}), newModel(t, online.Config{})
+	for i := range 240 {
+		class := i / 142
+		p := online.Point{Dense: []float64{math.Sin(float64(i)) + float64(class), math.Cos(float64(3 * i))}, Index: []int32{int32(i / 9)}, Value: []float64{1}}
+		teach(t, steady, p, strconv.Itoa(class))
+		teach(t, restarted, p, strconv.Itoa(class))
+		if i < 142 {
+			continue
+		}
+		var err error
+		if restarted, err = online.Load(pagesOf(restarted)); err != nil {
+			t.Fatal(err)
+		}
+		if digest(steady) != digest(restarted) {
+			t.Fatalf("a restart changed the model by point %d", i)
+		}
+	}
+}

@@ -275,7 +275,7 @@ func (m *Model) teach(to pupils) (updated LearnerSet) {
 
 func (m *Model) setLesson(class int, importance float64, repeat bool) {
 	l := &m.lesson
-	l.Class, l.Side, l.Importance, l.Repeat = class, m.side(class), importance, repeat
+	l.Class, l.Side, l.Importance, l.Repeat, l.Slots = class, m.side(class), importance, repeat, m.Slots()
 	l.Tracks, l.InRuns, l.Worth, l.Usual = !m.steady && !repeat, m.steady && m.mix.inRuns(), 1, false
 	if len(l.Order) != len(m.classes.sorted) {
 		l.Order = m.classes.sorted

@@ -137,7 +137,7 @@ func (f *forest) remember(v *learner.View, l *learner.Lesson) bool {
 		// then the blend is the safer guess, given a few points for each feature.
 		f.read(v, b.Scratch)
 		f.trial.gathered += int64(vec.Count(f.trial.changes(l.Class)))
-		f.trial.answers = f.trees() > 0 && !f.trial.probes() && f.hasEnough()
+		f.trial.answers = f.trees() > 0 && !f.trial.probes() && f.hasEnough(l.Slots)
 	case !f.trial.answers: // or Score has consulted the trees already
 		f.consult(v)
 		fallthrough
@@ -148,7 +148,7 @@ func (f *forest) remember(v *learner.View, l *learner.Lesson) bool {
 			return false
 		}
 		// In a run the trees meet each class before the SVM does, and win by that alone.
-		if sorted && !answered && !f.hasEnough() {
+		if sorted && !answered && !f.hasEnough(l.Slots) {
 			f.trial.answers = false
 		}
 		if f.tracks {
@@ -162,8 +162,8 @@ func (f *forest) remember(v *learner.View, l *learner.Lesson) bool {
 }
 
 // hasEnough reports whether there are a few points for each feature.
-func (f *forest) hasEnough() bool {
-	return f.memory.len() > enoughToGuess+4*(f.shape.Columns+f.shape.Slots)
+func (f *forest) hasEnough(slots int) bool {
+	return f.memory.len() > enoughToGuess+4*(f.shape.Columns+slots)
 }
 
 // age returns how many points the forest has learned from. After an import only its trees know.

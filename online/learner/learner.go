@@ -122,6 +122,8 @@ type Lesson struct {
 	Tracks     bool  // the point is the latest of a stream whose order is to be followed
 	InRuns     bool  // the latest points came in runs of one class
 	Order      []int // all the classes
+	// Slots is how many the model has now. A [Change] tells of new ones only when their table grows.
+	Slots int
 	// Worth is what the point tells of the stream: 1, but less in a run of a class with under half of it.
 	Worth float64
 	// Usual is set for a class with most of the stream, whose runs are no sign of sorting.
