@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/margin/margin/internal/entry"
+	"github.com/margin/margin/internal/page"
 	"github.com/margin/margin/online"
 	"github.com/margin/margin/point"
 	"github.com/margin/margin/wire"
@@ -132,6 +133,26 @@ func TestImportInPartsGivesTheSameDigest(t *testing.T) {
 	equal(t, "digest", to.info("copy").Digest, from.info("m").Digest)
 	left, _ := to.disk.Read(uploadPrefix)
 	equal(t, "parts left on disk", len(left), 0)
+}
+
+func TestAnExportWhoseWeightsAreNotPackedIsImported(t *testing.T) {
+	const key = "slots/0"
+	h := onFile(t)
+	h.learn("m", `{"t":"some words and then some others","label":"x"}`+"\n"+`{"t":"more words","label":"y"}`)
+	m, doc := h.model("m"), parse[wire.Portable](t, []byte(h.export("m")))
+	packed, scales := doc.State[learnerPrefix+key], make([]float64, 1024)
+	for page.Decode(packed, func(c *page.Coder) { c.Packed(scales, 0) }) != nil {
+		scales = scales[1:]
+	}
+	plain := page.Encode(func(c *page.Coder) { c.Array(scales) })
+	equal(t, "whether the page was packed", len(packed) < len(plain), true)
+	doc.State[learnerPrefix+key] = plain
+	doc.Digest = m.digestWith(func(put page.Put) {
+		m.learner.Hosted().SaveLearned(func(key string, _ []byte) { put(key, doc.State[learnerPrefix+key]) })
+	})
+	data, _ := json.Marshal(doc)
+	h.do(wire.Import, "copy", string(data))
+	equal(t, "digest", h.info("copy").Digest, h.info("m").Digest)
 }
 
 func TestADamagedExportIsRefused(t *testing.T) {

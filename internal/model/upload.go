@@ -109,11 +109,12 @@ func (u *Unit) importModel(data []byte) (wire.Changed, error) {
 
 // exportedDigest returns the digest that the version that wrote doc gave s, which was loaded from it.
 func (s *state) exportedDigest(doc wire.Portable) string {
-	if doc.Format > 1 {
-		return s.digest()
-	}
 	pages := page.Set(doc.State).Sub(learnerPrefix)
 	return s.digestWith(func(put page.Put) {
+		if doc.Format > 1 { // whose weights may not be packed as they would be now
+			s.learner.Hosted().SaveLearned(func(key string, _ []byte) { put(key, pages[key]) })
+			return
+		}
 		for _, key := range s.learner.Hosted().Format1Keys(pages) {
 			put(key, pages[key])
 		}
