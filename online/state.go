@@ -81,7 +81,8 @@ func Load(pages map[string][]byte) (*Model, error) {
 	return loadWith(&learner.Walker{Pages: pages})
 }
 
-// LoadUpTo is [Load] for pages that may be hostile. It refuses those that unpack to more than so many bytes of weights.
+// LoadUpTo is [Load] for pages that may be hostile. It refuses those whose
+// weights unpack to more than so many bytes, and to more than the pages take.
 func LoadUpTo(pages map[string][]byte, bytes int64) (*Model, error) {
 	return loadWith(&learner.Walker{Pages: pages, Most: bytes})
 }

@@ -22,7 +22,8 @@ func (b *Binder) lookAt(batch *point.Batch, i int) *point.Error {
 		}
 		w.swap()
 	}
-	if w.of = nil; b.worthLookingPast(w.ahead, batch, i) {
+	w.of = nil
+	if b.worthLookingPast(w.ahead, batch, i) {
 		prefetchAfter(batch.Points[i+2:])
 		_ = b.inspectAndList(batch, i+1) // a fault is found again in its turn
 	}
@@ -44,7 +45,8 @@ func (b *Binder) inspectAndList(batch *point.Batch, i int) *point.Error {
 			return fault
 		}
 	}
-	if w.of = p; !w.extends || !teaches(p) { // or else it is listed once the shape has grown
+	w.of = p
+	if !w.extends || !teaches(p) { // or else it is listed once the shape has grown
 		b.listSlots(w, p)
 	}
 	return nil

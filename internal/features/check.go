@@ -20,7 +20,8 @@ type Growth struct {
 // up with [Binder.Abandon].
 func (b *Binder) Check(batch *point.Batch) (Growth, error) {
 	s, w := &b.shape, &b.work
-	if w.checked = nil; w.ahead != nil {
+	w.checked = nil
+	if w.ahead != nil {
 		w.ahead.forget()
 	}
 	var strays []stray

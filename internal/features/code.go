@@ -80,7 +80,7 @@ func (c code) stem() code {
 
 func (c code) with(word code) code { return code{c.low ^ word.low, c.high ^ word.high} }
 
-// hash spreads codes evenly over its top bits.
+// hash spreads codes evenly over its top bits. [avx2.Locate] works it out too.
 func (c code) hash() uint32 { return uint32(c.scramble(salts[1], salts[2]) * 0xD6E8FEB86659FD93 >> 32) }
 
 func (c code) scramble(a, b uint64) uint64 {

@@ -26,7 +26,7 @@ func (s *shape) matchIndices(w *scratch, p *point.Point) *point.Error {
 	}
 	// Past the last index that a field or the spec can speak of, all are alike.
 	last := max(s.topStray, s.origin+s.width-1, s.rules.topIndex)
-	spare, i := w.spares[:0], w.prefix
+	spare, i := w.room[:0], w.prefix
 	for ; i < len(p.Index) && int(p.Index[i]) <= last; i++ {
 		if !s.matchIndex(w, int(p.Index[i]), p.Values[i]) {
 			spare = append(spare, int32(i))
@@ -38,7 +38,7 @@ func (s *shape) matchIndices(w *scratch, p *point.Point) *point.Error {
 		for ; i < len(p.Index); i++ {
 			spare = append(spare, int32(i))
 		}
-		w.spare, w.spares = spare, spare
+		w.spare, w.room = spare, spare
 	}
 	w.extends = s.form == "" || len(w.spare) > 0 && !s.sparse
 	return nil

@@ -68,8 +68,8 @@ func (w *scratch) seekPlainWords(r *wordReader, end int) {
 	}
 }
 
-// cutPlainWords gives pieces the places of the words in the stretch from text[at] on, and their first bytes for an imprint.
-// It sets before to the count of their letters, or 0 if they have anything else. It returns how many they are.
+// cutPlainWords gives pieces the places of the words in the stretch from text[at] on, their
+// letters, and their first bytes for an imprint. It returns how many they are.
 func cutPlainWords(pieces []piece, text []byte, at int) int {
 	stretch := (*[stretchBytes + 8]byte)(text[at:])
 	firsts, lasts, letters := cutStretch((*[stretchBytes]byte)(stretch[:]))
@@ -84,7 +84,7 @@ func cutPlainWords(pieces []piece, text []byte, at int) int {
 			return i
 		}
 		p := &pieces[i]
-		p.word, p.imprint, p.before = span{int32(at + from), int32(at + last + 1)}, imprint(bytes), int32(size*vec.Count(allLetters))
+		p.word, p.imprint, p.letters = span{int32(at + from), int32(at + last + 1)}, imprint(bytes), int32(size*vec.Count(allLetters))
 	}
 	return len(pieces)
 }
@@ -100,7 +100,7 @@ func (w *scratch) listPlainWords(r *wordReader, first int) {
 	list, codes := slices.Grow(w.sought, room-n)[:room], slices.Grow(w.search.codes, room-n)[:room]
 	for i := range pieces {
 		p, word := &pieces[i], soughtIn(first+i)
-		bytes, size, letters := uint64(p.imprint), p.word.size(), p.before
+		bytes, size, letters := uint64(p.imprint), p.word.size(), p.letters
 		c := shortCode(bytes, size)
 		if size > 8 {
 			c, p.imprint = textCode(w.text(p.word)), imprintOf(w.text(p.word))

@@ -38,6 +38,7 @@ type scratch struct {
 	// What gathering builds.
 	dense    []float64
 	imprints []imprint // of each of search.codes that is absent
+	notLow   []int32   // the spare entries that [findLow] leaves
 	hits     []hit
 	fresh    []newcomer
 	slots    slotList
@@ -52,7 +53,7 @@ type look struct {
 	cells   []cell
 	prefix  int     // how many LIBSVM entries lie in the shape's plain columns
 	spare   []int32 // the LIBSVM entries that have no field; it may be a part of counting
-	spares  []int32 // the memory of any other spare
+	room    []int32 // the memory of any other spare
 	bag     []bagItem
 	places  int     // how many leading cells are to be positions of a bare vector
 	unknown []int32 // the cells of other fields that are to be added, by key
@@ -104,7 +105,8 @@ func (w *scratch) release() {
 		return
 	}
 	w.forget()
-	if w.checked = nil; w.ahead != nil {
+	w.checked = nil
+	if w.ahead != nil {
 		w.ahead.forget()
 	}
 	w.header.forget()

@@ -19,6 +19,8 @@ type piece struct {
 	cell    int32
 	// before is the piece of the word before, if the two make a pair.
 	before int32
+	// letters is the size of a word that is all ASCII letters, where [cutPlainWords] found it.
+	letters int32
 }
 
 // A sought is a sparse feature whose slot is to be found: the number of a piece, above
@@ -76,7 +78,8 @@ type stretch struct {
 
 // listSlots lists the sparse features of an inspected point, and starts to fetch their slots.
 func (b *Binder) listSlots(w *scratch, p *point.Point) {
-	if w.sought, w.pieces, w.texts = w.sought[:0], w.pieces[:0], w.texts[:0]; len(w.bag) > 0 {
+	w.sought, w.pieces, w.texts = w.sought[:0], w.pieces[:0], w.texts[:0]
+	if len(w.bag) > 0 {
 		b.slots.table.locate(&w.search)
 		return
 	}
@@ -109,7 +112,8 @@ func (b *Binder) listSlots(w *scratch, p *point.Point) {
 // each with its features as they came.
 func (b *Binder) gatherSlots(w *scratch, p *point.Point, learning bool) {
 	w.slots.reset(len(w.bag)+len(w.spare)+len(w.sought), b.slots.count)
-	if w.fresh = w.fresh[:0]; len(w.bag) > 0 {
+	w.fresh = w.fresh[:0]
+	if len(w.bag) > 0 {
 		b.findBag(w, learning)
 		return
 	}
@@ -126,8 +130,8 @@ func (b *Binder) gatherSlots(w *scratch, p *point.Point, learning bool) {
 }
 
 func (b *Binder) findIndices(w *scratch, p *point.Point, learning bool) {
-	w.search.absent = vec.Resize(w.search.absent, len(w.spare))
-	l, others := &w.slots, w.search.absent
+	w.notLow = vec.Resize(w.notLow, len(w.spare))
+	l, others := &w.slots, w.notLow
 	l.index, l.value = l.index[:len(w.spare)], vec.Resize(l.value, len(w.spare))
 	found := findLow(l.index, l.value, others, w.spare, p, b.slots.low)
 	l.index, l.value, others = l.index[:found], l.value[:found], others[:len(w.spare)-found]

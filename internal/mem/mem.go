@@ -21,7 +21,7 @@ func Extend[T any](items []T, n int) []T {
 	return longer[:n]
 }
 
-// PageRows is how many rows share a page of the tables that [PrefetchRows] takes.
+// PageRows is how many rows share a page of the tables that [PrefetchRows] takes. Its assembly has the number too.
 const PageRows = 1 << 10
 
 // An Address is a place to prefetch. It keeps no memory alive, and a wrong one does no harm.

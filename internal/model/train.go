@@ -44,7 +44,8 @@ func (m *Model) Learn(batch *point.Batch, lesson Lesson) error {
 	return m.trainChecked(batch, &lesson)
 }
 
-// check reports whether trainBatch can take every point, within every limit.
+// check reports whether trainChecked can take every point, within every limit. It
+// notes in the lesson whether all their classes are known.
 func (m *Model) check(batch *point.Batch, lesson *Lesson) error {
 	if lesson.used >= learningStopsAt {
 		return errFull
@@ -86,7 +87,8 @@ func (m *Model) checkClasses(batch *point.Batch, growth features.Growth, lesson 
 	if labels != nil {
 		return m.checkGrowth(growth.Columns, len(labels.keys), used)
 	}
-	if lesson.knownClasses = true; growth.Columns <= m.learner.Columns() {
+	lesson.knownClasses = true
+	if growth.Columns <= m.learner.Columns() {
 		return nil
 	}
 	return m.checkGrowth(growth.Columns, len(m.learner.Classes()), used)

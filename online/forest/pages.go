@@ -114,8 +114,8 @@ func (f *forest) walkPoints(w *learner.Walker, name string) {
 	if w.Loading() && w.Pages[head] == nil {
 		return
 	}
-	if earlier := name + "/job"; (w.All || m.headDirty) && !w.Loading() || w.Pages[earlier] != nil {
-		w.Visit(earlier, f.groves[long].earlier.code)
+	if earlier, dirty := name+"/job", m.headDirty; !w.Loading() || w.Pages[earlier] != nil {
+		w.VisitIf(&dirty, earlier, f.groves[long].earlier.code)
 	}
 	w.VisitIf(&m.headDirty, head, func(p *page.Coder) {
 		p.Bool(&f.noRoom)
