@@ -24,6 +24,7 @@ require (
 	go.etcd.io/bbolt v1.5.1
 	golang.org/x/crypto v0.58.0
 	golang.org/x/image v0.39.0
+	golang.org/x/sync v0.25.0
 	golang.org/x/sys v0.51.0
 	golang.org/x/term v0.49.0
 	golang.org/x/text v0.45.0

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"strings"
 	"syscall"
 
@@ -59,6 +60,7 @@ func usage(format string, args ...any) error {
 }
 
 func main() {
+	runtime.MemProfileRate = 0 // linking the NATS server turns the sampling on, and nothing reads it
 	mem.BoundGarbage()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once

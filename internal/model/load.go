@@ -1,9 +1,13 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
+	"runtime"
 	"strconv"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/margin/margin/internal/entry"
 	"github.com/margin/margin/internal/page"
@@ -29,13 +33,22 @@ func Load(read Reader) (map[string]*Unit, error) {
 		{uploadPrefix, (*Unit).loadUpload}, {historyPrefix, (*Unit).loadHistory}, {sourcePrefix, (*Unit).loadSources},
 		{originalsPrefix, (*Unit).loadOriginals}, {fleetPrefix, (*Unit).loadFleet}, {memberPrefix, (*Unit).loadMember},
 	} {
-		err := read.eachFolder(part.prefix, func(name string, pages page.Set) error {
-			if units[name] == nil {
-				units[name] = NewUnit(name)
+		var loads errgroup.Group
+		loads.SetLimit(runtime.GOMAXPROCS(0))
+		err := read.eachFolder(part.prefix, func(name string, pages page.Set) {
+			u := units[name]
+			if u == nil {
+				u = NewUnit(name)
+				units[name] = u
 			}
-			return part.load(units[name], pages)
+			loads.Go(func() error {
+				if err := part.load(u, pages); err != nil {
+					return fmt.Errorf("model %q: %w", name, err)
+				}
+				return nil
+			})
 		})
-		if err != nil {
+		if err = cmp.Or(loads.Wait(), err); err != nil {
 			return nil, err
 		}
 	}
@@ -50,18 +63,16 @@ func Load(read Reader) (map[string]*Unit, error) {
 	return units, joinFleets(units)
 }
 
-// eachFolder calls load with the pages of each model under prefix, and holds only one model's at a time.
-func (read Reader) eachFolder(prefix string, load func(name string, pages page.Set) error) error {
+// eachFolder calls load with the pages of each model under prefix, one model's at a time.
+func (read Reader) eachFolder(prefix string, load func(name string, pages page.Set)) error {
 	var name string
-	var failed error
 	pages := page.Set{}
 	flush := func() {
-		if len(pages) > 0 && failed == nil {
-			if err := load(name, pages); err != nil {
-				failed = fmt.Errorf("model %q: %w", name, err)
-			}
+		size := len(pages)
+		if size > 0 {
+			load(name, pages)
 		}
-		pages = make(page.Set, min(len(pages), 64))
+		pages = make(page.Set, min(size, 64))
 	}
 	err := read(prefix, func(key string, data []byte) {
 		folder, rest, _ := strings.Cut(key, "/")
@@ -75,7 +86,7 @@ func (read Reader) eachFolder(prefix string, load func(name string, pages page.S
 		return err
 	}
 	flush()
-	return failed
+	return nil
 }
 
 func (u *Unit) loadModel(pages page.Set) error {
