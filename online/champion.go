@@ -41,7 +41,7 @@ func (m *Model) challengeLeader(class int) {
 	leader := m.members[m.leader].speaker().answer == class
 	for i := range m.members {
 		l := &m.members[i]
-		if l.steady != m.steady || l.Defers != nil {
+		if l.steady != m.steady || l.Answers != nil {
 			continue
 		}
 		hit := l.speaker().answer == class

@@ -129,7 +129,7 @@ type verdict struct {
 
 // judge applies the decision rule to a learner's scores for the point in view, which favour a class.
 func (m *Model) judge(l *member, view *learner.View, scores []float64, favoured int) verdict {
-	if l.Defers != nil && l.Defers() {
+	if l.Answers != nil && !*l.Answers {
 		l = l.base
 	}
 	watched, rule := l.history.Rule()

@@ -45,7 +45,7 @@ func (m *Model) setMembers(table *learner.SlotTable) {
 		if l.base, l.heir = nil, nil; l.Base != "" {
 			l.base = &m.members[slices.Index(names, l.Base)]
 		}
-		if l.Defers != nil {
+		if l.Answers != nil {
 			l.base.heir = l
 		}
 		if i >= had && l.base != nil { // it starts out with its base's answers
@@ -67,7 +67,7 @@ func (m *Model) setMembers(table *learner.SlotTable) {
 
 // speaker returns the learner that answers for l: its heir, unless that defers to it.
 func (l *member) speaker() *member {
-	if l.heir != nil && !l.heir.Defers() {
+	if l.heir != nil && *l.heir.Answers {
 		return l.heir
 	}
 	return l

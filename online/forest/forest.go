@@ -67,7 +67,7 @@ func New(s learner.Setup) (learner.Learner, learner.Traits) {
 	f.clear()
 	return f, learner.Traits{
 		Scales: true, Base: plain.SVM, Once: true, Counts: f.codeCounts, WalkPoints: f.walkPoints,
-		Defers: func() bool { return !f.trial.answers }, Slopes: f.slopes, Influence: f.influence, Trees: f.trees, Ranks: f.ranks,
+		Answers: &f.trial.answers, Slopes: f.slopes, Influence: f.influence, Trees: f.trees, Ranks: f.ranks,
 	}
 }
 

@@ -58,9 +58,9 @@ type Traits struct {
 	Scales bool
 	// Base names an earlier learner whose scores it wants in [View.Base].
 	Base plain.Learner
-	// Defers reports whether its scores are for now those of its base. While they
-	// are not, it answers in the base's place.
-	Defers func() bool
+	// Answers is false while its scores are those of its base. While it is true,
+	// the learner answers in the base's place.
+	Answers *bool
 	// Ranks returns, in its scratch, scores for the point that was last scored with v
 	// whose distribution is steadier than that of its own, or nil while it has only its base's.
 	Ranks func(v *View) []float64
