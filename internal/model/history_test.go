@@ -15,8 +15,9 @@ import (
 	"github.com/margin/margin/wire"
 )
 
-func (h *harness) export(model string) string {
-	data, err := json.Marshal(h.model(model).Export())
+// export returns the export of the model m.
+func (h *harness) export() string {
+	data, err := json.Marshal(h.model("m").Export())
 	equal(h.t, "encoding", err, nil)
 	return string(data)
 }
@@ -24,7 +25,7 @@ func (h *harness) export(model string) string {
 func TestEveryVerbThatDiscardsCanBeUndone(t *testing.T) {
 	other := onFile(t)
 	other.learn("m", rows(9, 10, "0", "1"))
-	for verb, body := range map[wire.Verb]string{wire.Reset: "", wire.Delete: "", wire.Define: `{"preset":"textbook"}`, wire.Import: other.export("m")} {
+	for verb, body := range map[wire.Verb]string{wire.Reset: "", wire.Delete: "", wire.Define: `{"preset":"textbook"}`, wire.Import: other.export()} {
 		for _, restart := range []bool{false, true} {
 			h := onFile(t)
 			h.learn("m", rows(1, 100, "0", "1"))
@@ -116,7 +117,7 @@ func TestImportInPartsGivesTheSameDigest(t *testing.T) {
 	from, to := onFile(t), onFile(t)
 	from.do(wire.Define, "m", `{"preset":"nonlinear"}`)
 	from.learn("m", `{"a":1,"t":"some words","label":"x"}`+"\n"+`{"a":2,"t":"more words","label":"y"}`)
-	parts := slices.Collect(slices.Chunk([]byte(from.export("m")), 500))
+	parts := slices.Collect(slices.Chunk([]byte(from.export()), 500))
 	part := func(i int) entry.Message {
 		return entry.Message{Verb: wire.Import, Model: "copy", Data: parts[i], Part: fmt.Sprintf("%d/%d", i+1, len(parts))}
 	}
@@ -139,7 +140,7 @@ func TestAnExportWhoseWeightsAreNotPackedIsImported(t *testing.T) {
 	const key = "slots/0"
 	h := onFile(t)
 	h.learn("m", `{"t":"some words and then some others","label":"x"}`+"\n"+`{"t":"more words","label":"y"}`)
-	m, doc := h.model("m"), parse[wire.Portable](t, []byte(h.export("m")))
+	m, doc := h.model("m"), parse[wire.Portable](t, []byte(h.export()))
 	packed, scales := doc.State[learnerPrefix+key], make([]float64, 1024)
 	for page.Decode(packed, func(c *page.Coder) { c.Packed(scales, 0) }) != nil {
 		scales = scales[1:]
@@ -164,7 +165,7 @@ func TestADamagedExportIsRefused(t *testing.T) {
 		"state":   func(p *wire.Portable) { p.State = nil },
 		"damaged": func(p *wire.Portable) { p.State = map[string][]byte{specKey: p.State[specKey]} },
 	} {
-		doc := parse[wire.Portable](t, []byte(h.export("m")))
+		doc := parse[wire.Portable](t, []byte(h.export()))
 		damage(&doc)
 		data, _ := json.Marshal(doc)
 		h.refuse(message(wire.Import, "m", string(data)), 400, phrase)
