@@ -89,7 +89,7 @@ func TestLabelsThatLookAlike(t *testing.T) {
 	t.Parallel()
 	d := testenv.StartDaemon(t)
 	conn, codes := d.Conn(), testenv.File(t, "spec.toml", `fields."label" = "category"`)
-	for i, pair := range [][2]string{{"2.1", "2.10"}, {"2.10", "2.1"}, {"01", "1"}, {"7", "007"}, {"no", "no."}} {
+	for i, pair := range [][2]string{{"2.1", "2.10"}, {"2.10", "2.1"}, {"01", "1"}, {"7", "007"}, {"no", "no."}, {"ok", "ｏｋ"}, {"１", "1"}} {
 		model, path := fmt.Sprint("m", i), file(t, sales(salesHeader, salesRow, 60, pair[0], pair[1]))
 		both := []string{`"` + pair[0] + `"`, `"` + pair[1] + `"`, `fields."label" = "category"`}
 		for _, got := range []testenv.Outcome{tryFit(t, path), d.Try("learn", model, path)} {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/margin/margin/internal/fold"
 	"github.com/margin/margin/online"
 )
 
@@ -18,10 +19,10 @@ var yesAndNo = map[string]struct {
 	"no": {"word", false}, "yes": {"word", true},
 }
 
-// bareKey is a label's key without what a file's writer may have put around it:
+// bareKey is a label's key, folded, and without what a file's writer may have put around it:
 // zeros that pad a number, a full stop, quotes, or Python's b'…'.
 func bareKey(label online.Label) string {
-	text := label.Key()
+	text := fold.String(label.Key())
 	if strings.HasPrefix(text, "b'") && strings.HasSuffix(text, "'") {
 		text = text[1:]
 	}
