@@ -114,7 +114,8 @@ func (f *forest) walkPoints(w *learner.Walker, name string) {
 	if w.Loading() && w.Pages[head] == nil {
 		return
 	}
-	if earlier, dirty := name+"/job", m.headDirty; !w.Loading() || w.Pages[earlier] != nil {
+	dirty := !w.All && m.headDirty // a whole save runs beside the one that clears the mark
+	if earlier := name + "/job"; !w.Loading() || w.Pages[earlier] != nil {
 		w.VisitIf(&dirty, earlier, f.groves[long].earlier.code)
 	}
 	w.VisitIf(&m.headDirty, head, func(p *page.Coder) {
