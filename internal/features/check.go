@@ -20,10 +20,7 @@ type Growth struct {
 // up with [Binder.Abandon].
 func (b *Binder) Check(batch *point.Batch) (Growth, error) {
 	s, w := &b.shape, &b.work
-	w.checked = nil
-	if w.ahead != nil {
-		w.ahead.forget()
-	}
+	w.forgetAhead()
 	var strays []stray
 	for i := range batch.Points {
 		p := &batch.Points[i]

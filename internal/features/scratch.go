@@ -89,6 +89,14 @@ func (w *scratch) begin(fields int) {
 
 func (w *scratch) has(f *field) bool { return w.stamps[f.id] == w.stamp }
 
+// forgetAhead drops what was found out about points that are yet to be bound.
+func (w *scratch) forgetAhead() {
+	w.checked = nil
+	if w.ahead != nil {
+		w.ahead.forget()
+	}
+}
+
 func (l *look) forget() {
 	clear(l.cells)
 	clear(l.bag)
@@ -105,9 +113,6 @@ func (w *scratch) release() {
 		return
 	}
 	w.forget()
-	w.checked = nil
-	if w.ahead != nil {
-		w.ahead.forget()
-	}
+	w.forgetAhead()
 	w.header.forget()
 }
