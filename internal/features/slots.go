@@ -135,7 +135,7 @@ func (b *Binder) findIndices(w *scratch, p *point.Point, learning bool) {
 	l.index, l.value = l.index[:len(w.spare)], vec.Resize(l.value, len(w.spare))
 	found := findLow(l.index, l.value, others, w.spare, p, b.slots.low)
 	l.index, l.value, others = l.index[:found], l.value[:found], others[:len(w.spare)-found]
-	if len(others) > 0 && slices.ContainsFunc(others, func(i int32) bool { return int(p.Index[i]) >= len(b.slots.low) && b.slots.indices > 0 }) {
+	if b.slots.indices > 0 && slices.ContainsFunc(others, func(i int32) bool { return int(p.Index[i]) >= len(b.slots.low) }) {
 		l.index, l.value, others = l.index[:0], l.value[:0], w.spare // so that they stay in order
 	}
 	for _, i := range others {

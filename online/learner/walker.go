@@ -41,7 +41,7 @@ func (w *Walker) Need(bytes int64) { w.Check(bytes <= w.size(), "pages of slots 
 // NeedPacked is Need for numbers that may be packed.
 func (w *Walker) NeedPacked(bytes int64) {
 	w.Need(bytes / page.MostPacking)
-	w.Check(w.Most == 0 || bytes <= max(w.size(), w.Most), "more weights than a model may have")
+	w.Check(w.Most == 0 || bytes <= w.Most || bytes <= w.size(), "more weights than a model may have")
 }
 
 func (w *Walker) size() (bytes int64) {
