@@ -30,8 +30,9 @@ func TestAFailedMmapIsRecoveredFromOrCallsForARestart(t *testing.T) {
 	teachRun(t, d, "first", 10)
 	conn := d.Conn()
 	mend := injectFault(t, d, "mmap", "error=ENOMEM", "-P", dataFile(d))
-	for i := range 100 { // the file outgrows its map
-		testenv.Must(t, conn.Publish(fmt.Sprint("margin.learn.m", i), []byte(rowRun(0, 200))))
+	wide := strings.Repeat("0.5,", 998)
+	for i := range 100 { // the file outgrows its map, with a megabyte in each window
+		testenv.Must(t, conn.Publish(fmt.Sprint("margin.learn.m", i), []byte(strings.Repeat(wide+"1,2,a\n", 200))))
 	}
 	d.Await("cannot allocate memory")
 	answer[wire.Answer](t, request(t, conn, "margin.classify.first", "[1,2]"))
@@ -41,7 +42,7 @@ func TestAFailedMmapIsRecoveredFromOrCallsForARestart(t *testing.T) {
 
 	mend()
 	d.Await("can be written again")
-	testenv.Must(t, learnUntilAnswered(conn, "m99", "last", "1,2,a"))
+	testenv.Must(t, learnUntilAnswered(conn, "m99", "last", wide+"1,2,a"))
 	if !passes(t, d, "/healthz") {
 		t.Error("the health check still fails")
 	}

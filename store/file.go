@@ -30,9 +30,14 @@ func openChecked(path string) (*Store, error) {
 	return s, nil
 }
 
+// leastMap is how many addresses are set aside for a file, which takes no memory. bbolt
+// would double its map from 32 KiB, and each time copy all of the commit in hand.
+const leastMap = 64 << 20
+
 // openBolt locks and maps a file, which stays open when the result is closed.
 func openBolt(file *os.File) (*bolt.DB, error) {
 	o := options(false)
+	o.InitialMmapSize = leastMap
 	o.OpenFile = func(name string, _ int, _ os.FileMode) (*os.File, error) {
 		fd, err := syscall.Dup(int(file.Fd()))
 		if err != nil {

@@ -84,6 +84,9 @@ const (
 // fill is how full a split leaves bbolt's pages. Its own half would double what many small models write and map.
 const fill = 0.9
 
+// mostSpare bounds the room that a file gains beyond its need. A smaller file gains its own size.
+const mostSpare = 16 << 20
+
 // Open opens the store in dir, creating both if need be, and checks all of it.
 func Open(dir string) (*Store, error) {
 	path := filepath.Join(dir, FileName)
@@ -178,6 +181,7 @@ func (s *Store) write(c Commit) error {
 		if err != nil {
 			return err
 		}
+		s.db.AllocSize = int(min(tx.Size(), mostSpare))
 		w := writer{tx.Bucket(pagesBucket), total, &sealed}
 		w.pages.FillPercent = fill
 		for _, prefix := range c.Drop {
