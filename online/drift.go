@@ -87,11 +87,11 @@ func (m *Model) readmit(c *diagnosis) {
 
 // readmitClass takes in the points of a class that were set aside, and reports whether there were any.
 func (m *Model) readmitClass(class int) bool {
-	if !slices.ContainsFunc(m.memory.doubted.Items(), func(p keptPoint) bool { return p.class == class }) {
+	if !slices.ContainsFunc(m.memory.doubted.Items(), func(p keptPoint) bool { return int(p.class) == class }) {
 		return false
 	}
 	for range m.memory.aside.points {
-		if p := m.memory.popDoubted(); p.class == class {
+		if p := m.memory.popDoubted(); int(p.class) == class {
 			m.queueDoubted(p)
 		} else {
 			m.memory.setAside(p)

@@ -52,22 +52,44 @@ type classMemory struct {
 // learned returns how many of the first points are learned.
 func (c *classMemory) learned() int { return len(c.points.Items()) - c.queued }
 
-// A keptPoint is a point in a memory.
+// A keptPoint is a point in a memory. It is small, since each of many models keeps hundreds.
 type keptPoint struct {
-	Point
+	dense      []float64
+	slots      *keptSlots // nil if it has none
 	importance float64
 	mark       uint16 // tells it from most other points, and is not stored
 	// Only a doubted point has these.
-	class int
+	class uint16
 	step  int64
 }
 
-// A amount is an amount of points.
+type keptSlots struct {
+	index []int32
+	value []float64
+}
+
+// keptAs returns a kept point that shares the memory of p.
+func keptAs(p Point, importance float64) keptPoint {
+	k := keptPoint{dense: p.Dense, importance: importance}
+	if len(p.Index) > 0 {
+		k.slots = &keptSlots{p.Index, p.Value}
+	}
+	return k
+}
+
+func (k *keptPoint) point() Point {
+	if k.slots == nil {
+		return Point{Dense: k.dense}
+	}
+	return Point{Dense: k.dense, Index: k.slots.index, Value: k.slots.value}
+}
+
+// An amount is a number of points, and their size.
 type amount struct{ points, bytes int }
 
 func (l *amount) add(p *keptPoint, sign int) {
 	l.points += sign
-	l.bytes += sign * (96 + 8*len(p.Dense) + 12*len(p.Index))
+	l.bytes += sign * (96 + 8*len(p.dense) + 12*len(p.point().Index))
 }
 
 func (l amount) exceeds(most amount) bool { return l.points > most.points || l.bytes > most.bytes }
@@ -76,7 +98,7 @@ func (m *memory) size() int64 { return int64(m.learned.bytes + m.queued.bytes + 
 
 // copyOf returns a point for the memory to own.
 func (m *memory) copyOf(p *Point, importance float64) keptPoint {
-	k := keptPoint{Point: Point{Dense: refill(m.dropped.Dense, p.Dense), Index: refill(m.dropped.Index, p.Index), Value: refill(m.dropped.Value, p.Value)}, importance: importance}
+	k := keptAs(Point{Dense: refill(m.dropped.Dense, p.Dense), Index: refill(m.dropped.Index, p.Index), Value: refill(m.dropped.Value, p.Value)}, importance)
 	m.dropped = Point{}
 	m.countSlots(&k, 1)
 	return k
@@ -91,15 +113,16 @@ func refill[T float64 | int32](old, values []T) []T {
 }
 
 func (m *memory) countSlots(p *keptPoint, sign int) {
-	if m.holders == nil || len(p.Index) == 0 {
+	index := p.point().Index
+	if m.holders == nil || len(index) == 0 {
 		return
 	}
 	if sign > 0 {
 		m.lastMark++
-		p.mark, m.holders = m.lastMark, mem.Extend(m.holders, int(slices.Max(p.Index))+1)
+		p.mark, m.holders = m.lastMark, mem.Extend(m.holders, int(slices.Max(index))+1)
 	}
 	all, mark := m.holders, p.mark
-	for _, slot := range p.Index {
+	for _, slot := range index {
 		h := all[slot]
 		all[slot] = holders{h.count + uint16(sign), h.marks ^ mark}
 	}
@@ -184,7 +207,7 @@ func (m *memory) dropOldest(class int) {
 	p := c.points.Pop()
 	m.learned.add(&p, -1)
 	m.countSlots(&p, -1)
-	m.whole, m.dirty, m.dropped = false, true, p.Point
+	m.whole, m.dirty, m.dropped = false, true, p.point()
 }
 
 // dropClass drops all the points of a class.

@@ -42,15 +42,16 @@ func (m *memory) forget(slot int32) {
 		points := q.Items()
 		for n := range points {
 			p, part := &points[n], other
-			if h.count == 1 && p.mark != h.marks {
+			if h.count == 1 && p.mark != h.marks || p.slots == nil {
 				continue
 			}
 			if n < learned {
 				part = &m.learned
 			}
-			for i := slices.Index(p.Index, slot); i >= 0; i = slices.Index(p.Index, slot) {
+			s := p.slots
+			for i := slices.Index(s.index, slot); i >= 0; i = slices.Index(s.index, slot) {
 				part.add(p, -1)
-				p.Index, p.Value = slices.Delete(p.Index, i, i+1), slices.Delete(p.Value, i, i+1)
+				s.index, s.value = slices.Delete(s.index, i, i+1), slices.Delete(s.value, i, i+1)
 				part.add(p, 1)
 				q.Set(q.First()+n, *p)
 			}
@@ -67,7 +68,7 @@ func (m *memory) addZeroColumns(first, end int) {
 	m.each(func(q *page.Queue[keptPoint], n int, part *amount) {
 		p := *q.At(n)
 		part.add(&p, -1)
-		p.Dense = vec.Extend(vec.Extend(p.Dense, first, math.NaN()), end, 0)
+		p.dense = vec.Extend(vec.Extend(p.dense, first, math.NaN()), end, 0)
 		part.add(&p, 1)
 		q.Set(n, p)
 	})
@@ -108,9 +109,10 @@ func (m *memory) removeClass(r learner.Removal) {
 	m.classes, m.dirty = slices.Delete(m.classes, r.Class, r.Class+1), true
 	for range m.aside.points {
 		p := m.popDoubted()
-		if p.class = r.Renumber(p.class); p.class == learner.NoClass {
+		if class := r.Renumber(int(p.class)); class == learner.NoClass {
 			m.countSlots(&p, -1)
 		} else {
+			p.class = uint16(class)
 			m.setAside(p)
 		}
 	}

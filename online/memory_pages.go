@@ -46,17 +46,22 @@ func (m *memory) walk(w *learner.Walker, classes int, size learner.Shape) {
 }
 
 func (k *keptPoint) code(p *page.Coder, classes int, size learner.Shape) {
-	page.Resize(p, &k.Dense, 8)
-	p.RawArray(k.Dense)
-	p.Check(len(k.Dense) <= size.Columns, "a point that is too wide")
-	page.List(p, &k.Index, func(p *page.Coder, slot *int32) {
+	raw, class := k.point(), int(k.class)
+	page.Resize(p, &raw.Dense, 8)
+	p.RawArray(raw.Dense)
+	p.Check(len(raw.Dense) <= size.Columns, "a point that is too wide")
+	page.List(p, &raw.Index, func(p *page.Coder, slot *int32) {
 		page.Int(p, slot)
 		p.Check(*slot >= 0 && int(*slot) < size.Slots, "a slot out of range")
 	})
-	page.Resize(p, &k.Value, 8)
-	p.RawArray(k.Value)
-	p.Check(len(k.Value) == len(k.Index), "a list of the wrong length")
+	page.Resize(p, &raw.Value, 8)
+	p.RawArray(raw.Value)
+	if p.Check(len(raw.Value) == len(raw.Index), "a list of the wrong length"); p.Reading() {
+		*k = keptAs(raw, 0)
+	}
 	learner.CodeFloats(p, 0, learner.MaxImportance, &k.importance)
-	p.Count(&k.class, classes-1)
+	if p.Count(&class, classes-1); p.Reading() {
+		k.class = uint16(class)
+	}
 	learner.CodeCounts(p, &k.step)
 }

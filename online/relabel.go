@@ -181,7 +181,7 @@ func (m *Model) rehearse(recent []Sample, merged int) {
 	}
 	for _, s := range recent {
 		if class := m.classes.find(s.Label.String()); class != learner.NoClass {
-			add(class, keptPoint{Point: s.Point, importance: 1})
+			add(class, keptAs(s.Point, 1))
 		}
 	}
 	if len(points) < 2 || len(points[merged]) == 0 {

@@ -51,7 +51,7 @@ func (m *Model) plan(p *Point, class int, importance float64, doubted bool) (now
 		return m.timeForDoubted()
 	case doubted:
 		kept := memory.copyOf(p, importance)
-		kept.class, kept.step = class, m.watch.step
+		kept.class, kept.step = uint16(class), m.watch.step
 		memory.setAside(kept)
 		return false
 	}
@@ -82,7 +82,7 @@ func (m *Model) replay() {
 	if memory.aside.points > 0 && m.watch.step > m.watch.doubtAt+doubtedEvery && m.timeForDoubted() {
 		p := memory.popDoubted()
 		m.queueDoubted(p)
-		m.teachKept(p.class, memory.take(p.class))
+		m.teachKept(int(p.class), memory.take(int(p.class)))
 		s.turns += repairTurns
 	}
 	young := memory.whole && m.mix.inRuns() && m.mix.step <= int64(mostQueued.points) && memory.size() <= int64(mostQueued.bytes)
@@ -125,11 +125,12 @@ func (m *Model) canTakeTurns() bool {
 
 // queueDoubted has a point that was set aside wait for its turn.
 func (m *Model) queueDoubted(p keptPoint) {
-	m.mix.classes[p.class].count++
+	raw, class := p.point(), int(p.class)
+	m.mix.classes[class].count++
 	m.mix.total++
-	m.memory.queue(p.class, p)
-	m.look(&p.Point, p.class)
-	m.setLesson(p.class, p.importance, false)
+	m.memory.queue(class, p)
+	m.look(&raw, class)
+	m.setLesson(class, p.importance, false)
 	m.teach(pupils{once: true})
 }
 
@@ -170,9 +171,9 @@ func (m *Model) teachKept(class int, p *keptPoint) { m.teachAgain(class, p, pupi
 // teachAgain gives some learners a point that has been scored before.
 func (m *Model) teachAgain(class int, p *keptPoint, to pupils) {
 	// Were it to keep its time, a clock would tell the latest run from the others.
-	now := p.Point
+	now := p.point()
 	if len(m.scaler.Clocks) > 0 {
-		m.present = append(m.present[:0], p.Dense...)
+		m.present = append(m.present[:0], p.dense...)
 		now.Dense = m.scaler.AdvanceClocks(m.present)
 	}
 	m.look(&now, class)
