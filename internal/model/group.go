@@ -300,15 +300,17 @@ func (g *Group) Save(each func(u *Unit, purged bool)) Changes {
 	}
 	g.written = slices.SortedFunc(maps.Keys(g.changed), byUnitName)
 	clear(g.changed)
+	pages := [][]Page{all.Pages}
 	for _, u := range g.written {
 		c := save(u)
 		if len(c.Snapshots) > 0 && all.Snapshots == nil {
 			all.Snapshots = map[string][]Page{}
 		}
 		maps.Copy(all.Snapshots, c.Snapshots)
-		all.Drop, all.Pages = append(all.Drop, c.Drop...), append(all.Pages, c.Pages...)
+		all.Drop, pages = append(all.Drop, c.Drop...), append(pages, c.Pages)
 		all.Dropped, all.Erase = all.Dropped+c.Dropped, all.Erase || c.Erase
 	}
+	all.Pages = slices.Concat(pages...)
 	return all
 }
 

@@ -42,10 +42,11 @@ func (m *Model) settleLabelRule(batch *point.Batch) {
 	}
 }
 
-// split parts the points that have a label from those that have none.
-func split(batch *point.Batch) (labelled, unlabelled *point.Batch) {
-	labelled = &point.Batch{Columns: batch.Columns, Single: batch.Single, LabelName: batch.LabelName, AfterLabel: batch.AfterLabel}
-	unlabelled = &point.Batch{Columns: batch.Columns, Single: batch.Single}
+// split parts the points that have a label from those that have none. Both parts last until it is called again.
+func (t *Turn) split(batch *point.Batch) (labelled, unlabelled *point.Batch) {
+	labelled, unlabelled = &t.labelled, &t.unlabelled
+	*labelled = point.Batch{Columns: batch.Columns, Single: batch.Single, LabelName: batch.LabelName, AfterLabel: batch.AfterLabel}
+	*unlabelled = point.Batch{Columns: batch.Columns, Single: batch.Single}
 	for _, p := range batch.Points {
 		if p.Label == "" {
 			unlabelled.Points = append(unlabelled.Points, p)

@@ -110,7 +110,7 @@ func (m *Model) lossBy(o *Order) string {
 // countLeftOut counts the labelled points of an event that a rebuild leaves out.
 func (s *successor) countLeftOut(event *entry.Message) {
 	if batch := &s.ownTurn.batch; decodeEvent(batch, event, &s.model.spec, s.model.asking()) == nil {
-		labelled, _ := split(batch)
+		labelled, _ := s.ownTurn.split(batch)
 		s.leftOut, s.headUnsaved = s.leftOut+int64(len(labelled.Points)), true
 	}
 }

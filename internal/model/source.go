@@ -167,7 +167,7 @@ func (u *Unit) takePoints(m *entry.Message, batch *point.Batch, id string, at in
 	if model.spec.Preset == online.Novelty {
 		return u.takeUnlabelled(m, batch, id)
 	}
-	labelled, unlabelled := split(batch)
+	labelled, unlabelled := u.turn.split(batch)
 	reply, err := answerSource(model, unlabelled, m)
 	if err != nil {
 		return err

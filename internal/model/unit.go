@@ -78,7 +78,8 @@ type Turn struct {
 
 	Result Result
 
-	batch   point.Batch
+	batch, labelled, unlabelled point.Batch
+
 	runs    runs
 	paused  int // how many messages came before the last pause
 	dropped int // 1 more than the index of the turn's event of dropped points, or 0
@@ -210,8 +211,8 @@ func (u *Unit) End() {
 	if len(u.turn.Messages) > 0 {
 		u.yield()
 	}
-	if cap(u.turn.batch.Points) > keptPoints {
-		u.turn.batch = point.Batch{}
+	if t := u.turn; cap(t.batch.Points) > keptPoints {
+		t.batch, t.labelled, t.unlabelled = point.Batch{}, point.Batch{}, point.Batch{}
 	}
 	u.turn = nil
 }
