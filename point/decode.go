@@ -212,11 +212,16 @@ func isShortNumber(s string) bool {
 func (b *Batch) setLabel(p *Point, text string, o *Options) {
 	if isShortNumber(text) {
 		p.Label = text
-	} else if text = trim(text); !isMissing(text) || o.Stored || o.isClass(text) || o.keepsWord(cmp.Or(b.LabelName, o.Label, "label"), text) {
+	} else if text = trim(text); !isMissing(text) || b.vouchesFor(text, o) {
 		p.Label = text
 	} else {
 		b.mem.absentLabel = text
 	}
+}
+
+// vouchesFor reports whether a label that looks like none is known to be one.
+func (b *Batch) vouchesFor(text string, o *Options) bool {
+	return o.Stored || o.isClass(text) || o.keepsWord(cmp.Or(b.LabelName, o.Label, "label"), text)
 }
 
 func (p *Point) setImportance(text string, v float64, kind Kind) *Error {

@@ -112,6 +112,16 @@ func TestAWordForAMissingValueMayBeAValue(t *testing.T) {
 	}
 }
 
+func TestARowOfDashesMakesNoClass(t *testing.T) {
+	run(t, point.Options{}, []example{
+		{"a,b,label\n-,-,-\n1,2,u", `! line 2: the point has no label, since "-" stands for a missing value`},
+		{"a;label;b\r\n1;u;2\r\n\"---\"; --- ;---\r\n", `! line 3: the point has no label, since "---"`},
+		{"a,label\n1,u\n...,...", `! line 3: the point has no label, since "..."`},
+		{"a,b,label\n1,2,-\n,,-\n3,4,+", "a,b: 1 2 > - | NaN NaN > - | 3 4 > +"},
+	})
+	run(t, point.Options{IsClass: is("-")}, []example{{"text,label\ngood,+\n...,-", `text: NaN text="good" > + | NaN text="..." > -`}})
+}
+
 func TestTextMustBeUTF8(t *testing.T) {
 	frame := frameOf(nil, point.Record(point.TextField("t", "caf\xe9")).Labelled("u"))
 	var examples []example

@@ -215,7 +215,20 @@ func (b *Batch) row(p *Point, s string, start int, o *Options) (next, lines int,
 	if k < t.needed {
 		return 0, 0, misshapen
 	}
+	if isDashes(p.Label) && k > 1 && t.isRuler(s[start:i], m) && !b.vouchesFor(p.Label, o) {
+		p.Label, m.absentLabel = "", p.Label
+	}
 	return i, lines, b.end(p, from, i-start, o)
+}
+
+// isRuler reports whether every cell of a row is only dashes or dots, as in a line under a header. A dash elsewhere may be a class.
+func (t *table) isRuler(row string, m *memory) bool {
+	for c := (cell{}); !c.last; {
+		if c = t.cell(row, c.next); !isDashes(trim(m.unquote(&c))) {
+			return false
+		}
+	}
+	return true
 }
 
 // numberRun reads cells from s[i] on, for as long as each is a bare number that
