@@ -95,7 +95,7 @@ func TestA32BitDaemonKeepsItsFileWithinWhatItCanMap(t *testing.T) {
 		t.Skip("needs a system that runs 386 programs")
 	}
 	binary := filepath.Join(t.TempDir(), "margin")
-	build := exec.Command("go", "build", "-o", binary, "./cmd/margin")
+	build := exec.Command("go", "build", "-pgo=off", "-o", binary, "./cmd/margin")
 	build.Dir, build.Env = testenv.Root(), append(os.Environ(), "GOARCH=386", "CGO_ENABLED=0")
 	if got := testenv.Run(t, build); got.Status != 0 {
 		t.Fatal(got.Stderr)

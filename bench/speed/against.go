@@ -89,13 +89,17 @@ func againstTable() table {
 			}
 		})
 	}
-	for _, of := range oneModelShapes {
-		add("fit, "+of.name, func() func(*scope) (figure, *daemon) {
+	fit := func(name string, of shape, args func() []string) {
+		add(name+", "+of.name, func() func(*scope) (figure, *daemon) {
 			d := of.train()
-			return func(*scope) (figure, *daemon) {
-				return d.rateOf(fitChecked(d, d.bulk(), "--preset", linearPreset())()), nil
-			}
+			return func(*scope) (figure, *daemon) { return d.rateOf(fitChecked(d, d.bulk(), args()...)()), nil }
 		})
+	}
+	for _, of := range oneModelShapes {
+		fit("fit", of, func() []string { return []string{"--preset", linearPreset()} })
+	}
+	for _, of := range []shape{curved, text} {
+		fit("default fit", of, func() []string { return nil })
 	}
 	return table{name: "against", title: "Beside another build", withoutPeers: true, rows: rows}
 }

@@ -32,6 +32,7 @@ var (
 	seed    = flag.Uint64("seed", 0, "the seed of the data (default: a new one)")
 	keep    = flag.String("keep", "", "work in this folder, and leave the data files there")
 	against = flag.String("against", "", "time only margin, beside the build of it at this path")
+	pgo     = flag.Bool("pgo", false, "profile margin in the rows of -against, and write cmd/margin/default.pgo")
 )
 
 // workEnv names the work folder to the copy of this program that runs isolated.
@@ -57,6 +58,9 @@ func run() error {
 	}
 	if *runs < 1 || !(*scale > 0) {
 		return errors.New("-runs and -scale must be above 0")
+	}
+	if *pgo {
+		*against = marginProgram
 	}
 	wanted, err := regexp.Compile(*pattern)
 	if err != nil {
@@ -111,7 +115,7 @@ func isolate(peers bool) (err error) {
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt) // outlive the child, to remove the folder
 	steps := [][]string{
 		{filepath.Join(testenv.Root(), "bench", "install-peers.sh")},
-		{"go", "build", "-o", filepath.Join(dir, "margin"), "github.com/margin/margin/cmd/margin"},
+		slices.Concat([]string{"go", "build", "-o", filepath.Join(dir, "margin")}, buildFlags(), []string{"github.com/margin/margin/cmd/margin"}),
 		{"go", "build", "-o", filepath.Join(dir, "nats-server"), "github.com/nats-io/nats-server/v2"},
 		append([]string{
 			"unshare", "--map-root-user", "--net", "--pid", "--kill-child", "--mount-proc",
@@ -151,6 +155,9 @@ func measure(chosen []table) error {
 	fmt.Fprintf(os.Stderr, "took %s\n", time.Since(start).Round(time.Second))
 	if failed > 0 {
 		return fmt.Errorf("%d rows failed", failed)
+	}
+	if *pgo {
+		return writePGO()
 	}
 	return nil
 }

@@ -54,7 +54,11 @@ func start(s *scope, args ...string) *process {
 		_ = p.cmd.Wait() // await reports an early end
 		close(p.done)
 	}()
-	s.atEnd(func() { p.stop(syscall.SIGKILL) })
+	end := syscall.SIGKILL
+	if *pgo { // a profile is written at the exit
+		end = syscall.SIGTERM
+	}
+	s.atEnd(func() { p.stop(end) })
 	return p
 }
 

@@ -67,7 +67,11 @@ func main() {
 	if err := run(ctx, os.Args[1:]); err != nil {
 		os.Exit(report(err))
 	}
+	atSuccess()
 }
+
+// atSuccess is set by a build that profiles itself.
+var atSuccess = func() {}
 
 func run(ctx context.Context, args []string) error {
 	var commands cli

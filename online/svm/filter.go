@@ -127,7 +127,7 @@ func (f *filter) solve(step []float64, chance float64) (spoilt bool) {
 	// Long steps overshoot by chance, so their agreement counts for little.
 	agreement := vec.Dot(g, f.trace) * precision * damping * damping
 	floats.AddScaledTo(f.trace, step, 1-traceRate*(1-damping), f.trace)
-	f.adaptGain(agreement - chance)
+	f.adaptGain(agreement - float64(chance)) // rounded, so that inlining cannot fuse the product that made it
 	clear(g)
 	f.energy, f.pending = 0, 0
 	return false

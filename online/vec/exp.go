@@ -36,8 +36,8 @@ func Exp(x float64) float64 {
 	const high = 0x1.62e42feep-1
 	const low = math.Ln2 - high
 	n := int(float64(x*(expSteps/math.Ln2)) + math.Copysign(0.5, x))
-	// A conversion rounds a product, which keeps a compiler from fusing it with a sum.
-	r := x - float64(float64(n)*(high/expSteps)) - float64(float64(n)*(low/expSteps))
+	// A conversion rounds a product, which keeps a compiler from fusing it with a sum. Where Exp is inlined, x may be one.
+	r := float64(x) - float64(float64(n)*(high/expSteps)) - float64(float64(n)*(low/expSteps))
 	square := float64(r * r)
 	tail := 1.0/2 + float64(r*(1.0/6)) + float64(square*(1.0/24+float64(r*(1.0/120))))
 	power := powers[n&(expSteps-1)]
@@ -45,7 +45,7 @@ func Exp(x float64) float64 {
 	if twos < -1022 || twos > 1023 {
 		return math.Ldexp(y, twos)
 	}
-	return y * math.Float64frombits(uint64(twos+1023)<<52)
+	return float64(y * math.Float64frombits(uint64(twos+1023)<<52))
 }
 
 // Log returns the natural logarithm, with the same bits on every processor of one
