@@ -18,7 +18,7 @@ import (
 
 // revision goes up with each change to what an entry does that the trial in
 // [Fingerprint] would not show, such as a new limit or a new way to read a point.
-const revision = 4
+const revision = 5
 
 // combine returns one hash of the digests of models, which are given by name.
 func combine(digests map[string]string) string {
