@@ -15,13 +15,10 @@ import (
 
 // The most messages, and bytes, that a [Writer] has in flight. One commit can
 // acknowledge them all, so the more there are, the less a slow disk holds it up.
-//
-// The commit of a large model takes as long as learning that many bytes, so a daemon that acknowledges
-// quickRate bytes a second gets twice as many. Those for a slow model would take other models' room.
+// But the daemon must have room for several writers' bytes, or they would delay other models.
 const (
 	maxInFlight      = 256
 	maxInFlightBytes = 16 << 20
-	quickRate        = 8 << 20
 )
 
 // inFlight holds a [Writer]'s messages until they are acknowledged. Each names
@@ -39,7 +36,6 @@ type inFlight struct {
 	first int       // the number of queue[0]
 	sent  int       // how many of the queue have been published in this try
 	bytes int
-	quick bool // the latest message to be acknowledged showed quickRate
 	// everSent is the number of the first message that no try has published.
 	everSent int
 
@@ -59,8 +55,6 @@ type inFlight struct {
 // A pending message is one whose turn to be acknowledged has not come.
 type pending struct {
 	Message
-	added time.Time
-	ahead int // the bytes in flight then, with its own
 	// Either reply or refusal is set once the answer has come.
 	reply   *wire.Learned
 	refusal error
@@ -68,9 +62,7 @@ type pending struct {
 
 func (f *inFlight) empty() bool { return len(f.queue) == 0 }
 
-func (f *inFlight) full() bool {
-	return len(f.queue) >= maxInFlight || f.bytes >= maxInFlightBytes && (!f.quick || f.bytes >= 2*maxInFlightBytes)
-}
+func (f *inFlight) full() bool { return len(f.queue) >= maxInFlight || f.bytes >= maxInFlightBytes }
 
 // acknowledged returns the sum of the replies that have come in turn.
 func (f *inFlight) acknowledged() wire.Learned {
@@ -81,8 +73,7 @@ func (f *inFlight) acknowledged() wire.Learned {
 
 func (f *inFlight) add(ctx context.Context, m Message) error {
 	m.ID = cmp.Or(m.ID, f.idPrefix+strconv.Itoa(f.first+len(f.queue)))
-	f.bytes += len(m.Data)
-	f.queue = append(f.queue, pending{Message: m, added: time.Now(), ahead: f.bytes})
+	f.queue, f.bytes = append(f.queue, pending{Message: m}), f.bytes+len(m.Data)
 	if len(f.queue) == 1 {
 		f.awaitOldest(ctx)
 	}
@@ -167,7 +158,6 @@ func (f *inFlight) dropAcknowledged() {
 		oldest := f.queue[0]
 		f.learned.Learned += oldest.reply.Learned
 		f.learned.Seen, f.learned.Position = oldest.reply.Seen, oldest.reply.Position
-		f.quick = float64(oldest.ahead) >= quickRate*time.Since(oldest.added).Seconds()
 		f.queue[0] = pending{}
 		f.queue, f.first, f.bytes, f.sent = f.queue[1:], f.first+1, f.bytes-len(oldest.Data), max(0, f.sent-1)
 	}
