@@ -114,12 +114,14 @@ func TestAWordForAMissingValueMayBeAValue(t *testing.T) {
 
 func TestARowOfDashesMakesNoClass(t *testing.T) {
 	run(t, point.Options{}, []example{
-		{"a,b,label\n-,-,-\n1,2,u", `! line 2: the point has no label, since "-" stands for a missing value`},
-		{"a;label;b\r\n1;u;2\r\n\"---\"; --- ;---\r\n", `! line 3: the point has no label, since "---"`},
-		{"a,label\n1,u\n...,...", `! line 3: the point has no label, since "..."`},
+		{"a,b,label\n-,--,-\n1,2,u", `! line 2: the row holds only marks such as "-"`},
+		{"a,b,label,\n-,-,-,\n1,2,u,", `! line 2: the row holds only marks such as "-"`},
+		{"a;label;b\r\n1;u;2\r\n\"---\"; --- ;---\r\n", `! line 3: the row holds only marks such as "---"`},
+		{"a,label\n1,u\n...,...", `! line 3: the row holds only marks such as "..."`},
 		{"a,b,label\n1,2,-\n,,-\n3,4,+", "a,b: 1 2 > - | NaN NaN > - | 3 4 > +"},
+		{"text,label\ngood,+\n...,-", `text: NaN text="good" > + | NaN text="..." > -`},
 	})
-	run(t, point.Options{IsClass: is("-")}, []example{{"text,label\ngood,+\n...,-", `text: NaN text="good" > + | NaN text="..." > -`}})
+	run(t, point.Options{IsClass: is("-")}, []example{{"text,label\ngood,+\n-,-", `text: NaN text="good" > + | NaN text="-" > -`}})
 }
 
 func TestTextMustBeUTF8(t *testing.T) {

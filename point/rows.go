@@ -215,16 +215,18 @@ func (b *Batch) row(p *Point, s string, start int, o *Options) (next, lines int,
 	if k < t.needed {
 		return 0, 0, misshapen
 	}
-	if isDashes(p.Label) && k > 1 && t.isRuler(s[start:i], m) && !b.vouchesFor(p.Label, o) {
-		p.Label, m.absentLabel = "", p.Label
+	if isDashes(p.Label) && k > 1 && (!o.Unlabelled || o.Foreign) && t.isRuler(s[start:i], k, p.Label, m) && !b.vouchesFor(p.Label, o) {
+		return 0, 0, errorf("the row holds only marks such as %s; remove it, or if that is a class, list the classes in the model's spec", quote(p.Label))
 	}
 	return i, lines, b.end(p, from, i-start, o)
 }
 
-// isRuler reports whether every cell of a row is only dashes or dots, as in a line under a header. A dash elsewhere may be a class.
-func (t *table) isRuler(row string, m *memory) bool {
-	for c := (cell{}); !c.last; {
-		if c = t.cell(row, c.next); !isDashes(trim(m.unquote(&c))) {
+// isRuler reports whether a row's first cells all repeat the marks of its label, as a line under a header does. A dash beside values may be a class.
+func (t *table) isRuler(row string, cells int, label string, m *memory) bool {
+	var c cell
+	for range cells {
+		c = t.cell(row, c.next)
+		if text := trim(m.unquote(&c)); text == "" || strings.Trim(text, label) != "" {
 			return false
 		}
 	}
