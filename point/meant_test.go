@@ -112,12 +112,16 @@ func TestAWordForAMissingValueMayBeAValue(t *testing.T) {
 	}
 }
 
-func TestARowOfDashesMakesNoClass(t *testing.T) {
+func TestARuledLineMakesNoClass(t *testing.T) {
 	run(t, point.Options{}, []example{
 		{"a,b,label\n-,--,-\n1,2,u", `! line 2: the row holds only marks such as "-"`},
 		{"a,b,label,\n-,-,-,\n1,2,u,", `! line 2: the row holds only marks such as "-"`},
 		{"a;label;b\r\n1;u;2\r\n\"---\"; --- ;---\r\n", `! line 3: the row holds only marks such as "---"`},
 		{"a,label\n1,u\n...,...", `! line 3: the row holds only marks such as "..."`},
+		{"====,====\ntext,label\n====,====\nhi,u", `! the row holds only marks such as "===="`},
+		{"text,label\n:---:,:--:\nhi,u", `! line 2: the row holds only marks`},
+		{"a,b,label\n1,2,u\n,,───", `! line 3: the row holds only marks`},
+		{"text,label\nbad,*\n,***", `text: NaN text="bad" > * | NaN > ***`},
 		{"a,b,label\n1,2,-\n,,-\n3,4,+", "a,b: 1 2 > - | NaN NaN > - | 3 4 > +"},
 		{"text,label\ngood,+\n...,-", `text: NaN text="good" > + | NaN text="..." > -`},
 	})

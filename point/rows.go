@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/margin/margin/internal/avx2"
 )
@@ -215,22 +216,29 @@ func (b *Batch) row(p *Point, s string, start int, o *Options) (next, lines int,
 	if k < t.needed {
 		return 0, 0, misshapen
 	}
-	if isDashes(p.Label) && k > 1 && (!o.Unlabelled || o.Foreign) && t.isRuler(s[start:i], k, p.Label, m) && !b.vouchesFor(p.Label, o) {
+	if isMarks(p.Label) && (!o.Unlabelled || o.Foreign) && t.isRuler(s[start:i], p.Label, m) && !b.vouchesFor(p.Label, o) {
 		return 0, 0, errorf("the row holds only marks such as %s; remove it, or if that is a class, list the classes in the model's spec", quote(p.Label))
 	}
 	return i, lines, b.end(p, from, i-start, o)
 }
 
-// isRuler reports whether a row's first cells all repeat the marks of its label, as a line under a header does. A dash beside values may be a class.
-func (t *table) isRuler(row string, cells int, label string, m *memory) bool {
+// isMarks reports whether text is only marks with which lines are drawn.
+func isMarks(text string) bool {
+	return text != "" && lower(text[0])-'a' >= 26 && strings.Trim(text, "-–—.=_*:~─━═") == ""
+}
+
+// isRuler reports whether a row's cells all repeat the marks of its label, as a line under a header does.
+// A dash beside values or empty cells may be a class, and so may stars.
+func (t *table) isRuler(row, label string, m *memory) bool {
+	mayBeAlone := utf8.RuneCountInString(label) > 2 && label[0] != '*'
 	var c cell
-	for range cells {
+	for range t.needed {
 		c = t.cell(row, c.next)
-		if text := trim(m.unquote(&c)); text == "" || strings.Trim(text, label) != "" {
+		if text := trim(m.unquote(&c)); text == "" && !mayBeAlone || strings.Trim(text, label) != "" {
 			return false
 		}
 	}
-	return true
+	return t.needed > 1
 }
 
 // numberRun reads cells from s[i] on, for as long as each is a bare number that

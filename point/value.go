@@ -74,17 +74,12 @@ func IsPlaceholder(text string) bool {
 		return true
 	}
 	if lower(text[0])-'a' >= 26 {
-		if isDashes(text) {
+		if strings.Trim(text, "-–—.?") == "" {
 			return true
 		}
 		text = strings.Trim(text, "()<>")
 	}
 	return slices.ContainsFunc(placeholders, func(p string) bool { return len(p) == len(text) && strings.EqualFold(p, text) })
-}
-
-// isDashes reports whether text is dashes, dots or question marks, and nothing else.
-func isDashes(text string) bool {
-	return text != "" && lower(text[0])-'a' >= 26 && strings.Trim(text, "-–—.?") == ""
 }
 
 func finite(v float64) bool { return v-v == 0 }
