@@ -166,6 +166,10 @@ func (d *jsonDecoder) readClaims(waiting []claim, structured bool) (err *Error) 
 			err = d.label(c.name)
 			continue
 		}
+		// One at a time, these points would be read otherwise, since a model keeps to its first label's field.
+		if c.name == d.b.LabelName && len(d.b.Points) > 1 && d.o.chosen() == "" && !d.o.Unlabelled && c.word != yWord {
+			return errorf("is the label of an earlier point, but this one has another; name the label's field in the model's spec, or with --label").in(c.name)
+		}
 		last := len(m.fields)
 		err = d.member(c.name)
 		// Rotate the new fields to where they were written, as in a row.

@@ -128,6 +128,16 @@ func TestARuledLineMakesNoClass(t *testing.T) {
 	run(t, point.Options{IsClass: is("-")}, []example{{"text,label\ngood,+\n-,-", `text: NaN text="good" > + | NaN text="-" > -`}})
 }
 
+func TestAFieldIsNotTheLabelOfOnePointAndAFeatureOfTheNext(t *testing.T) {
+	const points = `{"a":1,"class":"eco"}` + "\n" + `{"a":2,"class":"biz","label":"late"}`
+	run(t, point.Options{}, []example{
+		{points, `! is the label of an earlier point, but this one has another`},
+		{`{"class":"eco","label":1}{"label":2,"class":"biz"}`, `class="eco" > 1 | class="biz" > 2`},
+		{`{"a":1,"class":"u"}{"a":2,"label":"v"}`, `a=1(1) > u | a=2(2) > v`},
+	})
+	run(t, point.Options{Label: "class"}, []example{{points, `a=1(1) > eco | a=2(2) label="late" > biz`}})
+}
+
 func TestTextMustBeUTF8(t *testing.T) {
 	frame := frameOf(nil, point.Record(point.TextField("t", "caf\xe9")).Labelled("u"))
 	var examples []example
