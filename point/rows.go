@@ -216,7 +216,7 @@ func (b *Batch) row(p *Point, s string, start int, o *Options) (next, lines int,
 	if k < t.needed {
 		return 0, 0, misshapen
 	}
-	if isMarks(p.Label) && (!o.Unlabelled || o.Foreign) && t.isRuler(s[start:i], p.Label, m) && !b.vouchesFor(p.Label, o) {
+	if isMarks(p.Label) && (!o.Unlabelled || o.Foreign) && isRuler(t.split(s, t.row(s, start), m)[:t.needed], p.Label) && !b.vouchesFor(p.Label, o) {
 		return 0, 0, errorf("the row holds only marks such as %s; remove it, or if that is a class, list the classes in the model's spec", quote(p.Label))
 	}
 	return i, lines, b.end(p, from, i-start, o)
@@ -229,16 +229,14 @@ func isMarks(text string) bool {
 
 // isRuler reports whether a row's cells all repeat the marks of its label, as a line under a header does.
 // A dash beside values or empty cells may be a class, and so may stars.
-func (t *table) isRuler(row, label string, m *memory) bool {
+func isRuler(cells []string, label string) bool {
 	mayBeAlone := utf8.RuneCountInString(label) > 2 && label[0] != '*'
-	var c cell
-	for range t.needed {
-		c = t.cell(row, c.next)
-		if text := trim(m.unquote(&c)); text == "" && !mayBeAlone || strings.Trim(text, label) != "" {
+	for _, text := range cells {
+		if text = trim(text); text == "" && !mayBeAlone || strings.Trim(text, label) != "" {
 			return false
 		}
 	}
-	return t.needed > 1
+	return len(cells) > 1
 }
 
 // numberRun reads cells from s[i] on, for as long as each is a bare number that

@@ -14,12 +14,12 @@ func sumsOnARM(t *testing.T, profile string) map[string]bool {
 	t.Helper()
 	build := exec.CommandContext(t.Context(), "go", "build", "-pgo="+profile, "-gcflags=-S", "./online/...", "./point", "./internal/features", "./internal/model")
 	build.Dir, build.Env = testenv.Root(), append(os.Environ(), "GOARCH=arm64", "CGO_ENABLED=0")
-	listing, err := build.CombinedOutput()
-	if err != nil {
-		t.Fatalf("%v: %.1000s", err, listing)
+	got := testenv.Run(t, build)
+	if got.Status != 0 {
+		t.Fatalf("%.1000s", got.Stderr)
 	}
 	sums := map[string]bool{}
-	for _, sum := range regexp.MustCompile(`[^(\n]+\.go:\d+\)\tFN?M?(ADD|SUB)[DS]\b`).FindAllString(string(listing), -1) {
+	for _, sum := range regexp.MustCompile(`[^(\n]+\.go:\d+\)\tFN?M?(ADD|SUB)[DS]\b`).FindAllString(got.Stderr, -1) {
 		sums[sum] = true
 	}
 	return sums
